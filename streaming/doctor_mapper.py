@@ -1,0 +1,27 @@
+#!/usr/bin/env python3
+"""Say what Python a worker has, and whether it loads what the block stages need.
+
+In:  anything
+Out: name <TAB> ok or failed <TAB> version or cause
+"""
+
+import platform
+import sys
+from importlib import import_module
+
+from records.protocol import emit, run
+
+
+def main() -> None:
+    sys.stdin.buffer.read()
+    emit(b"Python", b"ok", f"{platform.python_version()} at {sys.executable} on {platform.node()}".encode())
+    for name, module in ("NumPy", "numpy"), ("SciPy", "scipy.sparse"):
+        try:
+            import_module(module)
+            emit(name.encode(), b"ok", import_module(name.lower()).__version__.encode())
+        except (ImportError, OSError) as error:
+            emit(name.encode(), b"failed", " ".join(str(error).split())[-200:].encode())
+
+
+if __name__ == "__main__":
+    run(main)

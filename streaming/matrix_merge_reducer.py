@@ -1,0 +1,37 @@
+#!/usr/bin/env python3
+"""Add up the tile products, and print one part of the result.
+
+In:    what matrix_tile_reducer.py writes   (sorted by first position)
+Out:   grid, cells or mtx; with --format=runs the sums again as runs
+Notes: the cells that are not zero
+
+Matrix Market in several parts needs --entries for its header, which is the note of a pass with --format=runs.
+"""
+
+import numpy as np
+
+from blocks.matrix_result import MERGED_AT_ONCE, NOTHING, Result, merge, part_starts, send_run, send_runs
+from blocks.messages import receive
+from records.product import Shape
+from records.protocol import note, output, run, task_number
+
+
+def main(shape: str = "", format: str = "grid", real: bool = False, parts: int = 1, entries: int = 0) -> None:
+    result = Result(Shape.parse(shape), format)
+    starts, part = part_starts(result.shape, parts), task_number()
+    np.seterr(over="ignore", invalid="ignore")  # Found and named when the result is checked.
+    runs = merge(message for _, _, message in receive())
+    if format == "runs":
+        send_run((NOTHING, NOTHING), starts[part], 0, part, parts)
+        send_runs(result.checked(runs), starts, 0, MERGED_AT_ONCE)
+    elif parts == 1:
+        result.print_whole(runs, real)
+    else:
+        if format == "mtx" and part == 0:
+            result.print_header(entries, real)
+        output.writelines(result.text(runs, starts[part], starts[part + 1]))
+    note(nonzero=result.nonzero)
+
+
+if __name__ == "__main__":
+    run(main)

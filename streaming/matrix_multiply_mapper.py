@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Send each entry of a matrix to the cells of the product that need it.
+
+In:  rows of numbers, or Matrix Market
+Out: (row,column) <TAB> left <TAB> inner index <TAB> value     to each cell of the entry's row
+     (row,column) <TAB> right <TAB> inner index <TAB> value    to each cell of the entry's column
+     (row,column) <TAB> exists                                 so that zeros are printed; not with --sparse
+
+Without options the matrix is squared. For A times B, give both runs --shape=ROWSxINNERxCOLUMNS,
+A's run --side=left and B's --side=right.
+"""
+
+from collections.abc import Iterable
+
+from records.errors import BadInput
+from records.matrix import Entry
+from records.product import FactorReader, Shape, square_shape
+from records.protocol import output, run, task_number
+from records.source import Source
+
+
+def main(
+    side: str = "both", shape: str = "", market: str = "", sparse: bool = False, max_bad_lines: int = 0
+) -> None:
+    if side not in ("left", "right", "both") or side != "both" and not shape:
+        raise BadInput("--side is left or right, and needs --shape=ROWSxINNERxCOLUMNS")
+    source = Source.of_task(max_bad_lines)
+    factor = FactorReader(source, market)
+    entries: Iterable[Entry] = factor.entries()
+    if not shape:
+        # A typed pipe goes on after a failure, so nothing is written until the whole matrix has passed.
+        entries = list(entries)
+    rows, _, columns = size = Shape.parse(shape) if shape else square_shape(source.name, *factor.size())
+    for row, column, value in entries:
+        if side != "right":
+            record = b"(%d,%%d)\tleft\t%d\t%r\n" % (row, column, value)
+            output.writelines(record % other for other in range(1, columns + 1))
+        if side != "left":
+            record = b"(%%d,%d)\tright\t%d\t%r\n" % (column, row, value)
+            output.writelines(record % other for other in range(1, rows + 1))
+    factor.check_size(size[1:] if side == "right" else size[:2])
+    if side != "right" and not sparse and task_number() == 0:
+        for row in range(1, rows + 1):
+            output.writelines(b"(%d,%d)\texists\n" % (row, column) for column in range(1, columns + 1))
+    factor.report()
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Multiply each pair of tiles.
+
+In:    what matrix_tile_mapper.py writes   (grouped by tile product)
+Out:   with --format, for a product that is one tile: the result
+       otherwise: first position <TAB> message with a run of sums, for one of the result's --parts
+Notes: with --format, the cells that are not zero
+"""
+
+from itertools import groupby
+
+import numpy as np
+
+from blocks.matrix_kernels import multiply
+from blocks.matrix_result import Result, as_run, open_parts, part_starts, send_runs
+from blocks.matrix_tiles import Piece
+from blocks.messages import receive
+from records.product import Shape
+from records.protocol import note, run
+
+
+def main(shape: str = "", format: str = "", real: bool = False, parts: int = 1, longest: int = 65536) -> None:
+    size = Shape.parse(shape)
+    starts = part_starts(size, parts)
+    np.seterr(over="ignore", invalid="ignore")  # Found and named when the result is printed.
+    for key, messages in groupby(receive(), lambda message: message[0]):
+        tile = int(key.partition(b".")[0])
+        pieces: dict[str, list[Piece]] = {"left": [], "right": [], "both": []}
+        for _, kind, message in messages:
+            if kind in pieces:
+                pieces[kind].append(Piece.unpack(message))
+            else:
+                real |= bool(message["reals"])
+        strips = multiply(pieces["left"] or pieces["both"], pieces["right"] or pieces["both"])
+        runs = (as_run(strip, size) for strip in strips)
+        if format:
+            result = Result(size, format)
+            result.print_whole(runs, real)
+            note(nonzero=result.nonzero)
+        else:
+            send_runs(runs, starts, tile, longest)
+            if tile == 0:
+                open_parts(starts)
+
+
+if __name__ == "__main__":
+    run(main)

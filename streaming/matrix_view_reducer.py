@@ -1,0 +1,24 @@
+#!/usr/bin/env python3
+"""Print the product.
+
+In:  what matrix_view_mapper.py writes   (sorted by key)
+Out: rows of values, or with --format=mtx Matrix Market
+"""
+
+from itertools import groupby
+
+from records.protocol import emit, read_lines, run
+
+
+def main(format: str = "grid") -> None:
+    records = (line.split(b"\t")[1:] for line in read_lines())
+    if format == "mtx":
+        for fields in records:
+            emit(b" ".join(fields))
+    else:
+        for _, cells in groupby(records, lambda fields: fields[0]):
+            emit(b" ".join(value for _, _, value in cells))
+
+
+if __name__ == "__main__":
+    run(main)

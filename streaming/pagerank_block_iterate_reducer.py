@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Add up the sums that came to a partition, update its ranks, and start the next iteration.
+
+In:    partition <TAB> our ranks, and sums from each partition;   from the side, what the links step kept
+Out:   the same, one iteration on. With --last the side is the names step, and it writes names with ranks.
+Notes: pages, the dead ends' rank, the change in rank; with --last, where to cut the result into --parts
+"""
+
+import numpy as np
+
+from blocks.messages import receive, send
+from blocks.names import NameList, batches
+from blocks.printing import Ranked
+from blocks.ranking import Block, change_notes, updated
+from blocks.rounds import kept, preference_in, send_round, unpack_targets
+from blocks.sums import add_packed
+from blocks.view import note_cuts
+from records.arithmetic import Rule
+from records.protocol import note, run, task_number
+
+
+def main(
+    partitions: int = 2,
+    damping: float = 0.85,
+    convention: str = "classic",
+    preferred: float = 0.0,
+    pages: int = 0,
+    dangling: int = 0,
+    weighted: bool = False,
+    last: bool = False,
+    no_update: bool = False,
+    format: str = "pairs",
+    top: int = 0,
+    parts: int = 1,
+) -> None:
+    rule = Rule(damping, convention, pages, preferred)
+    side = kept()
+    head = next(side)
+    size = len(head["widths" if last else "totals"])
+    incoming = np.zeros((size, 2), np.int64)
+    for _, kind, message in receive():
+        if kind == "ranks":
+            ranks = message["ranks"]
+        else:
+            add_packed(incoming, unpack_targets(message["targets"]), message)
+    if not no_update:
+        before, ranks = ranks, updated(rule, incoming, preference_in(head, rule, size), dangling)
+        note(**change_notes(before, ranks))
+    del incoming
+    note(pages=size)
+    if not last:
+        send_round(ranks, head["totals"], (Block(**block) for block in side), partitions, weighted)
+        return
+    ranked = Ranked(NameList.of(head["words"], head["widths"]), rule.shown(ranks))
+    if parts > 1 and task_number() == 0:
+        note_cuts(ranked, format, parts)
+    for ids in batches(ranked.by_rank()[:top] if top else np.arange(size)):
+        send(b"0", "ranked", **ranked.take(ids).message())
+
+
+if __name__ == "__main__":
+    run(main)

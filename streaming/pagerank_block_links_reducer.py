@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Pair a partition's sources with the targets that the others sent, and start the first iteration.
+
+In:    partition <TAB> the targets of our links to one partition;   from the side, what the names step kept
+Out:   keep <TAB> each page's total weight; then for each partition, the block of our links to it
+       partition <TAB> sums for its pages, and for ourselves, our ranks
+Notes: links, dead ends and the rank they hold
+"""
+
+from blocks.messages import receive, send
+from blocks.ranking import Block, out_totals
+from blocks.rounds import KEEP, kept, pack_preference, pack_targets, preference_in, send_round
+from records.arithmetic import Rule
+from records.protocol import note, run
+
+
+def main(
+    partitions: int = 2,
+    damping: float = 0.85,
+    convention: str = "classic",
+    preferred: float = 0.0,
+    weighted: bool = False,
+    merge: bool = False,
+) -> None:
+    rule = Rule(damping, convention, preferred=preferred)
+    targets = {int(message["owner"]): message["targets"] for _, _, message in receive()}
+    side = kept()
+    head = next(side)
+    pages = len(head["widths"])
+    preference = preference_in(head, rule, pages).copy()
+    del head
+    blocks = []
+    for far, ours in enumerate(side):
+        block = Block.of(
+            [ours.pop("sources")], [targets.pop(far)], [ours.pop("weights")] if weighted else None, merge
+        )
+        blocks.append(block._replace(targets=pack_targets(block.targets)))
+    totals = out_totals(pages, blocks)
+    send(KEEP, "pages", totals=totals, **pack_preference(rule, preference))
+    for block in blocks:
+        send(KEEP, "block", **{name: array for name, array in block._asdict().items() if array is not None})
+    send_round(rule.start(preference), totals, blocks, partitions, weighted)
+    note(links=sum(len(block.sources) for block in blocks), dead_ends=int((totals == 0).sum()))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Give a partition's pages their ids, and tell the other partitions the ids of their links' targets.
+
+In:    the batches of pagerank_block_read_mapper.py
+Out:   keep <TAB> the names; then for each partition, the sources of our links to it
+       partition <TAB> the targets of its links to us
+Notes: pages; or, with no output, that the partition does not fit --memory
+"""
+
+import numpy as np
+
+from blocks.bulk import NONE
+from blocks.messages import receive, send
+from blocks.partition import Partition
+from blocks.rounds import KEEP, pack_preference
+from records.arithmetic import Rule
+from records.partitioner import keys_for
+from records.protocol import run, task_number
+
+
+def main(
+    partitions: int = 2,
+    preferred: float = 0.0,
+    weighted: bool = False,
+    merge: bool = False,
+    memory: int = 692,
+) -> None:
+    partition = Partition(partitions, weighted, merge, memory)
+    if not partition.gather(receive()):
+        return
+    rule = Rule(0, "classic", preferred=preferred)
+    names, preference = partition.pages(rule)
+    send(KEEP, "pages", words=names.words, widths=names.widths, **pack_preference(rule, preference))
+    del names
+    for far in range(partitions):
+        sources = np.concatenate([NONE, *partition.take("sources", far)])
+        send(
+            KEEP,
+            "sources",
+            sources=sources,
+            weights=np.concatenate([np.empty(0), *partition.take("weights", far)]),
+        )
+    for far, key in enumerate(keys_for(partitions)):
+        send(
+            key,
+            "targets",
+            owner=task_number(),
+            targets=np.concatenate([NONE, *partition.take("targets", far)]),
+        )
+
+
+if __name__ == "__main__":
+    run(main)

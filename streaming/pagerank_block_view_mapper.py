@@ -1,0 +1,23 @@
+#!/usr/bin/env python3
+"""Send each ranked page to the part of the result that it belongs in.
+
+In:  names with ranks, a whole file of them
+Out: part <TAB> names with ranks
+"""
+
+from blocks.messages import receive, send
+from blocks.printing import Ranked
+from blocks.view import cut, read_cuts
+from records.partitioner import keys_for
+from records.protocol import run
+
+
+def main(format: str = "pairs", parts: int = 1, cuts: str = "") -> None:
+    keys, bounds = keys_for(parts), read_cuts(cuts)
+    for _, _, message in receive():
+        for key, part in zip(keys, cut(Ranked.of(message), bounds, format)):
+            send(key, "ranked", **part.message())
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Sort and print one part of the result.
+
+In:    part <TAB> names with ranks
+Out:   (page,0.1234567890), or another --format: nodes, tsv, csv
+Notes: the pages that came in
+"""
+
+from blocks.messages import receive
+from blocks.printing import Ranked
+from records.protocol import note, output, run, task_number
+
+
+def main(format: str = "pairs", top: int = 0) -> None:
+    held: list[Ranked] = []
+    pages = waiting = 0
+    for _, _, message in receive():
+        held.append(Ranked.of(message))
+        pages += len(message["ranks"])
+        waiting += len(message["ranks"])
+        if 0 < 2 * top < waiting:
+            ranked = Ranked.join(held)
+            held, waiting = [ranked.take(ranked.by_rank()[:top])], top
+    if held:
+        ranked = Ranked.join(held)
+        held.clear()
+        output.writelines(ranked.lines(format, top, is_first_part=task_number() == 0))
+    note(pages=pages)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Hold a whole graph, run every iteration, and print the ranking.
+
+In:    the batches of pagerank_block_read_mapper.py, for one partition
+Out:   the result; or nothing, with a note, if the graph does not fit --memory
+Notes: pages, links, dead ends, the updates made, the last change in rank
+"""
+
+from blocks.messages import receive
+from blocks.partition import Partition
+from blocks.printing import Ranked
+from blocks.ranking import Block, change_notes, iterate, out_totals
+from records.arithmetic import Rule, settled
+from records.protocol import note, output, run
+
+
+def main(
+    damping: float = 0.85,
+    convention: str = "classic",
+    preferred: float = 0.0,
+    updates: int = 10,
+    tolerance: float = 0.0,
+    weighted: bool = False,
+    merge: bool = False,
+    format: str = "pairs",
+    top: int = 0,
+    memory: int = 692,
+) -> None:
+    partition = Partition(1, weighted, merge, memory, format)
+    if not partition.gather(receive()):
+        return
+    rule = Rule(damping, convention, partition.table.count, preferred)
+    names, preference = partition.pages(rule)
+    weights = partition.take("weights", 0) if weighted else None
+    block = Block.of(partition.take("sources", 0), partition.take("targets", 0), weights, merge)
+    totals = out_totals(rule.pages, [block])
+    note(links=len(block.sources), dead_ends=int((totals == 0).sum()))
+    if not rule.pages:
+        return
+    rounds = iterate(rule, block, totals, preference)
+    ranks, change, made = next(rounds), {}, 0
+    for made in range(1, updates + 1):
+        before, ranks = ranks, next(rounds)
+        if tolerance or made == updates:
+            change = change_notes(before, ranks)
+            if settled(**change, tolerance=tolerance):
+                break
+    note(updates=made, **change)
+    del rounds, block, totals
+    output.writelines(Ranked(names, rule.shown(ranks)).lines(format, top))
+
+
+if __name__ == "__main__":
+    run(main)

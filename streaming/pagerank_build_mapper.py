@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Read a graph in any format, and send each page its links.
+
+In:  the user's lines, such as: page <TAB> link,link
+Out: page <TAB> links <TAB> link,link <TAB> weight,weight
+     page <TAB> exists                     for a link's target, which may have no line of its own
+     page <TAB> listed                     for each line, if the format was guessed from their being one a page
+     page <TAB> preferred <TAB> weight <TAB> where the personalization names it
+"""
+
+from itertools import groupby
+
+from records.graph import is_personalization, open_split
+from records.pages import join_links, join_weights
+from records.protocol import emit, read_lines, run
+from records.source import Source
+
+MOST_HELD = 500_000
+
+
+def main(layout: str = "", max_bad_lines: int = 0) -> None:
+    if is_personalization():
+        for line in read_lines():
+            emit(line.replace(b"\t", b"\tpreferred\t", 1))
+        return
+    reader = open_split(Source.of_task(max_bad_lines), layout)
+    targets: set[bytes] = set()
+
+    def send_held() -> None:
+        for target in targets:
+            emit(target, b"exists")
+        for page in reader.listed:
+            emit(page, b"listed")
+        targets.clear()
+        reader.listed.clear()
+
+    # An edge list is usually in order of source, so most of a page's links travel together.
+    for page, rows in groupby(reader.rows(), lambda row: row[0]):
+        links: list[bytes] = []
+        weights: list[float] = []
+        for _, more_links, more_weights in rows:
+            links += more_links
+            weights += more_weights or ()
+        emit(page, b"links", join_links(links), join_weights(weights))
+        targets.update(links)
+        if len(targets) + len(reader.listed) > MOST_HELD:
+            send_held()
+    send_held()
+    reader.report()
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Gather each page's links into one record, with its starting rank.
+
+In:    what pagerank_build_mapper.py writes   (grouped by page)
+Out:   page <TAB> rank <TAB> link,link        (records/pages.py)
+Notes: pages, links, dead ends and the rank they hold, pages that start several lines
+"""
+
+from itertools import groupby
+from math import fsum
+
+from records.arithmetic import Rule, to_units
+from records.errors import BadInput
+from records.pages import Page, join_weights, split_weights
+from records.protocol import emit, note, note_text, quoted, read_groups, run
+
+
+def merged(links: list[tuple[bytes, float]], weighted: bool) -> list[tuple[bytes, float]]:
+    repeats = groupby(links, lambda link: link[0])
+    return [(name, fsum(weight for _, weight in same) if weighted else 1.0) for name, same in repeats]
+
+
+def main(damping: float = 0.85, convention: str = "classic", preferred: float = 0.0, merge: str = "") -> None:
+    """`merge` is empty, or says what repeated links are merged with: `weights`, or `links` alone."""
+    rule = Rule(damping, convention, preferred=preferred)
+    pages = total_links = dead_ends = dangling = repeated = 0
+    for name, values in read_groups():
+        links: list[tuple[bytes, float]] = []
+        records, listed, preference, place = 0, 0, b"", b""
+        for kind, *fields in (value.split(b"\t") for value in values):
+            records += 1
+            listed += kind == b"listed"
+            if kind == b"links" and fields[0]:
+                targets = fields[0].split(b",")
+                links += zip(targets, split_weights(fields[1], len(targets)))
+            elif kind == b"preferred":
+                preference, place = fields
+        if preference and records == 1:
+            raise BadInput(f"{place.decode()}: the graph has no page {quoted(name)}")
+        if listed > 1 and not repeated:
+            note_text("repeated", quoted(name))
+        links.sort()  # So that the record is the same whatever order its pieces came in.
+        if merge:
+            links = merged(links, merge == "weights")
+        targets, weights = [link[0] for link in links], [link[1] for link in links]
+        rank = rule.start(float(preference or rule.unlisted))
+        page = Page(rank, b",".join(targets), join_weights(weights), preference)
+        emit(name, bytes(page))
+        pages += 1
+        total_links += len(links)
+        repeated += listed > 1
+        if page.is_dead_end():
+            dead_ends += 1
+            dangling += to_units(rank)
+    note(pages=pages, links=total_links, dead_ends=dead_ends, dangling=dangling, repeated=repeated)
+
+
+if __name__ == "__main__":
+    run(main)

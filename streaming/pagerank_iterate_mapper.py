@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Share each page's rank among its links, adding up the shares for each target on the way.
+
+In:  page <TAB> rank <TAB> link,link
+Out: the same record, to be given its new rank
+     target <TAB> sum of shares, in whole units of 2^-60
+"""
+
+from collections import defaultdict
+from math import fsum
+
+from records.arithmetic import to_units
+from records.pages import Page, split_weights, unescape
+from records.protocol import emit, output, read_lines, run
+
+
+def send(sums: dict[bytes, int]) -> None:
+    for link, units in sums.items():
+        output.write(b"%b\t%d\n" % (unescape(link), units))
+    sums.clear()
+
+
+def main(most_held: int = 1_000_000) -> None:
+    sums: dict[bytes, int] = defaultdict(int)
+    for line in read_lines():
+        emit(line)
+        page = Page.read(line.partition(b"\t")[2])
+        if page.is_dead_end():
+            continue
+        links = page.links.split(b",")
+        if page.weights:
+            weights = split_weights(page.weights, len(links))
+            total = fsum(weights)
+            for link, weight in zip(links, weights):
+                sums[link] += to_units(page.rank * weight / total)
+        else:
+            share = to_units(page.rank / len(links))
+            for link in links:
+                sums[link] += share
+        if len(sums) > most_held:
+            send(sums)
+    send(sums)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,1 @@
+"""What the scripts share: the streaming protocol, the formats, the arithmetic. Standard library only."""

@@ -1,0 +1,285 @@
+"""Reading matrices: dense rows, as typed or as a spreadsheet saves them, and Matrix Market."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple, Union
+
+from records.errors import BadInput
+from records.fields import SEPARATOR_HINT, SEPARATORS, is_number, read_number, split_fields, split_loosely
+from records.protocol import quoted
+from records.source import BadLine, Source, check_text
+
+Number = Union[int, float]
+Entry = tuple[int, int, Number]
+LARGEST_SIDE = 2**31 - 1
+# What programs write where a number is missing. Such a field is a bad value, never a label or a comment.
+SHEET_ERROR = re.compile(rb"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+FRACTION = re.compile(rb"[-+$]?[\d.,]+(?:/\d+|%)|\$[\d.,]+")
+NO_NUMBER = re.compile(rb"[-+]?(?:nan|inf|infinity)|n/?a|null|" + SHEET_ERROR.pattern, re.IGNORECASE)
+
+# Integers are exact at any size, but Python refuses by default to convert more than 4300 digits.
+if hasattr(sys, "set_int_max_str_digits"):
+    sys.set_int_max_str_digits(0)
+
+
+def is_remark(line: bytes) -> bool:
+    """A comment, or a row that is empty but for separators."""
+    return line.lstrip()[:1] in b"#%" or not line.strip(b' \t,;"') or bool(SEPARATOR_HINT.fullmatch(line))
+
+
+def is_between_rows(line: bytes) -> bool:
+    return is_remark(line) and not SHEET_ERROR.match(line)
+
+
+def is_value(field: bytes) -> bool:
+    return is_number(field) or bool(NO_NUMBER.fullmatch(field) or FRACTION.fullmatch(field))
+
+
+class Dense(NamedTuple):
+    """How a dense matrix is written. Its rows have no numbers, so one task reads the whole file."""
+
+    separator: str
+    columns: int
+    preamble: int  # Lines before the first row: titles, and the column labels.
+    margin: int = 0  # Fields before a row's first number: empty ones, and its label.
+    labels: tuple[bytes, ...] = ()
+
+
+def find_dense(head: list[bytes]) -> Dense | None:
+    """The layout under which the first lines are a table of numbers, if there is one."""
+    lines = [(number, line) for number, line in enumerate(head) if not is_between_rows(line)][:12]
+    best, most = None, 0
+    # Comma before space, so that `1,2` is two numbers; the separator that finds most numbers wins.
+    for separator in SEPARATORS:
+        rows = [(number, split_loosely(line, separator, True)) for number, line in lines]
+        # A title holds at most one number, and a row at most one label.
+        wide = any(sum(map(is_number, fields[:4])) > 1 for _, fields in rows)
+        body = [at for at, (_, fields) in enumerate(rows) if is_row(fields, wide)]
+        numbers = sum(is_number(field) for at in body for field in rows[at][1][:200])
+        if numbers > most:
+            best, most = lay_out(separator, rows, body[0]), numbers
+    return best
+
+
+def is_row(fields: list[bytes], wide: bool) -> bool:
+    filled = [field for field in fields[:200] if field]
+    if not wide:
+        return len(filled) == 1 and is_value(filled[0])
+    numbers = sum(map(is_value, filled))
+    return numbers > 0 and (numbers == len(filled) or numbers > 1 and 2 * numbers >= len(filled))
+
+
+def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int) -> Dense:
+    def indent(fields: list[bytes]) -> int:
+        return next((at for at, field in enumerate(fields) if field), 0)
+
+    # A line as wide as the rows, with a number in it, is a damaged row and no title.
+    while (
+        first and len(rows[first - 1][1]) == len(rows[first][1]) and any(map(is_number, rows[first - 1][1]))
+    ):
+        first -= 1
+    top, *below = (fields for _, fields in rows[first:])
+    margin = min(indent(fields) for fields in (top, *below) if fields is top or len(fields) == len(top))
+    side = [fields[margin] for fields in below if len(fields) == len(top)]
+    labelled = bool(side) and are_labels(top[margin], top[margin + 1 :], side)
+    first += labelled
+    margin += labelled or not any(map(is_value, [top[margin], *side]))
+    number, fields = rows[first]
+    columns = len(fields) - margin
+    above = [field for field in rows[first - 1][1] if field] if first else []
+    labels = tuple(above[-columns:]) if columns > 1 and len(above) in (columns, columns + 1) else ()
+    return Dense(separator, columns, number, margin, labels)
+
+
+def are_labels(corner: bytes, across: list[bytes], down: list[bytes]) -> bool:
+    """Whether a first line with numbers in it labels the columns. It could be a row with a bad first value."""
+
+    def count_up(labels: list[bytes]) -> bool:
+        start = int(labels[0] == b"1")
+        return labels == [b"%d" % number for number in range(start, start + len(labels))]
+
+    if is_value(corner) or len(across) < (2 if corner else 1) or len(set(across)) < len(across):
+        return False
+    if not corner and not any(map(is_value, down)):
+        return True
+    return all(label == other for label, other in zip(across, down)) or count_up(across) and count_up(down)
+
+
+class DenseReader:
+    def __init__(self, source: Source) -> None:
+        head = source.head()[0]
+        layout = find_dense(head)
+        if layout is None:
+            raise no_matrix(source, head)
+        self.layout = layout
+        self.source = source
+        self.rows = 0
+        source.skip(layout.preamble)
+
+    def read(self, chunk: bytes) -> Iterator[tuple[int, bytes, list[Number]]]:
+        """Each row's number from 1, its label if it has one, and its values."""
+        separator, columns, _, margin, _ = self.layout
+        for line in self.source.lines(chunk):
+            if is_between_rows(line):
+                continue
+            self.rows += 1
+            try:
+                check_text(line)
+                fields = split_fields(line, separator, True)
+                if len(fields) - margin != columns:
+                    found = max(len(fields) - margin, 0)
+                    values_found = f"{found} value{'s' * (found != 1)}"
+                    raise BadLine(f"row {self.rows} has {values_found}, and the first row has {columns}")
+                if any(fields[: max(margin - 1, 0)]):
+                    raise BadLine("a value stands left of the first column")
+                values = [read_number(field, separator) for field in fields[margin:]]
+            except BadLine as cause:
+                self.source.reject(line, cause)
+                self.rows -= not counts_as_row(line, separator)
+            else:
+                yield self.rows, fields[margin - 1] if margin else b"", values
+
+
+def counts_as_row(line: bytes, separator: str) -> bool:
+    """A skipped line that held a value counts as a row of zeros, so that later rows keep their numbers."""
+    return not is_between_rows(line) and any(map(is_value, split_loosely(line, separator, True)))
+
+
+def no_matrix(source: Source, head: list[bytes]) -> BadInput:
+    for number, line in enumerate(head, 1):
+        if not is_remark(line):
+            try:
+                check_text(line)
+            except BadLine as cause:
+                return BadInput(source.complaint(line, cause, number))
+            return BadInput(source.complaint(line, "expected rows of numbers, or Matrix Market", number))
+    return BadInput(f"{source.name}: the input is empty")
+
+
+class Market(NamedTuple):
+    """A Matrix Market header. A later split has none, so it travels to the tasks as text."""
+
+    storage: str  # coordinate, or array, which is read whole like a dense matrix.
+    field: str
+    symmetry: str
+    rows: int
+    columns: int
+    entries: int
+    preamble: int
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self))
+
+    @staticmethod
+    def parse(text: str) -> Market:
+        storage, field, symmetry, *numbers = text.split(",")
+        return Market(storage, field, symmetry, *map(int, numbers))
+
+
+def find_market(head: list[bytes], name: str) -> Market | None:
+    """The header, if the first lines are those of a Matrix Market file."""
+    banners = (
+        at for at, line in enumerate(head) if line.strip().lower().lstrip(b"%").startswith(b"matrixmarket")
+    )
+    at = next(banners, None)
+    if at is None or not head[at].strip().startswith(b"%"):
+        return None
+    words = head[at].lower().decode(errors="replace").split()[1:]
+    storage, field, symmetry = (words + [""] * 4)[1:4]
+    if field == "complex":
+        raise BadInput(f"{name}:{at + 1}: complex matrices are not supported; only real, integer and pattern")
+    if (
+        storage not in ("coordinate", "array")
+        or field not in ("real", "double", "integer", "unsigned-integer", "pattern")
+        or symmetry not in ("general", "symmetric", "skew-symmetric", "hermitian")
+        or (storage, field) == ("array", "pattern")
+    ):
+        example = "%%MatrixMarket matrix coordinate real general"
+        raise BadInput(f'{name}:{at + 1}: expected a banner like "{example}": {quoted(head[at])}')
+    number, line = next(
+        ((n, line) for n, line in enumerate(head, 1) if n > at and not is_remark(line)), (at + 2, b"")
+    )
+    sizes = line.split()
+    if len(sizes) != 2 + (storage == "coordinate") or not all(map(bytes.isdigit, sizes)):
+        expected = "rows columns entries" if storage == "coordinate" else "rows columns"
+        raise BadInput(f'{name}:{number}: expected "{expected}": {quoted(line)}')
+    rows, columns, *counted = map(int, sizes)
+    if not 0 < min(rows, columns) <= max(rows, columns) <= LARGEST_SIDE:
+        raise BadInput(
+            f"{name}:{number}: a matrix has from 1 to {LARGEST_SIDE} rows and columns: {quoted(line)}"
+        )
+    if symmetry != "general" and rows != columns:
+        raise BadInput(f"{name}:{number}: a {symmetry} matrix must be square: {quoted(line)}")
+    triangle = rows * (rows - 1) // 2 + (0 if symmetry == "skew-symmetric" else rows)
+    entries = counted[0] if counted else rows * columns if symmetry == "general" else triangle
+    field = "integer" if field.endswith("integer") else field.replace("double", "real")
+    return Market(storage, field, symmetry.replace("hermitian", "symmetric"), rows, columns, entries, number)
+
+
+class MarketReader:
+    def __init__(self, source: Source, header: Market) -> None:
+        self.source = source
+        self.header = header
+        self.entries = 0  # Lines read, bad ones too; the Master holds their total against the header.
+        self.places = array_places(header)
+        if source.start == 0:
+            # In a job's folder, only the first part has the header.
+            own = find_market(source.head()[0], source.name)
+            if own and own[:-1] != header[:-1]:
+                raise BadInput(f"{source.name}: its header differs from the first file's; give one matrix")
+            source.skip(own.preamble if own else 0)
+
+    def read(self, chunk: bytes) -> Iterator[Entry]:
+        """Row and column from 1, and value, with the half that a symmetric file leaves out."""
+        symmetry = self.header.symmetry
+        for line in self.source.lines(chunk):
+            fields = line.split()
+            if not fields or fields[0][:1] in b"#%":
+                continue
+            self.entries += 1
+            try:
+                row, column, value = self.read_entry(fields)
+            except BadLine as cause:
+                self.source.reject(line, cause)
+                continue
+            yield row, column, value
+            if symmetry != "general" and row != column:
+                yield column, row, value if symmetry == "symmetric" else -value
+
+    def read_entry(self, fields: list[bytes]) -> Entry:
+        storage, field, _, rows, columns, entries, _ = self.header
+        if storage == "array":
+            row, column = next(self.places, (0, 0))
+            if not row or len(fields) != 1:
+                raise BadLine(
+                    "expected one value a line" if row else f"the header promises only {entries} values"
+                )
+        else:
+            if len(fields) != 3 - (field == "pattern") or not (fields[0].isdigit() and fields[1].isdigit()):
+                raise BadLine(f'expected "row column{"" if field == "pattern" else " value"}"')
+            row, column = int(fields[0]), int(fields[1])
+            if not (0 < row <= rows and 0 < column <= columns):
+                raise BadLine(f"outside the {rows} by {columns} matrix, whose indices start at 1")
+        value = 1 if field == "pattern" else read_number(fields[-1])
+        if field == "integer" and isinstance(value, float):
+            if not value.is_integer() or abs(value) > 2**53:
+                raise BadLine("the header promises integers")
+            value = int(value)
+        return row, column, value
+
+
+def array_places(header: Market) -> Iterator[tuple[int, int]]:
+    """An array runs down each column in turn; a symmetric one holds only its lower triangle."""
+    for column in range(1, header.columns + 1):
+        top = {"general": 1, "symmetric": column, "skew-symmetric": column + 1}[header.symmetry]
+        for row in range(top, header.rows + 1):
+            yield row, column
+
+
+def check_entries(name: str, header: Market, found: int, bad_lines: int) -> None:
+    """A file cut short ends on a good line, so only the count shows it. A skipped line may be an entry."""
+    if not found - bad_lines <= header.entries <= found:
+        raise BadInput(f"{name}: the header promises {header.entries} entries, and the file holds {found}")

@@ -1,0 +1,1 @@
+"""What runs around a script on a worker, whichever engine started it."""

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs one script as a Hadoop task: hadoop_task.sh PYTHON SCRIPT [OPTION...]
+#
+# Hadoop leaves a script's standard error in a log on the worker. When the script fails or sends a note
+# in text, this copies it to $kiterank_logs, where the Master reads it. It is shell so that it can also
+# report a missing Python. For a reducer it first fetches the same-numbered part of $kiterank_side_folder.
+
+export LC_ALL=C OPENBLAS_NUM_THREADS=1
+unset PYTHONSAFEPATH
+
+dfs() {
+    LC_ALL=C.UTF-8 HADOOP_USER_NAME=$mapreduce_job_user_name "${JAVA_HOME:+$JAVA_HOME/bin/}java" \
+        -Xmx96m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+IgnoreUnrecognizedVMOptions \
+        -XX:CompressedClassSpaceSize=64m org.apache.hadoop.fs.FsShell -fs "$fs_defaultFS" "$@"
+}
+
+folder=$(mktemp -d "${TMPDIR:-.}/kiterank.XXXXXX") || exit
+trap 'rm -rf "$folder"' EXIT
+
+if [ "$mapreduce_task_ismap" = false ] && [ -n "$kiterank_side_folder" ]; then
+    part=$(printf part-%05d "$mapreduce_task_partition")
+    dfs -cat "$kiterank_side_folder/$part" </dev/null >"$folder/side" || exit
+    export kiterank_side=$folder/side
+fi
+
+{ "$@" 2>&1 >&3 | tee "$folder/log" >&2; status=${PIPESTATUS[0]}; } 3>&1
+
+if [ "$status" != 0 ]; then
+    { echo "kiterank:status:$status"; grep -av ^reporter: "$folder/log" | tail -n 40; } |
+        dfs -put -f - "$kiterank_logs/$mapreduce_job_id.$mapreduce_task_attempt_id.failed" >&2
+elif grep -aq ^kiterank:note: "$folder/log"; then
+    # Named after the task, so that a second attempt replaces the first.
+    { echo kiterank:status:0; grep -a ^kiterank:note: "$folder/log"; } |
+        dfs -put -f - "$kiterank_logs/$mapreduce_job_id.$mapreduce_task_id.notes" >&2
+    echo reporter:counter:kiterank,logs,1 >&2
+fi
+exit "$status"

@@ -1,0 +1,1 @@
+"""The `hdfs dfs` wrappers, and the one-machine cluster."""

@@ -1,0 +1,1 @@
+"""Engines run steps and know no algorithm."""

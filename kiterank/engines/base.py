@@ -1,0 +1,55 @@
+"""What every engine offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+
+from kiterank.options import RunOptions
+from kiterank.steps import Step
+from runtime.notes import Notes
+
+Progress = Callable[[str], None]
+
+
+class Engine(ABC):
+    """Runs steps, and holds their output under their names until it is dropped."""
+
+    def __init__(self, options: RunOptions, scratch: str, token: str) -> None:
+        """Starts nothing yet. `scratch` is a private local folder, and `token` names this run."""
+        self.options = options
+        self.scratch = scratch
+        self.token = token
+        # The user's files by the paths of the copies that tasks read, for messages that name one.
+        self.copies: dict[str, str] = {}
+
+    @abstractmethod
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+        """Run a step, or raise TaskFailure.
+
+        Given a `folder`, local or in HDFS and not yet there, also leave the parts and _SUCCESS in it.
+        """
+
+    @abstractmethod
+    def commands(self, step: Step, folder: str | None) -> list[str]:
+        """What `run` would do, as lines for a shell."""
+
+    @abstractmethod
+    def adopt(self, name: str, folder: str) -> None:
+        """Take a folder that an earlier run left, local or in HDFS, as a step's output."""
+
+    @abstractmethod
+    def read(self, name: str) -> Iterator[bytes]:
+        """A step's output: its parts in order, in chunks."""
+
+    @abstractmethod
+    def drop(self, names: Iterable[str]) -> None:
+        """Free these steps' output, unless it lies in a folder that `run` or `adopt` was given."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """End whatever still runs, and delete what the engine made outside `scratch`."""
+
+    def reducers_for(self, size: int) -> int:
+        """How many reducers suit a step that shuffles this many bytes, where any number would do."""
+        return self.options.reducers or 1 + size // (512 << 20)

@@ -1,0 +1,24 @@
+"""The optional extras of the package, and what to say when one is not installed."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+
+from records.errors import BadInput
+
+MODULES = {
+    "spark": ("pyspark",),
+    "neo4j": ("neo4j",),
+    "draw": ("matplotlib", "networkx", "noto_cjk_sans_otc"),
+}
+
+
+def require(extra: str) -> None:
+    """Call this before importing anything that the extra brings."""
+    for module in MODULES[extra]:
+        spec = find_spec(module)
+        # A mere folder of that name on the path, such as ./neo4j, is found too, but has no origin.
+        if spec is None or spec.origin is None:
+            raise BadInput(
+                f'{module} is not installed; in your clone of kiterank, run: pip install ".[{extra}]"'
+            )

@@ -1,0 +1,138 @@
+"""Loads a graph into Neo4j. The links wait in a temporary file until all of the input has proved good."""
+
+from __future__ import annotations
+
+import pickle
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import groupby, islice
+from math import fsum
+from typing import IO, TYPE_CHECKING
+
+from kiterank import progress
+from kiterank.extras import require
+from kiterank.graphs import Graph, open_graph
+from kiterank.neo4j import stored
+from kiterank.neo4j.connection import connect
+from kiterank.options import GraphOptions
+from kiterank.progress import counted
+from kiterank.results import read_ranks
+from records.errors import BadInput, EngineFailure
+from records.protocol import quoted
+
+if TYPE_CHECKING:
+    from neo4j import Session
+
+Link = tuple[bytes, bytes, float]
+
+BATCH_ROWS = 10_000
+LONGEST_NAME = 8000  # Bytes. The index behind the constraint refuses keys a little longer.
+UNIQUE_NAMES = (
+    "CREATE CONSTRAINT kiterank_page_name IF NOT EXISTS FOR (page:KiterankPage) REQUIRE page.name IS UNIQUE"
+)
+ADD_PAGES = "UNWIND $rows AS row CREATE (:KiterankPage {name: row[0], rank: row[1]})"
+# CREATE, because MERGE would make repeated links one.
+ADD_LINKS = """
+UNWIND $rows AS row
+MATCH (source:KiterankPage {name: row[0]})
+MATCH (target:KiterankPage {name: row[1]})
+CREATE (source)-[:LINKS {weight: row[2]}]->(target)
+"""
+
+
+def load_graph(path: str, options: GraphOptions, ranks: str | None, overwrite: bool) -> None:
+    require("neo4j")
+    with connect() as session, tempfile.TemporaryFile() as spool:
+        stored.require_replaceable(session, overwrite)
+        with open_graph(path, options) as graph:
+            progress.say(f"reading {graph.input.name} as {graph.description}")
+            pages = read(graph, spool)
+        check_names(pages, graph.input.name)
+        if ranks:
+            add_ranks(pages, ranks, graph.input.name)
+        links = merged(replay(spool), graph.weighted) if options.merge_duplicates else replay(spool)
+        # Again, since reading a large input leaves time for another load to begin.
+        stored.require_replaceable(session, overwrite)
+        page_count, link_count = replace(session, pages, links)
+    progress.show("")
+    print(f"{page_count} pages, {link_count} links")
+
+
+def read(graph: Graph, spool: IO[bytes]) -> dict[bytes, float | None]:
+    """Put the links in `spool`, and give every page, as yet without a rank."""
+    pages: dict[bytes, float | None] = {}
+    rows = graph.links()
+    while batch := list(islice(rows, BATCH_ROWS)):
+        pages.update((page, None) for row in batch for page in row[:2] if page is not None)
+        pickle.dump([row for row in batch if row[1] is not None], spool)
+        progress.show(f"read {counted(len(pages), 'page')}")
+    spool.seek(0)
+    return pages
+
+
+def replay(spool: IO[bytes]) -> Iterator[Link]:
+    with suppress(EOFError):
+        while True:
+            yield from pickle.load(spool)
+
+
+def check_names(pages: Iterable[bytes], path: str) -> None:
+    for page in pages:
+        if len(page) > LONGEST_NAME:
+            raise BadInput(
+                f"{path}: the name {quoted(page)} is over Neo4j's {LONGEST_NAME} bytes; shorten it"
+            )
+
+
+def add_ranks(pages: dict[bytes, float | None], ranks: str, path: str) -> None:
+    for page, rank in read_ranks(ranks):
+        if page not in pages:
+            raise BadInput(f"{ranks}: {quoted(page)} is no page of {path}; give this graph's ranks")
+        if pages[page] is not None:
+            raise BadInput(f"{ranks}: {quoted(page)} has two ranks; keep one")
+        pages[page] = rank
+    if unranked := sum(rank is None for rank in pages.values()):
+        progress.say(f"{ranks} has no rank for {counted(unranked, 'page')}")
+
+
+def merged(links: Iterable[Link], weighted: bool) -> Iterator[Link]:
+    """Repeated links as one. A database without a name sorts them in a temporary file."""
+    with closing(sqlite3.connect("")) as database:
+        database.execute("CREATE TABLE links (source BLOB, target BLOB, weight REAL)")
+        database.executemany("INSERT INTO links VALUES (?, ?, ?)", links)
+        in_order = database.execute("SELECT * FROM links ORDER BY source, target")
+        for (source, target), repeats in groupby(in_order, lambda link: link[:2]):
+            yield source, target, fsum(link[2] for link in repeats) if weighted else 1.0
+
+
+def replace(session: Session, pages: dict[bytes, float | None], links: Iterable[Link]) -> tuple[int, int]:
+    """Put this graph in the place of the stored one. Gives its pages and links as the server counts them."""
+    session.run(UNIQUE_NAMES).consume()
+    stored.mark_unfinished(session)
+    if stored.count_pages(session):
+        progress.report("removing the earlier graph")
+        stored.remove(session)
+    page_rows = ((page.decode(), rank) for page, rank in pages.items())
+    link_rows = ((source.decode(), target.decode(), weight) for source, target, weight in links)
+    sent = send(session, ADD_PAGES, page_rows, "page"), send(session, ADD_LINKS, link_rows, "link")
+    held = stored.count_pages(session), stored.count_links(session)
+    if held != sent:
+        raise EngineFailure(
+            f"sent {sent[0]} pages and {sent[1]} links, but Neo4j holds {held[0]} and {held[1]}; "
+            "the input or the graph changed meanwhile, so load again with --overwrite"
+        )
+    stored.mark_finished(session)
+    return held
+
+
+def send(session: Session, query: str, rows: Iterator[object], noun: str) -> int:
+    sent = 0
+    while batch := list(islice(rows, BATCH_ROWS)):
+        session.run(query, rows=batch).consume()
+        sent += len(batch)
+        # A log gets a line for every tenth batch only.
+        tell = progress.show if sent % (10 * BATCH_ROWS) else progress.report
+        tell(f"loaded {counted(sent, noun)}")
+    return sent

@@ -1,0 +1,185 @@
+"""Reading a ranking, in our formats or as other programs print one. Its first lines show the layout."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from kiterank.files import list_files, open_file
+from records.errors import BadInput
+from records.fields import SEPARATORS, is_number, split_loosely
+from records.protocol import quoted
+from records.ranks import CSV_HEADER, unguard
+from records.source import BadLine, Source
+
+CHUNK = 1 << 18
+LINES_TRIED = 200
+
+# NaN is read as a rank, so that a report can name its page.
+POINT_NUMBER = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
+# Matches in a third of the time; `float` then finds what is no number after all.
+NUMBER_LETTERS = rb"[-+.0-9eE]+"
+# Java's %f follows the locale, and so do spreadsheets.
+COMMA_NUMBER = rb"[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?"
+
+# A format's name, a line with PAGE and RANK in it, and how names are quoted. Of equals, the first wins.
+LINES = (
+    ("Python tuples", rb"\((u?['\"].*['\"]), RANK\)", "python"),
+    ("pairs", rb"\(PAGE, ?RANK\)", ""),
+    ("tsv", rb"PAGE\t *RANK", ""),
+    ("Spark's example", rb"PAGE has rank: +RANK ?\.", ""),
+    ("nodes", rb"PAGE: +RANK", ""),
+    ("rank<TAB>page", rb"RANK\t([^\t\n]*[^\t\n ])", ""),
+    ("iteration records", rb"PAGE\tRANK(?:[\t ].*)?", ""),
+    ("page rank", rb"([^\t\n]*[^\t\n ]) +RANK", ""),
+    ("rank page", rb" *RANK +([^\t\n]*[^\t\n ])", ""),
+    ("csv without a header", rb'PAGE[,;\t] ?"?RANK"?[,;]*', "csv"),
+)
+# Likeliest first: beside a score, a column called `rank` holds places.
+RANK_COLUMNS = (b"pagerank", b"page_rank", b"score", b"pr", b"value", b"rank")
+PAGE_COLUMNS = (b"page", b"node", b"name", b"title", b"url", b"vertex", b"id", b"label")
+
+
+class Layout(NamedTuple):
+    format: str
+    line: bytes
+    quoting: str
+    rank_first: bool = False
+    header: bytes = b""
+    decimal_comma: bool = False
+
+    def split(
+        self, chunk: bytes, number: bytes = POINT_NUMBER
+    ) -> tuple[list[bytes], list[bytes], list[bytes]]:
+        """Whole lines as pages, ranks, and the text before, between and after the lines that fit."""
+        page = rb"([^\t\n]+?)" if self.decimal_comma else rb"([^\t\n]+)"
+        rank = b"(%b)" % (COMMA_NUMBER if self.decimal_comma else number)
+        line = self.line.replace(b"PAGE", page).replace(b"RANK", rank)
+        pieces = re.split(rb"(?m)^%b[ \t]*\n" % line, chunk)
+        rest, pages, ranks = pieces[::3], pieces[1::3], pieces[2::3]
+        if self.rank_first:
+            pages, ranks = ranks, pages
+        if self.decimal_comma:
+            ranks = [rank.replace(b",", b".") for rank in ranks]
+        return pages, ranks, rest
+
+    def unquote(self, page: bytes) -> bytes:
+        if self.quoting == "python":
+            with suppress(ValueError, SyntaxError):
+                return str(ast.literal_eval(page.decode())).encode()
+            return page
+        if len(page) > 1 and page[:1] == page[-1:] == b'"':
+            page = page[1:-1].replace(b'""', b'"')
+        return unguard(page) if self.header == CSV_HEADER[:-1] else page
+
+
+def find_layout(head: list[bytes]) -> Layout | None:
+    """The layout that most lines fit. Where pages are numbers too, ranks are the ones with fractions."""
+    lines = [line for line in head if line.strip()][:LINES_TRIED]
+    text = b"".join([line + b"\n" for line in lines])
+    best, most = None, (0, 0)
+    for layout in layouts(lines):
+        ranks = layout.split(text)[1]
+        headers = bool(ranks and layout.header)
+        score = len(ranks) + headers, sum(not rank.isdigit() for rank in ranks) + headers
+        if score > most:
+            best, most = layout, score
+        if most == (len(lines), len(lines)):
+            break
+    return best
+
+
+def layouts(lines: list[bytes]) -> Iterator[Layout]:
+    for decimal_comma in (False, True):
+        for format, line, quoting in LINES:
+            yield Layout(format, line, quoting, format.startswith("rank"), decimal_comma=decimal_comma)
+        for separator in SEPARATORS:
+            if len(lines) > 1 and (table := table_layout(lines[0], lines[1], separator)):
+                yield table._replace(decimal_comma=decimal_comma)
+
+
+def table_layout(header: bytes, row: bytes, separator: str) -> Layout | None:
+    """The layout of a table, if `header` names the columns of `row`."""
+    names = [name.lower() for name in split_loosely(header, separator, True)]
+    fields = split_loosely(row, separator, True)
+    if len(names) < 2 or any(map(is_number, names)) or re.search(rb"\d\.\d", header):
+        return None
+    columns = range(len(names))
+    ranks = [names.index(name) for name in RANK_COLUMNS if name in names]
+    ranks += [at for at, field in zip(columns, fields) if is_number(field) and not field.isdigit()]
+    rank = ranks[0] if ranks else columns[-1]
+    pages = [names.index(name) for name in PAGE_COLUMNS if name in names]
+    pages += sorted(columns, key=lambda at: not names[at] or names[at] in RANK_COLUMNS)
+    page = next(at for at in pages if at != rank)
+    mark = SEPARATORS[separator]
+    cell = rb'"(?:[^"\n]|"")*"|[^%b\n]*' % mark
+    cells = [b"(?:%b)" % cell] * len(names)
+    # With two columns a name can hold the separator unquoted, as hand-written programs print it.
+    cells[page] = b"PAGE" if len(names) == 2 else b"(%b)" % cell
+    cells[rank] = rb' *"?RANK"?'
+    format = "csv" if separator == "comma" else f"{separator}-separated table"
+    return Layout(format, mark.join(cells) + mark + b"*", "csv", rank < page, header)
+
+
+def no_ranking(source: Source, expected: str) -> BadInput:
+    number, line = next((n, line) for n, line in enumerate(source.head()[0], 1) if line.strip())
+    return BadInput(source.complaint(line, f"expected {expected}", number))
+
+
+def is_blank(source: Source) -> bool:
+    head, whole = source.head()
+    return whole and not any(map(bytes.strip, head))
+
+
+def read_columns(source: Source, layout: Layout) -> Iterator[tuple[list[bytes], list[float], list[bytes]]]:
+    """A file's pages, their ranks and the text of those, a chunk at a time."""
+    if layout.header:
+        head = source.head()[0]
+        source.skip(head.index(layout.header) + 1 if layout.header in head else 0)
+    for chunk in source.read_chunks():
+        pages, numbers, rest = layout.split(chunk, NUMBER_LETTERS)
+        ranks = []
+        with suppress(ValueError):
+            ranks = list(map(float, numbers))
+        if any(rest) or not ranks:
+            pages, numbers, rest = layout.split(chunk)
+            ranks = list(map(float, numbers))
+            reject_lines(source, layout, rest)
+        source.line += chunk.count(b"\n")
+        if layout.quoting and (b'"' in chunk or b"'" in chunk):
+            pages = list(map(layout.unquote, pages))
+        yield pages, ranks, numbers
+
+
+def reject_lines(source: Source, layout: Layout, rest: list[bytes]) -> None:
+    number = source.line
+    for gap in rest:
+        for line in gap.split(b"\n")[:-1]:
+            number += 1
+            if line.strip(b" \t,;"):
+                source.reject(line, BadLine(f"not a page and its rank in the format {layout.format}"), number)
+        number += 1
+
+
+def read_ranks(path: str) -> Iterator[tuple[bytes, float]]:
+    """Each page of a result and its rank, in the result's order. A bad line or rank is an error."""
+    layout = None
+    for file in list_files(path):
+        with open_file(file) as stream:
+            source = Source(stream, file.path, size=CHUNK)
+            if is_blank(source):
+                continue
+            layout = layout or find_layout(source.head()[0])
+            if layout is None:
+                raise no_ranking(source, "a page and its rank")
+            for pages, ranks, _ in read_columns(source, layout):
+                for page, rank in zip(pages, ranks):
+                    if not math.isfinite(rank):
+                        raise BadInput(f"{file.path}: the rank of {quoted(page)} is {rank}")
+                    yield page, rank
+    if layout is None:
+        raise BadInput(f"{path}: the result is empty")

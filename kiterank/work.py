@@ -1,0 +1,191 @@
+"""A --work folder: one folder for each step, and a journal that lets a later run carry on.
+
+The journal is `_kiterank/NNNNNN.json`, a line each, and is only ever added to. A line has the format's
+version, and says which steps were `started`, `finished` (with their notes and parts) or `removed`. We delete no
+folder that the journal does not name.
+"""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from kiterank import files
+from kiterank.steps import Step
+from kiterank.work_lock import HdfsLock, LocalLock
+from records.errors import BadInput
+from runtime.notes import Notes
+
+FORMAT = 1
+
+
+class Work:
+    def __init__(self, path: str, overwrite: bool, token: str, end_run: Callable[[str], None]) -> None:
+        """Takes the lock. `end_run` stops what a killed run, named by its token, left running."""
+        self.path = path
+        self.overwrite = overwrite
+        self.remote = files.is_remote(path)
+        self.journal = files.join(path, "_kiterank")
+        self.lock = (
+            HdfsLock(path, self.journal, token, end_run) if self.remote else LocalLock(path, self.journal)
+        )
+        self.signatures: dict[str, str] = {}  # Of this run's steps.
+        self.started: dict[str, str] = {}
+        self.finished: dict[str, dict[str, Any]] = {}
+        self.unwritten: dict[str, Any] = {}
+        self.writer = ThreadPoolExecutor(1)
+        self.writing: Future[None] | None = None
+        self.is_redoing = False
+        self.entries = 0
+        self.present: set[str] = set()
+
+    def open(self) -> None:
+        self.present = {file.name for file in files.children(self.path)}
+        if self.remote:
+            from hdfs import dfs
+
+            text = dfs.dfs("-cat", f"{self.journal}/*.json", absent_ok=True)
+        else:
+            text = "".join(file.read_text() for file in sorted(Path(self.journal).glob("*.json")))
+        for self.entries, line in enumerate(text.splitlines(), 1):  # noqa: B020
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                raise BadInput(
+                    f"{self.journal}: entry {self.entries} is damaged; use another --work"
+                ) from None
+            if entry["format"] > FORMAT:
+                raise BadInput(
+                    f"{self.path}: a newer kiterank wrote this work folder; upgrade, or use another"
+                )
+            self.apply(entry)
+        parts = self.parts_of("*") if self.finished else {}
+        self.finished = {
+            name: step for name, step in self.finished.items() if step["parts"] == parts.get(name)
+        }
+
+    def apply(self, entry: dict[str, Any]) -> None:
+        self.finished.update(entry.get("finished", {}))
+        for name in [*entry.get("removed", ()), *entry.get("started", ())]:
+            self.started.pop(name, None)
+            self.finished.pop(name, None)
+        self.started.update(entry.get("started", {}))
+
+    def folder(self, name: str) -> str:
+        return files.join(self.path, name)
+
+    def sign(self, step: Step) -> str:
+        """A digest of all that decides a step's output: its scripts and options, and so those before it."""
+        scripts = [script and script.words("") for script in (step.mapper, step.combiner, step.reducer)]
+        earlier = [self.signatures[name] for name in step.earlier]
+        shipped = {
+            name: hashlib.sha256(Path(path).read_bytes()).hexdigest() for name, path in step.ship.items()
+        }
+        text = json.dumps([scripts, earlier, shipped, identify(step.files)])
+        self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()
+        return self.signatures[step.name]
+
+    def resume(self, step: Step) -> Notes | None:
+        """The step's notes if it is already done. Otherwise its folder is cleared and claimed."""
+        name, signature = step.name, self.sign(step)
+        if name in self.present and name not in self.started:
+            raise BadInput(
+                f"{self.folder(name)}: exists, and kiterank did not write it; move it, or use another --work"
+            )
+        same = self.started.get(name) == signature
+        if same and name in self.finished and name in self.present and not self.is_redoing:
+            notes = Notes()
+            notes.numbers.update(self.finished[name]["numbers"])
+            notes.texts = self.finished[name]["texts"]
+            return notes
+        if not same and name in self.finished and name in self.present and not self.overwrite:
+            raise BadInput(
+                f"{self.folder(name)}: was made from other input or settings; "
+                "give --overwrite to start afresh, or use another --work"
+            )
+        # What was built on a step that runs again must go with it.
+        order = list(self.started)
+        stale = (
+            [old for old in order[order.index(name) :] if old not in self.signatures or old == name]
+            if name in order
+            else []
+        )
+        if not same and not self.overwrite:
+            stale = [old for old in stale if old == name or old not in self.finished]
+        files.remove(*(self.folder(old) for old in stale if old in self.present))
+        self.present -= set(stale)
+        self.is_redoing = True
+        self.record({"removed": stale, "started": {name: signature}})
+        self.flush()
+        return None
+
+    def finish(self, step: Step, notes: Notes) -> None:
+        """Written with the next step's claim, since on HDFS each entry costs a JVM."""
+        self.present.add(step.name)
+        self.record({"finished": {step.name: {"numbers": dict(notes.numbers), "texts": notes.texts}}})
+
+    def record(self, entry: dict[str, Any]) -> None:
+        self.apply(entry)
+        self.unwritten.update(entry)
+
+    def flush(self) -> None:
+        if not self.unwritten:
+            return
+        self.entries += 1
+        path = f"{self.journal}/{self.entries:06d}.json"
+        entry, self.unwritten = self.unwritten, {}
+        if self.writing:
+            self.writing.result()
+        # On HDFS, while the job starts, which takes longer.
+        self.writing = self.writer.submit(self.write, path, entry)
+        if not self.remote:
+            self.writing.result()
+
+    def write(self, path: str, entry: dict[str, Any]) -> None:
+        for name, step in entry.get("finished", {}).items():
+            step["parts"] = self.parts_of(name).get(name)
+        line = (json.dumps({"format": FORMAT, **entry}) + "\n").encode()
+        if self.remote:
+            from hdfs import dfs
+
+            dfs.write(path, [line], overwrite=True)
+        else:
+            Path(path + ".partial").write_bytes(line)
+            os.replace(path + ".partial", path)
+
+    def parts_of(self, pattern: str) -> dict[str, dict[str, int]]:
+        """For the steps that match, each part's size, which shows whether someone has changed a folder."""
+        sizes: dict[str, dict[str, int]] = {}
+        for part in files.matches(
+            files.join(self.path if self.remote else glob.escape(self.path), f"{pattern}/part-*")
+        ):
+            sizes.setdefault(part.path.split("/")[-2], {})[part.name] = part.size
+        return sizes
+
+    def close(self) -> None:
+        try:
+            self.flush()
+            if self.writing:
+                self.writing.result()
+        finally:
+            self.lock.release()
+
+
+def identify(inputs: tuple[files.File, ...]) -> list[object]:
+    """What changes when a file does, or another takes its place."""
+    remote = [file.path for file in inputs if files.is_remote(file.path)]
+    times = []
+    if remote:
+        from hdfs import dfs
+
+        # A listing shows only minutes.
+        times = dfs.dfs("-stat", "%Y", *map(dfs.escape, remote)).split()
+    copies = [file for file in inputs if file.modified.startswith(files.DIGEST)]
+    originals = [file._replace(path=files.plain_path(file.path)) for file in inputs if file not in copies]
+    return [[file.modified for file in copies], originals, times]

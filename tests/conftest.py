@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+from clusters import Cluster, running_cluster
+from support import kiterank
+
+
+@pytest.fixture(scope="session")
+def hadoop(tmp_path_factory):
+    """The default cluster, shared by all tests: each should keep to HDFS folders of its own.
+
+    KITERANK_TEST_HOME may name the KITERANK_HOME of a running one, which saves starting another.
+    """
+    if os.environ.get("KITERANK_TEST_HOME"):
+        cluster = Cluster(os.environ["KITERANK_TEST_HOME"])
+        kiterank("cluster.status", env=cluster.env)
+        yield cluster
+    else:
+        with running_cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+            yield cluster

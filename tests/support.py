@@ -1,0 +1,43 @@
+"""What the tests share: running the real command, and finding files."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "data"
+COMMAND = [sys.executable, "-m", "kiterank.cli"]
+
+
+def environment(extra=None):
+    return {**os.environ, "PYTHONPATH": str(ROOT), **(extra or {})}
+
+
+def kiterank(*words, status=0, env=None, **more):
+    """Run the command as a user would, and check its exit status. Its output comes back as text."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, words)], env=environment(env), capture_output=True, encoding="utf-8", **more
+    )
+    assert done.returncode == status, f"exit {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
+    return done
+
+
+def need(present, what):
+    """Skip a test for want of something, except in CI, where nothing may be missing."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def need_java():
+    need(shutil.which("java") and shutil.which("mvn"), "a JDK and Maven")
+
+
+def shared(name):
+    """A file of the public data that is kept beside the checkout."""
+    path = ROOT.parent / "shared" / name
+    need(path.exists(), f"../shared/{name}")
+    return path

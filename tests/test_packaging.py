@@ -1,0 +1,52 @@
+"""The installed command, in a folder that knows nothing of the checkout."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support import DATA, ROOT, need
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_installed_beside_another_package_named_hdfs(route, tmp_path):
+    def run(*words):
+        return subprocess.run(
+            list(map(str, words)), cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    need(route == "wheel" or (ROOT / ".git").exists(), "a git checkout")
+    source = f"git+{ROOT.as_uri()}"
+    if route == "wheel":
+        run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT)
+        (source,) = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "venv", "--without-pip", "venv")
+    # Without NumPy and SciPy, which the course's own path must not need.
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        "venv/bin/python",
+        "install",
+        "--quiet",
+        "--no-deps",
+        source,
+        "invoke",
+        "hdfs",
+    )
+    command = tmp_path / "venv/bin/kiterank"
+    run(command, "pagerank", DATA / "rounding.txt", "--output", "ranks")
+    assert (tmp_path / "ranks").read_text() == (DATA / "rounding.ranks").read_text()
+    assert run(command, "diff", "ranks", DATA / "rounding.ranks").startswith("identical")
+    assert run(command, "square", DATA / "kite.txt") == (DATA / "kite.square").read_text()
+    # This imports our own `hdfs`, and finds no cluster in an empty home.
+    done = subprocess.run(
+        [command, "cluster.status"],
+        env={"KITERANK_HOME": str(tmp_path / "home")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 3 and "Traceback" not in done.stderr

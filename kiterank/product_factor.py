@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import re
+from collections.abc import Iterator
 
 from kiterank import files
 from kiterank.inputs import Input, plain_name
 from kiterank.steps import WHOLE_FILES
+from records import cells
 from records.errors import BadInput
 from records.fields import SEPARATORS
 from records.matrix import DenseReader, Market, check_entries, counts_as_row, find_market, is_remark
@@ -17,8 +19,6 @@ from runtime.notes import Notes
 from runtime.splits import CHUNK
 
 CHECKED_BYTES = 8 << 10
-FIRST_CELL = re.compile(rb"\( ?\d+, ?\d+ ?\)[\t ,]+\S+\s*|(?:0,0|1,1)\t\S+\s*")
-ANY_CELL = re.compile(rb"\(? ?\d+, ?\d+ ?\)?[\t ,]+\S+\s*")
 
 
 class Factor:
@@ -40,6 +40,8 @@ class Factor:
 
     def find_header(self) -> Market | None:
         source = self.input
+        if cells.is_cells(source.head):
+            return cells.measure_cells(self.sources(), source.name)
         header = find_market(source.head, source.head_file)
         first = next((file for file in source.files if file.size), source.files[0])
         if header or source.origin(first) == source.head_file:
@@ -48,15 +50,15 @@ class Factor:
         with files.open_file(first) as stream:
             return find_market(Source(stream, source.origin(first)).head()[0], source.origin(first))
 
+    def sources(self) -> Iterator[Source]:
+        for file in self.input.files:
+            with files.open_file(file) as stream:
+                yield Source(stream, self.input.origin(file), 0, self.max_bad_lines)
+
     def check_head(self) -> None:
         """Find an early bad line before any job starts, and before it can show as a wrong shape."""
         source = self.input
         rows = [line for line in source.head if not is_remark(line)]
-        if rows and FIRST_CELL.fullmatch(rows[0]) and all(map(ANY_CELL.fullmatch, rows)):
-            raise BadInput(
-                f"{source.name}: a list of cells is not read as a matrix; "
-                "write it with --output-format grid or mtx"
-            )
         if rows and not self.market and self.has_mtx_name:
             raise BadInput(f'{source.name}: an .mtx file must start with "%%MatrixMarket matrix ..."')
         head = Source(io.BytesIO(b"\n".join(source.head)), source.head_file, 0, self.max_bad_lines)
@@ -96,12 +98,14 @@ class Factor:
             return f"a dense matrix, {self.dimensions}{start}" + f", from field {self.margin + 1}" * bool(
                 self.margin
             )
+        if self.market.storage == cells.STORAGE:
+            return f"cells, {self.dimensions}"
         return f"Matrix Market ({' '.join(self.market[:3])}), {self.dimensions}"
 
     @property
     def smallest_split(self) -> int:
-        """Only coordinates say where they belong, and their header must lie in the first split."""
-        if self.market and self.market.storage == "coordinate":
+        """Only cells and coordinates say where they belong, and a header must lie in the first split."""
+        if self.market and self.market.storage != "array":
             return 2 * max(HEAD_BYTES, self.input.head_size)
         return WHOLE_FILES
 

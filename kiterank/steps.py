@@ -38,9 +38,7 @@ class Step:
     reducers: int = 1
     files: tuple[File, ...] = ()  # The mappers read these files of the user's,
     folders: tuple[str, ...] = ()  # and the output of these earlier steps.
-    side: str = (
-        ""  # Each reducer also gets this earlier step's same-numbered part, as the file $kiterank_side.
-    )
+    side: str = ""  # Each reducer also gets this earlier step's same-numbered part, as $kiterank_side.
     one_key_each: bool = False  # No reducer gets two keys, so there is nothing to sort, only to merge.
     smallest_split: int = 1  # WHOLE_FILES gives each file to one mapper.
     size: int = 0  # Roughly the bytes that it shuffles; small jobs are set up to start fast.

@@ -97,6 +97,17 @@ def test_integers_past_a_double_and_a_word(write, grain):
     assert ("2 partitions" in done.stderr) == (grain == "blocks")
 
 
+@pytest.mark.parametrize("grain", GRAINS)
+def test_a_folder_of_cells_is_an_input(write, grain):
+    matrix = random_matrix(random.Random(3), 11, 11, 70, 0.5)
+    lines = written(matrix, "cells").splitlines(keepends=True)
+    write("job/part-r-00000", "".join(lines[50:]) + "oops\n")
+    folder = write("job/part-r-00001", "".join(lines[:50]).replace("\n", "\r\n")).parent
+    assert "part-r-00000:72: expected" in kiterank("square", folder, status=2).stderr
+    done = kiterank("square", folder, "--stages", grain, "--max-bad-lines", 1)
+    assert done.stdout == written(times(matrix, matrix), "grid") and "as cells, 11 by 11" in done.stderr
+
+
 def test_a_million_square_stays_sparse(write):
     done = kiterank("square", write("a.mtx", CORNERS))
     assert done.stdout == COORDINATE + "1000000 1000000 2\n1 1 6\n1000000 1000000 6\n"
@@ -110,8 +121,9 @@ def test_a_million_square_stays_sparse(write):
         (["1 2\n3\n4 5\n"], [], "a0:2: row 2 has 1 value"),
         (["1 2\n3 x\n"], [], "a0:2: 'x' is not a number"),
         (["1 2 3\n4 5 6\n", "1 2\n3 4\n"], [], r"a0 is 2 by 3 and .*a1 is 2 by 2"),
-        (["(1,1)\t4\n(1,2)\t1\n"], [], "list of cells"),
-        (["1,1\t4\n1,2\t1\n"], [], "list of cells"),
+        (["(1,1)\t4\n(2,2)\t1\n"], [], r"reach \(2,2\), and there are 2 of them"),
+        (["(1,1)\t4\n(1,2)\t1\n(1,2)\t1\n(2,2)\t1\n"], [], "one is repeated and another is missing"),
+        (["0,0\t4\n"], [], "a0:1: rows and columns count from 1"),
         ([CORNERS], ["--output-format", "grid"], "--output-format mtx"),
         ([("1 " * 300 + "\n") * 300], ["--stages", "lines"], "limit is 50 million"),
     ],
@@ -121,8 +133,9 @@ def test_a_million_square_stays_sparse(write):
         "ragged",
         "word",
         "misfit",
-        "cells",
-        "bare cells",
+        "cells without zeros",
+        "a cell twice",
+        "cells from 0",
         "huge grid",
         "too many records",
     ],

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 
 from kiterank.diff.result import Result, cell
-from records.fields import is_number, read_number
-from records.matrix import LARGEST_SIDE, DenseReader, Entry, Market, MarketReader, Number, find_market
-from records.source import BadLine, Source
+from records.cells import CELL, read_cells
+from records.fields import is_number
+from records.matrix import DenseReader, Entry, Market, MarketReader, Number, find_market
+from records.source import Source
 
-CELL = re.compile(rb"(?:\( ?(\d+), ?(\d+) ?\)[\t ,]+|(\d+),(\d+)\t)(\S+)\s*")
 REAL = re.compile(rb"[-+]?(?:\d*\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
 COMMENT = re.compile(rb"(?m)^[ \t]*[#%].*")
 
@@ -87,13 +87,7 @@ class MatrixReader:
 
     def read_cells(self, source: Source) -> None:
         for chunk in source.read_chunks():
-            entries = []
-            for line in source.lines(chunk):
-                if line.strip():
-                    try:
-                        entries.append(read_cell(line))
-                    except BadLine as cause:
-                        source.reject(line, cause)
+            entries = list(read_cells(source, chunk))
             if entries:
                 rows, columns, _ = zip(*entries)
                 self.first = min(self.first, min(rows), min(columns))
@@ -126,13 +120,3 @@ class MatrixReader:
         # Among fixed decimals a bare 0 is common, but any other integer shows that they are not fixed.
         numbers += [b"%d" % value for value in values if value and isinstance(value, int)]
         self.result.add(keys, values, numbers)
-
-
-def read_cell(line: bytes) -> Entry:
-    found = CELL.fullmatch(line)
-    if not found:
-        raise BadLine('expected "(row,column)<TAB>value"')
-    row, column = int(found[1] or found[3]), int(found[2] or found[4])
-    if max(row, column) > LARGEST_SIDE:
-        raise BadLine(f"a matrix has at most {LARGEST_SIDE} rows and columns")
-    return row, column, read_number(found[5])

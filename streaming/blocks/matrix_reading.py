@@ -12,6 +12,7 @@ import numpy as np
 
 from blocks.matrix_tiles import WORD, Piece, as_array, largest
 from blocks.messages import Array
+from records.cells import CellsReader
 from records.fields import SEPARATORS
 from records.matrix import DenseReader, MarketReader
 from records.product import FactorReader
@@ -36,6 +37,8 @@ def read_any(factor: FactorReader, chunk: bytes) -> Piece:
 def read_clean(factor: FactorReader, chunk: bytes) -> Piece | None:
     """The chunk, read as the standard reader would; or None, with that reader left as it was."""
     reader = factor.reader
+    if isinstance(reader, CellsReader):
+        return None
     piece = read_rows(reader, chunk) if isinstance(reader, DenseReader) else read_market(reader, chunk)
     if piece:
         factor.source.line += chunk.count(b"\n")

@@ -162,7 +162,7 @@ def no_matrix(source: Source, head: list[bytes]) -> BadInput:
 class Market(NamedTuple):
     """A Matrix Market header. A later split has none, so it travels to the tasks as text."""
 
-    storage: str  # coordinate, or array, which is read whole like a dense matrix.
+    storage: str  # coordinate; array, which is read whole like a dense matrix; or that of records/cells.py.
     field: str
     symmetry: str
     rows: int

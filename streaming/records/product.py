@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from records import cells
 from records.errors import BadInput
 from records.matrix import DenseReader, Entry, Market, MarketReader, Number, check_entries, find_market
 from records.protocol import note
@@ -39,13 +40,14 @@ def square_shape(name: str, rows: int, columns: int) -> Shape:
 
 
 class FactorReader:
-    """A split of a matrix in either format. A later split must be given the Matrix Market header."""
+    """A split of a matrix in any format. A later split, and a list of cells, must be given a header."""
 
     def __init__(self, source: Source, market: str = "") -> None:
         header = Market.parse(market) if market else find_market(source.head()[0], source.name)
         self.source = source
         self.is_whole = not market
-        self.reader = MarketReader(source, header) if header else DenseReader(source)
+        listed = cells.CellsReader if header and header.storage == cells.STORAGE else MarketReader
+        self.reader = listed(source, header) if header else DenseReader(source)
         self.has_reals = False
 
     def read(self, chunk: bytes) -> Iterator[Entry]:

@@ -19,3 +19,9 @@ def hadoop(tmp_path_factory):
     else:
         with running_cluster(tmp_path_factory.mktemp("cluster")) as cluster:
             yield cluster
+
+
+@pytest.fixture
+def place(tmp_path):
+    """An HDFS folder for this test alone."""
+    return f"hdfs:///tests/{os.getpid()}-{tmp_path.name}"

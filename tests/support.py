@@ -10,6 +10,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "data"
+IMPORTS = DATA / "imports.txt"
+ROUNDING = DATA / "rounding.txt"
+ROUNDING_RANKS = (DATA / "rounding.ranks").read_text()
+# An interpreter without our libraries, so that they have to be shipped.
+BARE_PYTHON = os.path.realpath(sys.executable)
 COMMAND = [sys.executable, "-m", "kiterank.cli"]
 
 
@@ -24,6 +29,19 @@ def kiterank(*words, status=0, env=None, **more):
     )
     assert done.returncode == status, f"exit {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
     return done
+
+
+def started(*words, after, env=None):
+    """A run in the background, once it has said `after`."""
+    run = subprocess.Popen(
+        [*COMMAND, *map(str, words)],
+        env=environment(env),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert any(after in line for line in run.stderr)
+    return run
 
 
 def need(present, what):

@@ -1,25 +1,14 @@
-"""Short runs on real HDFS and YARN. The long ones are in test_hadoop_suite.py."""
+"""Short runs on real HDFS and YARN. The long ones are in test_hadoop_references.py and test_hadoop_faults.py."""
 
 import gzip
-import os
-import sys
 
 import pytest
 
 from oracle import ranked
-from support import DATA, kiterank
+from support import BARE_PYTHON, IMPORTS, kiterank
 from test_stream import ADD, TEXT, WORDS
 
 pytestmark = pytest.mark.slow
-IMPORTS = DATA / "imports.txt"
-# An interpreter without our libraries, so that they have to be shipped.
-BARE_PYTHON = os.path.realpath(sys.executable)
-
-
-@pytest.fixture
-def place(tmp_path):
-    """An HDFS folder for this test alone."""
-    return f"hdfs:///tests/{os.getpid()}-{tmp_path.name}"
 
 
 def test_the_courses_sequence_with_one_iteration(hadoop, place, tmp_path):

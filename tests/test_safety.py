@@ -11,10 +11,7 @@ import pytest
 
 from oracle import ranked
 from records.errors import BadInput
-from support import COMMAND, DATA, ROOT, environment, kiterank, need
-
-ROUNDING = DATA / "rounding.txt"
-REFERENCE = (DATA / "rounding.ranks").read_text()
+from support import COMMAND, ROOT, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
 
 
 @pytest.mark.parametrize(
@@ -72,7 +69,7 @@ def test_an_existing_output_is_refused_first_and_replaced_only_by_a_whole_result
         ranked(bad, tmp_path, output=str(output))
     assert output.read_text() == "old"
     kiterank("pagerank", ROUNDING, "--output", output, "--overwrite")
-    assert output.read_text() == REFERENCE and output.stat().st_mode & 0o777 == 0o600
+    assert output.read_text() == ROUNDING_RANKS and output.stat().st_mode & 0o777 == 0o600
     assert sorted(tmp_path.iterdir()) == [output, bad]
 
 
@@ -81,7 +78,9 @@ def test_a_dry_run_prints_commands_that_give_the_result_and_does_nothing_itself(
     env = {"TMPDIR": str(tmp_path)}
     script = kiterank("pagerank", ROUNDING, "--dry-run", "--mappers", 2, "--reducers", 2, env=env).stdout
     assert not list(tmp_path.iterdir())
-    assert subprocess.run(["bash", "-e"], input=script, capture_output=True, text=True).stdout == REFERENCE
+    assert (
+        subprocess.run(["bash", "-e"], input=script, capture_output=True, text=True).stdout == ROUNDING_RANKS
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +96,7 @@ def test_work_carries_on_for_more_iterations_and_never_mixes_other_input_or_sett
 
     run("three", iterations=3)
     capsys.readouterr()
-    assert run("ten") == REFERENCE
+    assert run("ten") == ROUNDING_RANKS
     assert capsys.readouterr().err.count("kept from an earlier run") == 4
     with pytest.raises(BadInput, match="other input or settings"):
         run("other", damping=0.5)
@@ -105,7 +104,7 @@ def test_work_carries_on_for_more_iterations_and_never_mixes_other_input_or_sett
     with pytest.raises(BadInput, match="other input or settings"):
         run("other")
     assert run("other", iterations=1, overwrite=True).encode() == ranked(graph, tmp_path, iterations=1)
-    assert not list(work.glob("*3*")) and (work / "ten").read_text() == REFERENCE
+    assert not list(work.glob("*3*")) and (work / "ten").read_text() == ROUNDING_RANKS
 
 
 @pytest.mark.slow
@@ -133,23 +132,10 @@ def test_work_deletes_nothing_that_it_did_not_write(tmp_path):
 def test_a_work_folder_of_format_1_still_opens_and_a_newer_one_is_refused(tmp_path, capsys):
     work = shutil.copytree(ROOT / "tests/stored/work-1", tmp_path / "work")
     done = kiterank("pagerank", "-", "--work", work, input=ROUNDING.read_text())
-    assert done.stdout == REFERENCE and done.stderr.count("kept from an earlier run") == 3
+    assert done.stdout == ROUNDING_RANKS and done.stderr.count("kept from an earlier run") == 3
     (work / "_kiterank/999999.json").write_text('{"format": 2}\n')
     with pytest.raises(BadInput, match="newer kiterank"):
         ranked(ROUNDING, tmp_path, work=str(work))
-
-
-def started(*words, after, env=None):
-    """A run in the background, once it has said `after`."""
-    run = subprocess.Popen(
-        [*COMMAND, *map(str, words)],
-        env=environment(env),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-    assert any(after in line for line in run.stderr)
-    return run
 
 
 @pytest.mark.parametrize("step", [4, *(pytest.param(step, marks=pytest.mark.slow) for step in (0, 1, 9))])
@@ -162,7 +148,7 @@ def test_a_killed_run_is_resumed_and_its_scratch_swept(step, tmp_path):
         assert [folder.stat().st_mode & 0o777 for folder in (tmp_path / "tmp").iterdir()] == [0o700]
         run.kill()
     done = kiterank(*words, env=env)
-    assert done.stdout == REFERENCE and done.stderr.count("kept from") >= step
+    assert done.stdout == ROUNDING_RANKS and done.stderr.count("kept from") >= step
     assert not list((tmp_path / "tmp").iterdir())
 
 

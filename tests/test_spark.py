@@ -18,9 +18,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import COMMAND, DATA, environment, kiterank, need
+from support import COMMAND, DATA, IMPORTS, environment, kiterank, need
 
-IMPORTS = DATA / "imports.txt"
 SPARK = ("--engine", "spark")
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Give a partition's pages their ids, and tell the other partitions the ids of their links' targets.
 
-In:    the batches of pagerank_block_read_mapper.py
+In:    the hands of pagerank_block_read_mapper.py
 Out:   keep <TAB> the names; then for each partition, the sources of our links to it
        partition <TAB> the targets of its links to us
 Notes: pages; or, with no output, that the partition does not fit --memory
@@ -16,6 +16,7 @@ from blocks.rounds import KEEP, pack_preference
 from records.arithmetic import Rule
 from records.partitioner import keys_for
 from records.protocol import run, task_number
+from records.sizing import DEFAULT_MEMORY
 
 
 def main(
@@ -23,7 +24,7 @@ def main(
     preferred: float = 0.0,
     weighted: bool = False,
     merge: bool = False,
-    memory: int = 692,
+    memory: int = DEFAULT_MEMORY,
 ) -> None:
     partition = Partition(partitions, weighted, merge, memory)
     if not partition.gather(receive()):

@@ -2,36 +2,31 @@
 """Read a graph in any format into tables of names and arrays of ids, and deal them out to the partitions.
 
 In:  the user's lines
-Out: partition <TAB> a batch of its names and of the links that touch them   (blocks/partition.py)
+Out: partition <TAB> a hand: some of its names, and the links that touch it   (blocks/dealing.py)
 """
 
-from blocks.bulk import CHUNK, BulkReader, Edges
-from blocks.names import Names
-from blocks.partition import deal, deal_preferences
+from blocks.bulk import CHUNK, BulkReader
+from blocks.dealing import Dealer, deal_preferences
 from records.graph import is_personalization, open_split
 from records.protocol import read_lines, run
-from records.sizing import BASE, MB
+from records.sizing import DEFAULT_MEMORY
 from records.source import Source
 
 
-def main(layout: str = "", max_bad_lines: int = 0, partitions: int = 1, memory: int = 692) -> None:
+def main(layout: str = "", max_bad_lines: int = 0, partitions: int = 1, memory: int = DEFAULT_MEMORY) -> None:
     if is_personalization():
         deal_preferences(list(read_lines()), partitions)
         return
     reader = open_split(Source.of_task(max_bad_lines, CHUNK), layout)
-    bulk = BulkReader(reader)
-    # The larger a batch, the fewer times a name is sent. A single partition must hold a whole one beside itself.
-    room = (memory * MB - BASE) // (2 if partitions == 1 else 1)
-    per_link = 28 + 24 * reader.layout.weighted + 16 // partitions
-    pieces: list[Edges] = []
-    links = 0
+    bulk, dealer = BulkReader(reader), Dealer(partitions, memory)
+    bulk.names = dealer.table
     for edges in bulk.edges():
-        pieces.append(edges)
-        links += len(edges.sources) + len(edges.listed)
-        if per_link * links + 48 * bulk.names.count + 20 * bulk.names.words > room:
-            deal(bulk.names, pieces, partitions)
-            bulk.names, links = Names(), 0
-    deal(bulk.names, pieces, partitions)
+        dealer.add(edges)
+        if dealer.is_full:
+            dealer.deal(is_last=True)
+            dealer = Dealer(partitions, memory)
+            bulk.names = dealer.table
+    dealer.deal(is_last=True)
     reader.report()
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Hold a whole graph, run every iteration, and print the ranking.
 
-In:    the batches of pagerank_block_read_mapper.py, for one partition
+In:    the hands of pagerank_block_read_mapper.py, for one partition
 Out:   the result; or nothing, with a note, if the graph does not fit --memory
 Notes: pages, links, dead ends, the updates made, the last change in rank
 """
@@ -12,6 +12,7 @@ from blocks.printing import Ranked
 from blocks.ranking import Block, change_notes, iterate, out_totals
 from records.arithmetic import Rule, settled
 from records.protocol import note, output, run
+from records.sizing import DEFAULT_MEMORY
 
 
 def main(
@@ -24,7 +25,7 @@ def main(
     merge: bool = False,
     format: str = "pairs",
     top: int = 0,
-    memory: int = 692,
+    memory: int = DEFAULT_MEMORY,
 ) -> None:
     partition = Partition(1, weighted, merge, memory, format)
     if not partition.gather(receive()):

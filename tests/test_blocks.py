@@ -14,6 +14,7 @@ import pytest
 
 from blocks import sums
 from blocks.bulk import BulkReader
+from blocks.messages import receive
 from blocks.names import NameList, Names
 from blocks.printing import Ranked
 from oracle import ranked
@@ -21,7 +22,7 @@ from records.errors import BadInput
 from records.graph import GraphReader
 from records.layout import Layout
 from records.source import Source
-from support import COMMAND, environment, kiterank
+from support import COMMAND, ROOT, environment, kiterank
 
 MARKET = "coordinate,{},{},120,120,0,0"
 LAYOUTS = [
@@ -162,6 +163,43 @@ def test_limbs_add_exactly_and_round_once():
         )
         assert sums.total_units(np.array(shares)) == units
         assert sums.from_limbs(total)[0] == float(Fraction(units, 2**60))
+
+
+def test_a_word_or_a_row_of_limbs_holds_any_share():
+    chance = random.Random(4)
+    shares = [
+        0.0,
+        8.0,
+        np.nextafter(8, 0),
+        *(chance.random() * 2.0 ** chance.randrange(-70, 35) for _ in range(500)),
+    ]
+    places = np.array(chance.sample(range(len(shares)), len(shares)))
+    high, low = sums.limbs_at(places, *sums.to_words(np.array(shares)))
+    units = [(int(upper) << 32) + int(lower) for upper, lower in zip(high, low)]
+    assert units == [round(Fraction(shares[place]) * 2**60) for place in places]
+
+
+def test_hands_of_several_dealers_may_come_in_any_order_but_must_all_come():
+    chance = random.Random(5)
+    pages = [f"a-page-with-a-long-name-{number:040d}" for number in range(60_000)]
+    links = [(chance.choice(pages), chance.choice(pages)) for _ in range(60_000)]
+    text = "".join(f"{source}\t{target}\n" for source, target in links).encode()
+
+    def script(name, *options, input):
+        command = [sys.executable, ROOT / "streaming" / f"pagerank_block_{name}.py", *options]
+        return subprocess.run(command, input=input, capture_output=True)
+
+    lines = io.BytesIO(script("read_mapper", "--memory=94", input=text).stdout).readlines()
+    hands = [message["hand"].tolist() for _, _, message in receive(lines)]
+    assert len({dealer for _, dealer, _ in hands}) > 1 and max(number for _, _, number in hands) > 1
+    assert b"never arrived" in script("whole_reducer", input=b"".join(lines[:-1])).stderr
+    chance.shuffle(lines)
+    printed = script("whole_reducer", "--updates=1", "--format=tsv", input=b"".join(lines)).stdout
+    totals, expected = Counter(source for source, _ in links), {page: 0.15 for link in links for page in link}
+    for source, target in links:
+        expected[target] += 0.85 / totals[source]
+    ranks = {page: float(rank) for page, rank in map(str.split, printed.decode().splitlines())}
+    assert ranks == pytest.approx(expected, rel=1e-12)
 
 
 def test_ranks_print_as_java_rounds_them_with_ties_in_byte_order():

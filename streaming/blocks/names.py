@@ -6,7 +6,8 @@ work of reading a graph, so `Names` is a hash table that takes a whole array of 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -196,28 +197,38 @@ class Names:
     def ids_of(self, names: NameList) -> Array:
         return self.ids(names.words.view(np.uint8), 8 * names.starts, 8 * names.widths)
 
-    def owners(self, partitions: int) -> Array:
-        """Each name's partition, by id. It uses other bits of the hash than a table does."""
-        owners = np.zeros(self.count, np.uint16)
-        for table in self.tables.values() if partitions > 1 else ():
-            for rows in batches(table.rows[1 : table.size]):
-                code = (hashes(rows[:, :-1]) >> np.uint64(8)).astype(np.uint32)
-                owners[rows[:, -1].view(np.int64)] = code % np.uint32(partitions)
+    def rows_since(self, first: int) -> Iterator[tuple[Array, Array]]:
+        """In batches of one width, the words of the names from id `first` on, and their ids less `first`."""
+        for table in self.tables.values():
+            used = table.rows[1 : table.size]
+            for rows in batches(used[bisect_left(used[:, -1], first) :]):
+                yield rows[:, :-1], rows[:, -1].view(np.int64) - first
+
+    def owners(self, partitions: int, first: int = 0) -> Array:
+        """The partition of each name from id `first` on. It uses other bits of the hash than a table does."""
+        owners = np.empty(self.count - first, np.uint16)
+        for words, ids in self.rows_since(first):
+            owners[ids] = (hashes(words) >> np.uint64(8)).astype(np.uint32) % np.uint32(partitions)
         return owners
 
-    def to_list(self) -> NameList:
-        """The names in order of id. This empties the tables, to save memory."""
-        widths = np.empty(self.count, np.int32)
-        for width, table in self.tables.items():
-            widths[table.rows[1 : table.size, -1].view(np.int64)] = width
-            del table.slots
-        names = NameList.of(np.empty(self.words, WORD), widths)
-        while self.tables:
-            width, table = self.tables.popitem()
+    def since(self, first: int) -> NameList:
+        """The names from id `first` on, in order."""
+        widths = np.empty(self.count - first, np.int32)
+        for words, ids in self.rows_since(first):
+            widths[ids] = words.shape[1]
+        names = NameList.of(np.empty(widths.sum(dtype=np.int64), WORD), widths)
+        for words, ids in self.rows_since(first):
+            width = words.shape[1]
             windows = np.ndarray(len(names.words) - width + 1, f"V{8 * width}", names.words, strides=(8,))
-            for rows in batches(table.rows[1 : table.size]):
-                words = np.ascontiguousarray(rows[:, :-1]).view(windows.dtype)[:, 0]
-                windows[names.starts.take(rows[:, -1].view(np.int64))] = words
+            windows[names.starts.take(ids)] = np.ascontiguousarray(words).view(windows.dtype)[:, 0]
+        return names
+
+    def to_list(self) -> NameList:
+        """All the names in order of id. This empties the tables, to save memory."""
+        for table in self.tables.values():
+            del table.slots
+        names = self.since(0)
+        self.tables.clear()
         return names
 
 

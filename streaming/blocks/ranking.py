@@ -18,7 +18,7 @@ import numpy as np
 
 from blocks.messages import Array
 from blocks.names import BATCH, batches
-from blocks.sums import from_limbs, put_rows, to_limbs, total_units
+from blocks.sums import from_limbs, limbs_at, put_rows, to_limbs, to_words, total_units
 from records.arithmetic import Rule, from_units
 
 THREADS = int(os.environ.get("kiterank_threads", 1))  # noqa: SIM112
@@ -96,9 +96,11 @@ class Block(NamedTuple):
         def add(first: int, end: int) -> None:
             links = slice(self.starts[first], self.starts[end])
             sources = self.sources[links].astype(np.intp)
-            brought = [column.take(sources, mode="clip") for column in shares]
-            if self.weights is not None:
-                brought = list(to_limbs(brought[0] * self.weights[links] / brought[1]).T)
+            if self.weights is None:
+                brought = limbs_at(sources, *shares)
+            else:
+                ranks, totals = (column.take(sources, mode="clip") for column in shares)
+                brought = list(to_limbs(ranks * self.weights[links] / totals).T)
             lasts = self.starts[first + 1 : end + 1] - (self.starts[first] + 1)
             for limb, values in enumerate(brought):
                 # Differences of a running sum: faster than `reduceat` where most targets have few links.
@@ -128,15 +130,9 @@ def out_totals(pages: int, blocks: Sequence[Block]) -> Array:
 
 
 def shares_of(ranks: Array, totals: Array, weighted: bool) -> tuple[Array, Array]:
-    """What `Block.push` needs of each page: the limbs of the share on each link, or its rank and total weight."""
+    """What `Block.push` needs of each page: the share on each of its links, or its rank and total weight."""
     divisors = np.where(totals > 0, totals, 1.0)
-    if weighted:
-        return ranks, divisors
-    # They are read at random, so the smaller they are, the more of them the cache holds.
-    high, low = np.empty(len(ranks), np.int64), np.empty(len(ranks), np.uint32)
-    for some, divisor, highs, lows in zip(*map(batches, (ranks, divisors, high, low))):
-        highs[:], lows[:] = to_limbs(some / divisor).T
-    return high, low
+    return (ranks, divisors) if weighted else to_words(np.divide(ranks, divisors, out=divisors))
 
 
 def updated(rule: Rule, incoming: Array, preference: Array, dangling: int) -> Array:

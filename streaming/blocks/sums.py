@@ -10,6 +10,7 @@ from records.arithmetic import UNITS
 
 LOW_BITS = 32
 LOW = (1 << LOW_BITS) - 1
+LARGEST_WORD = float(np.nextafter(2.0**63 / UNITS, 0))
 
 
 def to_limbs(ranks: Array) -> Array:
@@ -20,6 +21,28 @@ def to_limbs(ranks: Array) -> Array:
         rows[:, 0] = high = np.floor(units * 2.0**-LOW_BITS)
         rows[:, 1] = units - high * 2.0**LOW_BITS
     return limbs
+
+
+def to_words(ranks: Array) -> tuple[Array, Array]:
+    """For reading at random, where each cache miss counts: one word for each rank, and the limbs of a few.
+
+    Nearly every rank is under 8, and its word is its units. The word of any other is ~i, for row i of the limbs.
+    """
+    words = np.empty(len(ranks), np.int64)
+    for some, units in zip(batches(ranks), batches(words)):
+        units[:] = np.rint(np.minimum(some, LARGEST_WORD) * UNITS)
+    large = np.flatnonzero(ranks > LARGEST_WORD)
+    words[large] = ~np.arange(len(large))
+    return words, to_limbs(ranks[large])
+
+
+def limbs_at(places: Array, words: Array, large: Array) -> list[Array]:
+    """The high limbs and the low limbs of some of what `to_words` made."""
+    units = words.take(places, mode="clip")
+    high, low = units >> LOW_BITS, units & LOW
+    others = np.flatnonzero(units < 0)
+    high[others], low[others] = large.take(~units.take(others), axis=0).T
+    return [high, low]
 
 
 def from_limbs(limbs: Array) -> Array:

@@ -5,6 +5,8 @@ from __future__ import annotations
 MB = 1 << 20
 # Python, NumPy, the buffers of its pipes and the temporary arrays of one batch.
 BASE = 90 * MB
+# In MB, for a script that is run by hand; the Master always says how much a script may use.
+DEFAULT_MEMORY = 700
 
 
 def partition_bytes(
@@ -15,6 +17,11 @@ def partition_bytes(
     sorting = (8 + 8 * weighted + 20 * merge) / partitions
     per_link = 9 + 36 * weighted + sorting
     return int(BASE + 70 * pages + 1.5 * name_bytes + per_link * links)
+
+
+def gathering_bytes(pages: float, name_bytes: float, links: float, weighted: bool, unplaced: int) -> int:
+    """What reading a partition takes. That is less, unless the hands of many mappers come mixed."""
+    return int(BASE + 50 * pages + 1.25 * name_bytes + (8 + 8 * weighted) * links + 4 * unplaced)
 
 
 def printing_bytes(pages: float, name_bytes: float, format: str) -> int:

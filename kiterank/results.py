@@ -12,6 +12,7 @@ from typing import NamedTuple
 from kiterank.files import list_files, open_file
 from records.errors import BadInput
 from records.fields import SEPARATORS, is_number, split_loosely
+from records.matrix import NO_NUMBER
 from records.protocol import quoted
 from records.ranks import CSV_HEADER, unguard
 from records.source import BadLine, Source
@@ -30,6 +31,7 @@ COMMA_NUMBER = rb"[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?"
 LINES = (
     ("Python tuples", rb"\((u?['\"].*['\"]), RANK\)", "python"),
     ("pairs", rb"\(PAGE, ?RANK\)", ""),
+    ("mrjob", rb'("[^\t\n]*")\tRANK', "python"),
     ("tsv", rb"PAGE\t *RANK", ""),
     ("Spark's example", rb"PAGE has rank: +RANK ?\.", ""),
     ("nodes", rb"PAGE: +RANK", ""),
@@ -39,6 +41,8 @@ LINES = (
     ("rank page", rb" *RANK +([^\t\n]*[^\t\n ])", ""),
     ("csv without a header", rb'PAGE[,;\t] ?"?RANK"?[,;]*', "csv"),
 )
+# What a program prints where it has no rank. A first line with that is no header.
+FAILED = re.compile(NO_NUMBER.pattern + rb"|none|nil|undefined|error", re.IGNORECASE)
 # Likeliest first: beside a score, a column called `rank` holds places.
 RANK_COLUMNS = (b"pagerank", b"page_rank", b"score", b"pr", b"value", b"rank")
 PAGE_COLUMNS = (b"page", b"node", b"name", b"title", b"url", b"vertex", b"id", b"label")
@@ -70,7 +74,9 @@ class Layout(NamedTuple):
     def unquote(self, page: bytes) -> bytes:
         if self.quoting == "python":
             with suppress(ValueError, SyntaxError):
-                return str(ast.literal_eval(page.decode())).encode()
+                # JSON, which mrjob writes, spells a character past U+FFFF as two.
+                name = str(ast.literal_eval(page.decode()))
+                return name.encode("utf-16", "surrogatepass").decode("utf-16").encode()
             return page
         if len(page) > 1 and page[:1] == page[-1:] == b'"':
             page = page[1:-1].replace(b'""', b'"')
@@ -106,7 +112,10 @@ def table_layout(header: bytes, row: bytes, separator: str) -> Layout | None:
     """The layout of a table, if `header` names the columns of `row`."""
     names = [name.lower() for name in split_loosely(header, separator, True)]
     fields = split_loosely(row, separator, True)
-    if len(names) < 2 or any(map(is_number, names)) or re.search(rb"\d\.\d", header):
+    is_entry = any(is_number(name) or FAILED.fullmatch(name) for name in names) or re.search(
+        rb"\d\.\d", header
+    )
+    if len(names) < 2 or is_entry and names != [b"", b"0"]:  # That is how pandas heads a series.
         return None
     columns = range(len(names))
     ranks = [names.index(name) for name in RANK_COLUMNS if name in names]

@@ -139,6 +139,13 @@ def test_a_tolerance_does_not_hide_a_small_row_behind_a_large_one(tmp_path):
     )["differing"]
 
 
+@pytest.mark.parametrize("write", [cells, mtx])
+def test_two_columns_that_look_like_a_ranking_against_a_matrix(tmp_path, write):
+    matrix, reference = np.array([[1, 1.5], [3, 3.5], [5, 5.5]]), "1 1.5\n3 3.5\n5 5.5\n"
+    assert diff_texts(tmp_path, write(matrix), reference)["verdict"] == "same"
+    assert diff_texts(tmp_path, write(matrix[::-1]), reference)["differing"] == 4
+
+
 def test_a_million_square(tmp_path):
     head = BANNER + "1000000 1000000 "
     reference = head + "2\n1 1000000 2.5\n999999 3 -1\n"

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import random
 
 import numpy as np
@@ -62,6 +63,8 @@ FORMATS = {
     "semicolons": table([["page", "rank"]], lambda _, p, r: [p, str(r).replace(".", ",")], delimiter=";"),
     "csv with an empty column": table([["page", "rank", ""]], lambda _, *entry: [*entry, ""]),
     "tsv, all quoted": table([], lambda _, *entry: entry, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "mrjob": printed({json.dumps(page): rank for page, rank in RANKS.items()}, "{}\t{!r}\n"),
+    "a pandas series": table([["", "0"]], lambda _, *entry: entry),
     "tsv with a header": "page\trank\n" + printed(RANKS, "{}\t{!r}\n"),
 }
 
@@ -106,6 +109,7 @@ WRONG = {
     "two units": (IMPORTS.replace("14.3640275099", "14.3640275101"), "1 differing of 181 pages"),
     "out of order": ("".join([LINES[1], LINES[0], *LINES[2:]]), "the order is wrong"),
     "ascending": ("".join(LINES[::-1]), "the order is wrong"),
+    "a failed entry on top": ("z\tnull\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "a log line": (IMPORTS + "Job done\n", "1 unreadable line"),
     "a matrix": ("1 2 3\n4 5 6\n", "a matrix against a ranking"),
 }

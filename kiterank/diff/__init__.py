@@ -46,6 +46,7 @@ class Judge:
     def __init__(self, reference: Stored, request: Request) -> None:
         self.request = request
         self.budget = ((request.memory - BASE_MEGABYTES) << 20) // SHARES
+        self.stored = reference
         self.reference = read_reference(reference, self.budget)
         if request.each:
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
@@ -58,7 +59,11 @@ class Judge:
 
     def judge(self, name: str, stored: Stored) -> Finding:
         actual = read_result(stored, self.budget, self.reference.is_matrix)
-        comparison = Comparison(actual, self.reference, self.request.tolerance, self.request.same_format)
+        reference = self.reference
+        if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
+            # Two columns of numbers looked like a ranking, and the result shows that they are none.
+            reference = read_reference(self.stored, self.budget, expect_matrix=True)
+        comparison = Comparison(actual, reference, self.request.tolerance, self.request.same_format)
         finding = describe(name, comparison)
         if self.explainer:
             self.explainer.explain(actual, finding)
@@ -85,7 +90,8 @@ def compare_results(actual: str, reference: str, request: Request) -> int:
         and any(finding.cause == NO_CAUSE for finding in findings)
     ):
         sys.stdout.flush()
-        progress.say("For a ranking, --graph INPUT works out what each side computed.")
+        if findings[0].reference_format not in ("grid", "cells", "mtx"):
+            progress.say("--graph INPUT works out what each side computed.")
         if not request.each and os.path.isdir(actual) and not os.path.exists(f"{actual}/_SUCCESS"):
             progress.say(f"If each file in {actual} is a result of its own, give --each.")
     return 0 if all(finding.passed for finding in findings) else 1

@@ -73,9 +73,9 @@ def read_ranking(source: Source, layout: Layout, result: Result) -> None:
         result.add(pages, list(map(int, numbers)) if all(map(bytes.isdigit, numbers)) else ranks, numbers)
 
 
-def read_reference(stored: Stored, budget: int) -> Result:
+def read_reference(stored: Stored, budget: int, expect_matrix: bool | None = None) -> Result:
     """A reference must be sound, or two equally broken files would pass."""
-    reference = read_result(stored, budget)
+    reference = read_result(stored, budget, expect_matrix)
     if reference.complaints:
         raise BadInput(reference.complaints[0])
     if not reference.table.entries and not reference.sparse:

@@ -16,6 +16,8 @@ from records.errors import BadInput
 
 SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
 SCRIPT = re.compile(r"\w[\w./-]*\.py")  # Must exist here; an absolute path may be one on the workers.
+# Settings that change keys, their order or their reducer.
+SHUFFLING = re.compile(r"stream\.(num|map|reduce)\..*|.*(comparator|partitioner|key\.field|\.separator).*")
 RESERVED = ("streaming", "python", "libraries", "tmp", "job.xml", "job.jar")
 
 
@@ -41,8 +43,10 @@ class Commands:
         return name
 
     def script(self, role: str, command: str | None) -> Script | None:
-        if command is None:
+        if command is None or (role, command) == ("reducer", "NONE"):
             return None
+        if command == "aggregate" or command.startswith("org.apache.hadoop."):
+            raise BadInput(f"--{role} {command}: Hadoop's own classes are not run; give a command")
         try:
             program, *words = shlex.split(command)
         except ValueError:
@@ -92,6 +96,9 @@ def run_scripts(
     if check and (options.output or options.dry_run or options.engine not in (None, "local")):
         raise BadInput("--check runs locally and prints a report; leave out --output, --engine and --dry-run")
     with open_run(options, [] if check else [path]) as run:
+        for key, _ in options.define:
+            if SHUFFLING.fullmatch(key) and not run.engine.is_hadoop:
+                raise BadInput(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
         source = run.open_input(path, "utf-8")
         step = Step(
             "Result",

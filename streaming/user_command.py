@@ -49,9 +49,8 @@ def main(command: str = "cat", role: str = "mapper") -> None:
         try:
             child = subprocess.Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE)
         except OSError as error:
-            raise EngineFailure(
-                f"cannot run the {role} {words[0]}: {error.strerror}; check its #! line"
-            ) from None
+            advice = "check its #! line" if os.path.exists(words[0]) else "is it installed there?"
+            raise EngineFailure(f"cannot run the {role} {words[0]}: {error.strerror}; {advice}") from None
         helpers = [
             threading.Thread(target=pour, args=(chunks(), child.stdin)),
             threading.Thread(target=relay, args=[child.stderr]),

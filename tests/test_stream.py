@@ -92,6 +92,15 @@ def test_the_command_ships_scripts_with_what_they_import_and_prints_counters(tmp
     words = ["--mapper", f"{mapper} '\t'", "--reducer", ADD, "--file", "library.py"]
     done = kiterank("stream", "-", *words, input="b\na\nb\n", cwd=tmp_path)
     assert done.stdout == "a\t1\nb\t2\n" and "counter G, seen: 6" in done.stderr
+    assert (
+        "No module named 'library'"
+        in kiterank("stream", "-", *words[:-2], input="a\n", cwd=tmp_path, status=3).stderr
+    )
+
+
+def test_a_script_sees_the_jobs_settings():
+    words = ["--mapper", "printenv my_word", "--reducer", "NONE", "--define", "my.word=kite"]
+    assert kiterank("stream", "-", *words, input="a\n").stdout == "kite\t\n"
 
 
 def test_a_failure_shows_the_step_the_traceback_and_the_input_line(tmp_path):
@@ -107,6 +116,8 @@ def test_a_failure_shows_the_step_the_traceback_and_the_input_line(tmp_path):
     [
         (["--mapper", "no-such-program"], 3, "cannot run the mapper no-such-program"),
         (["--mapper", "cat", "--reducer", "false"], 3, "the reducer ended with status 1"),
+        (["--mapper", "cat", "--reducer", "aggregate"], 2, "Hadoop's own classes are not run"),
+        (["--mapper", "cat", "--define", "stream.num.map.output.key.fields=2"], 2, "give --engine hadoop"),
         (["--mapper", "missing.py"], 2, "missing.py: no such file"),
         (["--mapper", "cat | sort"], 2, "no shell runs the command"),
     ],

@@ -15,6 +15,8 @@ Progress = Callable[[str], None]
 class Engine(ABC):
     """Runs steps, and holds their output under their names until it is dropped."""
 
+    is_hadoop = False
+
     def __init__(self, options: RunOptions, scratch: str, token: str) -> None:
         """Starts nothing yet. `scratch` is a private local folder, and `token` names this run."""
         self.options = options

@@ -35,6 +35,8 @@ def scratch_of(token: str) -> str:
 
 
 class HadoopEngine(Engine):
+    is_hadoop = True
+
     def __init__(self, options: RunOptions, scratch: str, token: str) -> None:
         super().__init__(options, scratch, token)
         self.hadoop = dfs.hadoop()

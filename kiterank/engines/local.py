@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import os
 import random
+import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -63,7 +65,8 @@ class LocalEngine(Engine):
         os.makedirs(f"{home}/_temporary")
         os.mkdir(self.shuffle)
         for name, path in step.ship.items():
-            os.symlink(os.path.abspath(path), f"{self.shuffle}/{name}")
+            # Through a link, Python would find modules beside the original that no worker has.
+            shutil.copy(path, f"{self.shuffle}/{name}")
         if self.variation.value_order == "shuffled":
             Path(self.shuffle, "_seed").write_bytes(random.Random(self.variation.seed).randbytes(64))
         paths = [self.fetch(file.path) for file in step.files]
@@ -128,10 +131,12 @@ class LocalEngine(Engine):
         splits = splits_for(step, inputs, self.options.mappers, CORES)
         reducers = step.reducers if step.reducer else 0
         self.parts[step.name] = reducers or len(splits)
+        # As Streaming shows a job's settings to its scripts.
+        settings = {re.sub(r"[^A-Za-z0-9]", "_", key): value for key, value in self.options.define}
 
         def environment(number: int, is_map: bool) -> dict[str, str]:
             threads = max(1, CORES // (len(splits) if is_map else reducers))
-            return task_environment(f"job_{self.token}", number, reducers, is_map, threads)
+            return settings | task_environment(f"job_{self.token}", number, reducers, is_map, threads)
 
         def command(script: Script) -> list[str]:
             # Without `site`, a script that needs only the standard library starts in half the time.
@@ -187,9 +192,7 @@ class LocalEngine(Engine):
     def commands(self, step: Step, folder: str | None) -> list[str]:
         home = self.place(step, folder)
         lines = [shlex.join(["mkdir", "-p", home, self.shuffle])]
-        lines += [
-            shlex.join(["ln", "-sf", os.path.abspath(path), self.shuffle]) for path in step.ship.values()
-        ]
+        lines += [shlex.join(["cp", os.path.abspath(path), self.shuffle]) for path in step.ship.values()]
         inputs = []
         for file in step.files:
             inputs.append((self.fetch(file.path), file.size))

@@ -14,9 +14,6 @@ from typing import NamedTuple
 from records.errors import BadInput
 from runtime.splits import CHUNK, damaged_archive, unpacked
 
-# A copy that we made has this, and a digest of its bytes, in place of a time.
-DIGEST = "sha256:"
-
 
 class File(NamedTuple):
     path: str

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import hashlib
 import io
 import os
 import re
@@ -14,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from kiterank import files
-from kiterank.files import DIGEST, File
+from kiterank.files import File
 from records.errors import BadInput
 from records.matrix import is_remark
 from records.source import Source, whole_lines
@@ -87,16 +86,15 @@ class Input:
     def copy(self, name: str, pieces: Iterable[tuple[str, Iterable[bytes]]]) -> File:
         """Write a file for tasks to read, from the chunks of some named originals."""
         path = os.path.join(tempfile.mkdtemp(dir=self.scratch), name)
-        digest, lines, origins = hashlib.sha256(), 0, []
+        lines, origins = 0, []
         with open(path, "wb") as copy:
             for origin, chunks in pieces:
                 origins.append((lines, origin))
                 for chunk in chunks:
                     copy.write(chunk)
-                    digest.update(chunk)
                     lines += chunk.count(b"\n")
         self.origins[path] = origins
-        return File(path, os.path.getsize(path), DIGEST + digest.hexdigest())
+        return files.describe(path)
 
     def recode(self, file: File, encoding: str) -> Iterator[bytes]:
         lines = 1

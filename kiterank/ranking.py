@@ -80,6 +80,7 @@ class Ranking:
             return False
         if self.run.dry:
             print(f"# ... and so on, until the change is under {tolerance:g} of the total rank")
+            print("echo 'a script cannot test --tolerance; give --iterations' >&2; exit 2")
         if settled(notes["change"], notes["total"], tolerance):
             return True
         if updates == self.updates:

@@ -78,6 +78,8 @@ class Run:
             self.work = Work(self.options.work, self.options.overwrite, self.engine.token, self.end_run)
             self.stack.callback(tidily, self.work.close)
             self.work.open()
+        if self.dry:
+            print("set -e -o pipefail")
         step = next(pipeline)
         while True:
             notes = self.perform(step)

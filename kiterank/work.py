@@ -84,9 +84,7 @@ class Work:
         """A digest of all that decides a step's output: its scripts and options, and so those before it."""
         scripts = [script and script.words("") for script in (step.mapper, step.combiner, step.reducer)]
         earlier = [self.signatures[name] for name in step.earlier]
-        shipped = {
-            name: hashlib.sha256(Path(path).read_bytes()).hexdigest() for name, path in step.ship.items()
-        }
+        shipped = {name: digest_of(path) for name, path in step.ship.items()}
         text = json.dumps([scripts, earlier, shipped, identify(step.files)])
         self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()
         return self.signatures[step.name]
@@ -179,13 +177,20 @@ class Work:
 
 def identify(inputs: tuple[files.File, ...]) -> list[object]:
     """What changes when a file does, or another takes its place."""
-    remote = [file.path for file in inputs if files.is_remote(file.path)]
+    remote = [file for file in inputs if files.is_remote(file.path)]
     times = []
     if remote:
         from hdfs import dfs
 
         # A listing shows only minutes.
-        times = dfs.dfs("-stat", "%Y", *map(dfs.escape, remote)).split()
-    copies = [file for file in inputs if file.modified.startswith(files.DIGEST)]
-    originals = [file._replace(path=files.plain_path(file.path)) for file in inputs if file not in copies]
-    return [[file.modified for file in copies], originals, times]
+        times = dfs.dfs("-stat", "%Y", *(dfs.escape(file.path) for file in remote)).split()
+    digests = [digest_of(file.path) for file in inputs if not files.is_remote(file.path)]
+    return [digests, [file._replace(path=files.plain_path(file.path)) for file in remote], times]
+
+
+def digest_of(path: str) -> str:
+    """Of the bytes, since `cp -p` and archives give other contents the same size and time."""
+    digest = hashlib.sha256()
+    for chunk in files.read_raw(path):
+        digest.update(chunk)
+    return f"sha256:{digest.hexdigest()}"

@@ -78,9 +78,18 @@ def test_a_dry_run_prints_commands_that_give_the_result_and_does_nothing_itself(
     env = {"TMPDIR": str(tmp_path)}
     script = kiterank("pagerank", ROUNDING, "--dry-run", "--mappers", 2, "--reducers", 2, env=env).stdout
     assert not list(tmp_path.iterdir())
-    assert (
-        subprocess.run(["bash", "-e"], input=script, capture_output=True, text=True).stdout == ROUNDING_RANKS
-    )
+    assert subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout == ROUNDING_RANKS
+
+
+@pytest.mark.parametrize(
+    "option", [["--tolerance", "1e-8"], ["--convention", "probability"], ["--personalize", "-"]]
+)
+def test_a_dry_runs_script_fails_where_only_kiterank_could_carry_on(option, tmp_path):
+    script = kiterank(
+        "pagerank", ROUNDING, "--dry-run", *option, input="a\n", env={"TMPDIR": str(tmp_path)}
+    ).stdout
+    done = subprocess.run(["bash"], input=script, capture_output=True, text=True)
+    assert done.returncode and done.stderr and not done.stdout
 
 
 @pytest.mark.parametrize(
@@ -109,15 +118,16 @@ def test_work_carries_on_for_more_iterations_and_never_mixes_other_input_or_sett
 
 @pytest.mark.slow
 def test_work_trusts_neither_a_changed_folder_nor_a_look_alike_input(tmp_path):
-    for name, text in ("x", "a b\nc b\n"), ("y", "a b\nb c\n"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "g").write_text(text)
-        os.utime(tmp_path / name / "g", (0, 0))
+    graph = tmp_path / "graph.txt"
+    graph.write_text("a b\nc b\n")
+    os.utime(graph, (0, 0))
     options = {"work": str(tmp_path / "work"), "iterations": 1, "reducers": 2}
-    first = ranked(tmp_path / "x/g", tmp_path, **options)
+    first = ranked(graph, tmp_path, **options)
     (tmp_path / "work/Data1/part-00001").unlink()
-    assert ranked(tmp_path / "x/g", tmp_path, **options) == first
-    assert ranked(tmp_path / "y/g", tmp_path, **options) == ranked(tmp_path / "y/g", tmp_path, iterations=1)
+    assert ranked(graph, tmp_path, **options) == first
+    graph.write_text("a b\nb c\n")
+    os.utime(graph, (0, 0))
+    assert ranked(graph, tmp_path, **options) == ranked(graph, tmp_path, iterations=1)
 
 
 def test_work_deletes_nothing_that_it_did_not_write(tmp_path):

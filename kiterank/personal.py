@@ -21,6 +21,7 @@ from records.source import BadLine, Source, check_text
 # Unscaled weights set the size of the ranks, which exact sums hold from 2^-60 to 2^35.
 UNSCALED = (1e-6, 1e10)
 HEADER = re.compile(rb"(?i)weight|rank|value|score|personali[sz]ation")
+SERIES = (b"", b"0")  # The header that pandas gives one.
 
 
 def choose_separator(head: list[bytes], graph: Graph) -> str:
@@ -52,7 +53,7 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
                 try:
                     check_text(line)
                     page, *rest = split_fields(line, separator, is_csv)
-                    if rest and not weights and HEADER.fullmatch(rest[0]):
+                    if rest and not weights and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES):
                         continue
                     check_names([page])
                     page = unguard(page) if is_csv else page

@@ -32,6 +32,10 @@ SPELLINGS = {
     "both labels": ",a,b\na,1,-2.5\nb,300,0\n",
     "from R": '"V1" "V2"\n"a" 1 -2.5\n"b" 300 0\n',
     "from pandas": ",0,1\n0,1,-2.5\n1,300,0\n",
+    "R's write.csv": '"","V1","V2"\n"1",1,-2.5\n"2",300,0\n',
+    "R's write.table": '"V1" "V2"\n"1" 1 -2.5\n"2" 300 0\n',
+    "pandas with names": ",a,b\n0,1,-2.5\n1,300,0\n",
+    "pandas on the screen": "     a    b\n0    1 -2.5\n1  300    0\n",
     "years above words": ",2019,2024\na,1,-2.5\nb,300,0\n",
     "the same ids both ways": "id,7,3\n7,1,-2.5\n3,300,0\n",
     "empty first column": ",1,-2.5\n,300,0\n",
@@ -43,6 +47,10 @@ SPELLINGS = {
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_spellings_of_one_matrix(name):
     assert read(SPELLINGS[name]) == [[1, -2.5], [300, 0]]
+
+
+def test_a_title_does_not_make_labels_of_a_first_column_that_counts_up():
+    assert read("Matrix A\n1 2 3\n2 5 6\n") == [[1, 2, 3], [2, 5, 6]]
 
 
 @pytest.mark.parametrize("rest", ["\n4\n7\n", ",5\n4,5\n7,8\n", ",0,3\n4,5,0\n7,8,9\n"])

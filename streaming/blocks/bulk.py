@@ -108,7 +108,7 @@ class BulkReader:
     def read_clean(self, chunk: bytes) -> Edges:
         """Every check comes before the first name is looked up, since that makes it a page."""
         format = self.layout.format
-        require(format != "matrix" and not self.reader.pending)
+        require(format != "matrix" and not self.layout.dictionary and not self.reader.pending)
         fields = self.cut(chunk)
         edges = (
             self.read_lists(chunk, fields)

@@ -60,6 +60,12 @@ def is_number(text: bytes) -> bool:
     return NUMBER.fullmatch(text.replace(UNICODE_MINUS, b"-")) is not None
 
 
+def count_up(labels: list[bytes]) -> bool:
+    """Whether these are 0, 1, 2, ... or 1, 2, 3, ..., as programs number rows and columns."""
+    start = int(labels[0] == b"1")
+    return labels == [b"%d" % number for number in range(start, start + len(labels))]
+
+
 def read_number(text: bytes, separator: str = "space") -> int | float:
     """An integer, exact at any size, or a finite float. A decimal comma is read where it can be nothing else."""
     if text.isdigit():

@@ -56,7 +56,7 @@ class GraphReader:
         layout, head = self.layout, self.source.head()[0]
         names = [self.columns[layout.source], self.columns[layout.target]] if self.columns else []
         found = names and find_header(head, layout.separator, names)
-        if found and found[1] == self.columns:
+        if found and self.columns in (found[1], [b"", *found[1]]):  # R gives its row numbers no header.
             self.source.skip(found[0])
             return
         if head and SEPARATOR_HINT.fullmatch(head[0]):
@@ -119,7 +119,8 @@ class GraphReader:
         for row, label, values in self.dense.read(chunk):
             if row > len(names):
                 continue  # The end reports the shape.
-            page = label if label and dense.labels else names[row - 1]
+            is_number = label not in known and label in (b"%d" % row, b"%d" % (row - 1))
+            page = label if label and dense.labels and not is_number else names[row - 1]
             links = [name for name, value in zip(names, values) if value]
             try:
                 if page not in known:

@@ -15,6 +15,8 @@ from records.source import BadLine, Source
 Row = tuple[bytes, list[bytes], Optional[list[float]]]
 # Within these, `rank * weight / total` neither overflows nor loses digits.
 LIGHTEST, HEAVIEST = 1e-200, 1e200
+WITH_DICTIONARY = re.compile(rb"(.+?)[\t ,;](\{(?:['\"].*)?\})\s*")
+WEIGHT_ENTRY = re.compile(rb"[{ ]['\"]weight['\"]: *(?:np\.\w+\()?([^,)}]*)")
 QUOTED_LIST = re.compile(rb'"[^"]*,[^"]*"')
 
 
@@ -40,7 +42,19 @@ class LineParser:
         self.columns = layout.columns
         self.needed = layout.needed
         self.expected = f'expected "page<{layout.separator.upper()}>link,link"'
-        self.parse = {"links": self.link_list, "adjacency": self.adjacency_list}.get(layout.format, self.edge)
+        edge = self.edge_with_dictionary if layout.dictionary else self.edge
+        self.parse = {"links": self.link_list, "adjacency": self.adjacency_list}.get(layout.format, edge)
+
+    def edge_with_dictionary(self, line: bytes) -> list[Row]:
+        """As in NetworkX, a link without a weight has 1."""
+        if not line.strip():
+            return []
+        found = WITH_DICTIONARY.fullmatch(line)
+        ends = split_fields(found[1], self.layout.separator) if found else []
+        if not found or len(ends) != 2 or not all(ends):
+            raise BadLine('expected "source target {...}", as NetworkX writes a link')
+        weight = WEIGHT_ENTRY.search(found[2])
+        return [(ends[0], [ends[1]], [read_weight(weight[1], "space") if weight else 1.0])]
 
     def edge(self, line: bytes) -> list[Row]:
         layout = self.layout
@@ -144,6 +158,9 @@ class LineParser:
             cause = (
                 "a comma may belong to a name or separate links; give --format adjacency or --format links"
             )
+            raise BadInput(self.source.complaint(line, cause))
+        if self.layout.guessed and self.layout.comments and b"#" in fields:
+            cause = "a comment may follow the link; give --weight none if so, or --format adjacency"
             raise BadInput(self.source.complaint(line, cause))
         return [(fields[0], list(filter(None, fields[1:])), None)]
 

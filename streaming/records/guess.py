@@ -6,7 +6,8 @@ import re
 from collections import Counter
 
 from records.errors import BadInput
-from records.fields import SEPARATOR_HINT, SEPARATORS, is_number, split_loosely
+from records.fields import SEPARATOR_HINT, SEPARATORS, count_up, is_number, split_loosely
+from records.graph_lines import WITH_DICTIONARY
 from records.header import Choices, choose_columns, commented_header, unusual_header
 from records.layout import (
     LINKS,
@@ -19,6 +20,7 @@ from records.layout import (
 )
 from records.looks import SPACED_LIST, Row, choose_separator, holds_lists, is_attribute, looks_like_matrix
 from records.matrix import find_market
+from records.oddities import odd_lists, other_format
 from records.protocol import quoted
 from records.source import NOT_TEXT, BadLine, check_text
 
@@ -74,7 +76,9 @@ class Guess:
             raise BadInput(f"{self.name}: the input is empty{only}")
         if choices.format == "matrix":
             return self.matrix(Layout("matrix"))
-        return self.with_header() or self.without_header()
+        if not choices.format and (cause := other_format(self.lines[0][1])):
+            raise self.stop(Row(*self.lines[0], []), cause)
+        return self.with_dictionaries() or self.with_header() or self.without_header()
 
     def matrix(self, layout: Layout, rows: int = 0, columns: int = 0, has_values: bool = True) -> Layout:
         if rows != columns:
@@ -90,6 +94,21 @@ class Guess:
     def rows(self, separator: str, quotes: bool, after: int = 0) -> list[Row]:
         rows = (Row(number, line, split_loosely(line, separator, quotes)) for number, line in self.lines)
         return [row for row in rows if row.number > after and row.fields]
+
+    def with_dictionaries(self) -> Layout | None:
+        """NetworkX's `write_edgelist`."""
+        choices = self.choices
+        if choices.format not in (None, "edges") or choices.source or choices.target:
+            return None
+        found = [WITH_DICTIONARY.fullmatch(line) for _, line in self.lines]
+        ends = [match[1] for match in found if match]
+        separator = choose_separator(ends)
+        if len(ends) < len(found) or any(len(split_loosely(pair, separator, False)) != 2 for pair in ends):
+            return None
+        if choices.weight == "none":
+            return Layout("edges", separator)
+        is_usual = choices.weight in (None, "3", "weight")
+        return Layout("edges", separator, weight=2, dictionary=True) if is_usual else None
 
     def with_header(self) -> Layout | None:
         for separator in SEPARATORS:
@@ -129,10 +148,13 @@ class Guess:
         format = self.choices.format
         quotes = separator in ("comma", "semicolon") or b'"' in header.line or format == "csv"
         fields = [field.lower() for field in header.fields]
+        rows = self.rows(separator, quotes, header.number)
+        wider = [row.fields[0] for row in rows if len(row.fields) == len(fields) + 1 and row.line[:1] == b'"']
+        if rows and len(wider) == len(rows) and count_up(wider) and format not in ("links", "adjacency"):
+            fields.insert(0, b"")  # R numbers the rows, and gives that column no name.
         layout = Layout("edges", separator, quotes=quotes, header=b"\t".join(fields).hex())
         if format in ("links", "adjacency"):
             return layout._replace(format=format)
-        rows = self.rows(separator, quotes, header.number)
         if len(fields) == 2 and format != "edges" and not self.choices.any_column and rows:
             if LINKS.fullmatch(fields[1]):
                 return layout._replace(format="links")
@@ -166,6 +188,10 @@ class Guess:
                 raise BadInput(
                     f"--format {format} has no columns to choose; leave out --source, --target and --weight"
                 )
+            # As in "page<TAB>link link".
+            is_spaced = all(len(row.fields) <= 2 and b" " not in row.fields[0] for row in rows)
+            if format == "adjacency" and separator == "tab" and is_spaced and not quotes:
+                layout = layout._replace(separator="space")
             return layout._replace(format=format)
         width = Counter(len(row.fields) for row in rows).most_common(1)[0][0]
         names = commented_header(self.head[: rows[0].number - 1], width, choices)
@@ -201,7 +227,8 @@ class Guess:
         widths = Counter(len(row.fields) for row in rows)
         starts = Counter(row.fields[0] for row in rows)
         repeated = next((quoted(page) for page, lines in starts.items() if lines > 1), "")
-        self.check_lists(layout, rows)
+        if oddity := odd_lists(rows, layout.separator):
+            raise self.stop(*oddity)
         pairs = [row for row in rows if len(row.fields) == 2]
         commas = [row for row in pairs if b"," in row.fields[1]] if layout.separator != "comma" else []
         # A few longer lines among many pairs are bad lines, once the pairs show what the file is.
@@ -227,22 +254,6 @@ class Guess:
         if layout.separator == "tab" and not (repeated or lone or self.whole):
             return layout._replace(format="links")  # The same as edges unless commas follow.
         return layout._replace(width=2)
-
-    def check_lists(self, layout: Layout, rows: list[Row]) -> None:
-        """Lists of links written in a way that would otherwise pass for odd names."""
-        if all(row.fields[0].endswith(b":") for row in rows):
-            raise self.stop(
-                rows[0], 'a colon follows every page; expected "page<TAB>link,link" or "page link link"'
-            )
-        if all(re.fullmatch(rb"\s*[(\[][^)\]]*,.*[)\]],?\s*", row.line) for row in rows):
-            raise self.stop(
-                rows[0], "brackets enclose every line; remove them, or give --format edges to keep them"
-            )
-        for mark in (b" ", b";", b"|", *[b","] * (layout.separator == "comma")):
-            if holds_lists(rows, mark):
-                fix = "give --format links" if mark == b"," else 'write "page<TAB>link,link"'
-                cause = f"the second column seems to list links with {quoted(mark)}; {fix}, or give --format edges"
-                raise self.stop(next(row for row in rows if mark in b"".join(row.fields[1:2])), cause)
 
     def check_title(self, rows: list[Row]) -> None:
         """In lists of any length a title would pass for pages. It shows by sharing nothing with the rest."""

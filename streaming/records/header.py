@@ -6,10 +6,11 @@ import re
 from typing import NamedTuple
 
 from records.errors import BadInput
-from records.fields import is_number
+from records.fields import count_up, is_number
 from records.layout import Layout, find_ends, is_comment
 
 WEIGHT_NAMES = (b"weight", b"weights")
+DEFAULT_STEMS = (b"", b"v", b"x", b"_c", b"col", b"column", b"column_")
 
 
 class Choices(NamedTuple):
@@ -85,10 +86,26 @@ def commented_header(above: list[bytes], width: int, choices: Choices) -> list[b
     return []
 
 
+def are_default_names(first: list[bytes], rest: list[list[bytes]]) -> bool:
+    """Whether a row is what programs call unnamed columns, `0,1` or `V1,V2`, and no page has such a name."""
+    stem = first[0].rstrip(b"01")
+    numbered = re.compile(re.escape(stem) + rb"\d+")
+    if stem.lower() not in DEFAULT_STEMS or not all(map(numbered.fullmatch, first)):
+        return False
+    is_alone = not any(numbered.fullmatch(name) for row in rest for name in row[:2])
+    return is_alone and count_up([field[len(stem) :] for field in first])
+
+
 def unusual_header(rows: list[list[bytes]], name: str, format: str | None) -> str:
     """Whether the first row is a header without the usual names: "", "maybe", "yes" or "above numbers"."""
     first, rest = rows[0], rows[1:]
-    if len(first) < 2 or any(map(is_number, first)) or not rest:
+    if len(first) < 2 or not rest:
+        return ""
+    if not first[0] and len(first) > 2 and all(first[1:]) and rest[0][0]:
+        return "yes"  # No link starts with nothing, but pandas' header does.
+    if are_default_names(first, rest) and format != "edges":
+        return "yes" if format == "csv" else "maybe"
+    if any(map(is_number, first)):
         return ""
     if format == "csv":
         return "yes"

@@ -17,9 +17,11 @@ FORMATS = {
     "mtx": "Matrix Market",
 }
 SUFFIX = rb"(?:[ _.-]?(?:node|vertex|page|url|address|name|title))?(?:[ _.-]?id)?"
-SOURCE = re.compile(rb"(?:source|from|src|origin|start|linksource)%b|(?:node|id|vertex)[ _]?1" % SUFFIX, re.I)
+SOURCE = re.compile(
+    rb":?(?:source|from|src|origin|start|linksource)%b|(?:node|id|vertex)[ _]?1" % SUFFIX, re.I
+)
 TARGET = re.compile(
-    rb"(?:target|to|dst|dest|destination|tgt|end|linktarget)%b|(?:node|id|vertex)[ _]?2" % SUFFIX, re.I
+    rb":?(?:target|to|dst|dest|destination|tgt|end|linktarget)%b|(?:node|id|vertex)[ _]?2" % SUFFIX, re.I
 )
 PAGE = re.compile(rb"page|node|source|title|url", re.I)
 LINKS = re.compile(rb"(?:out[ _-]?)?links(?: to)?|targets|neighbou?rs", re.I)
@@ -42,6 +44,7 @@ class Layout(NamedTuple):
     header: str = ""  # Its lower-case fields, joined by tabs, in hexadecimal.
     numeric: bool = False  # The header was recognised only by the numbers below it.
     decimal_comma: bool = False  # Then a point in a weight may mark thousands.
+    dictionary: bool = False  # NetworkX's attributes, `{'weight': 2}`, follow the two names.
     market: str = ""
     comments: bool = True
     undirected: bool = False
@@ -91,7 +94,9 @@ class Layout(NamedTuple):
         if self.header:
             ends = (self.columns[column].decode(errors="replace") for column in (self.source, self.target))
             words.append("with a header ({!r} to {!r})".format(*ends))
-        if self.weighted:
+        if self.weighted and self.dictionary:
+            words.append("weights in NetworkX's dictionaries")
+        elif self.weighted:
             words.append(
                 f"weights in column {self.weight + 1}" if self.format == "edges" else "entries as weights"
             )

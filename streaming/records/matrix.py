@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from typing import NamedTuple, Union
 
 from records.errors import BadInput
-from records.fields import SEPARATOR_HINT, SEPARATORS, is_number, read_number, split_fields, split_loosely
+from records.fields import (
+    SEPARATOR_HINT,
+    SEPARATORS,
+    count_up,
+    is_number,
+    read_number,
+    split_fields,
+    split_loosely,
+)
 from records.protocol import quoted
 from records.source import BadLine, Source, check_text
 
@@ -60,7 +68,7 @@ def find_dense(head: list[bytes]) -> Dense | None:
         body = [at for at, (_, fields) in enumerate(rows) if is_row(fields, wide)]
         numbers = sum(is_number(field) for at in body for field in rows[at][1][:200])
         if numbers > most:
-            best, most = lay_out(separator, rows, body[0]), numbers
+            best, most = lay_out(separator, rows, body[0], head), numbers
     return best
 
 
@@ -72,7 +80,7 @@ def is_row(fields: list[bytes], wide: bool) -> bool:
     return numbers > 0 and (numbers == len(filled) or numbers > 1 and 2 * numbers >= len(filled))
 
 
-def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int) -> Dense:
+def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int, head: list[bytes]) -> Dense:
     def indent(fields: list[bytes]) -> int:
         return next((at for at, field in enumerate(fields) if field), 0)
 
@@ -85,8 +93,13 @@ def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int) -> 
     margin = min(indent(fields) for fields in (top, *below) if fields is top or len(fields) == len(top))
     side = [fields[margin] for fields in below if len(fields) == len(top)]
     labelled = bool(side) and are_labels(top[margin], top[margin + 1 :], side)
+    if first and not labelled:
+        number, header = rows[first - 1]
+        has_index = leaves_corner(head[number], header[margin:], len(top) - margin, [top[margin], *side])
+    else:
+        has_index = labelled
     first += labelled
-    margin += labelled or not any(map(is_value, [top[margin], *side]))
+    margin += has_index or not any(map(is_value, [top[margin], *side]))
     number, fields = rows[first]
     columns = len(fields) - margin
     above = [field for field in rows[first - 1][1] if field] if first else []
@@ -94,13 +107,15 @@ def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int) -> 
     return Dense(separator, columns, number, margin, labels)
 
 
+def leaves_corner(line: bytes, header: list[bytes], width: int, down: list[bytes]) -> bool:
+    """Whether a header labels all columns but the first, where R and pandas then put the rows' numbers."""
+    if len(header) == width > 1:
+        return not header[0] and all(header[1:])
+    return len(header) == width - 1 and line.startswith((b'"', b" ")) and len(down) > 1 and count_up(down)
+
+
 def are_labels(corner: bytes, across: list[bytes], down: list[bytes]) -> bool:
     """Whether a first line with numbers in it labels the columns. It could be a row with a bad first value."""
-
-    def count_up(labels: list[bytes]) -> bool:
-        start = int(labels[0] == b"1")
-        return labels == [b"%d" % number for number in range(start, start + len(labels))]
-
     if is_value(corner) or len(across) < (2 if corner else 1) or len(set(across)) < len(across):
         return False
     if not corner and not any(map(is_value, down)):

@@ -17,7 +17,7 @@ from records.graph import GraphReader
 from records.guess import guess_layout
 from records.header import Choices
 from records.layout import Layout, check_guess
-from records.matrix import Market, check_entries
+from records.market import Market, check_entries
 from records.protocol import quoted
 from records.source import HEAD_BYTES, Source
 

@@ -10,9 +10,11 @@ from kiterank import files
 from kiterank.inputs import Input, plain_name
 from kiterank.steps import WHOLE_FILES
 from records import cells
+from records.dense import DenseReader, counts_as_row
 from records.errors import BadInput
 from records.fields import SEPARATORS
-from records.matrix import DenseReader, Market, check_entries, counts_as_row, find_market, is_remark
+from records.market import Market, check_entries, find_market
+from records.matrix import is_remark
 from records.product import FactorReader
 from records.source import HEAD_BYTES, Source
 from runtime.notes import Notes

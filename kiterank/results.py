@@ -10,9 +10,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kiterank.files import list_files, open_file
+from records.dense import NO_NUMBER
 from records.errors import BadInput
 from records.fields import SEPARATORS, is_number, split_loosely
-from records.matrix import NO_NUMBER
 from records.protocol import quoted
 from records.ranks import CSV_HEADER, unguard
 from records.source import BadLine, Source

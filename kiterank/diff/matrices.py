@@ -7,8 +7,10 @@ from collections.abc import Iterable
 
 from kiterank.diff.result import Result, cell
 from records.cells import CELL, read_cells
+from records.dense import DenseReader
 from records.fields import is_number
-from records.matrix import DenseReader, Entry, Market, MarketReader, Number, find_market
+from records.market import Market, MarketReader, find_market
+from records.matrix import Entry, Number
 from records.source import Source
 
 REAL = re.compile(rb"[-+]?(?:\d*\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")

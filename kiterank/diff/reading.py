@@ -11,7 +11,7 @@ from kiterank.diff.matrices import MatrixReader, matrix_format
 from kiterank.diff.result import Result
 from kiterank.results import CHUNK, Layout, find_layout, is_blank, no_ranking, read_columns
 from records.errors import BadInput
-from records.matrix import check_entries
+from records.market import check_entries
 from records.source import Source
 
 

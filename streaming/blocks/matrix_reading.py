@@ -13,8 +13,9 @@ import numpy as np
 from blocks.matrix_tiles import WORD, Piece, as_array, largest
 from blocks.messages import Array
 from records.cells import CellsReader
+from records.dense import DenseReader
 from records.fields import SEPARATORS
-from records.matrix import DenseReader, MarketReader
+from records.market import MarketReader
 from records.product import FactorReader
 
 

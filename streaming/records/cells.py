@@ -8,7 +8,8 @@ from itertools import product
 
 from records.errors import BadInput
 from records.fields import read_number
-from records.matrix import LARGEST_SIDE, Entry, Market, MarketReader, is_remark
+from records.market import Market, MarketReader
+from records.matrix import LARGEST_SIDE, Entry, is_remark
 from records.source import BadLine, Source
 
 STORAGE = "cells"

@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from records.dense import DenseReader
 from records.errors import BadInput
 from records.fields import SEPARATOR_HINT, OpenQuote, split_loosely
 from records.graph_lines import LineParser, Row, check_weight
 from records.layout import Layout, find_ends, find_header, is_comment, names_ends
-from records.matrix import DenseReader, Market, MarketReader
+from records.market import Market, MarketReader
 from records.protocol import note
 from records.source import BadLine, Source, check_text
 

@@ -19,7 +19,7 @@ from records.layout import (
     repeats_with_commas,
 )
 from records.looks import SPACED_LIST, Row, choose_separator, holds_lists, is_attribute, looks_like_matrix
-from records.matrix import find_market
+from records.market import find_market
 from records.oddities import odd_lists, other_format
 from records.protocol import quoted
 from records.source import NOT_TEXT, BadLine, check_text

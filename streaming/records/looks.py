@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from records.dense import find_dense
 from records.fields import is_number, split_loosely
-from records.matrix import find_dense, is_remark
+from records.matrix import is_remark
 
 SPACED_LIST = re.compile(rb"([^\s,]+) +([^\s,]+)(?:, ?[^\s,]+)*,?")
 

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from records import cells
+from records.dense import DenseReader
 from records.errors import BadInput
-from records.matrix import DenseReader, Entry, Market, MarketReader, Number, check_entries, find_market
+from records.market import Market, MarketReader, check_entries, find_market
+from records.matrix import Entry, Number
 from records.protocol import note
 from records.source import Source
 

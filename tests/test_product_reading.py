@@ -35,6 +35,7 @@ SPELLINGS = {
     "R's write.csv": '"","V1","V2"\n"1",1,-2.5\n"2",300,0\n',
     "R's write.table": '"V1" "V2"\n"1" 1 -2.5\n"2" 300 0\n',
     "pandas with names": ",a,b\n0,1,-2.5\n1,300,0\n",
+    "a row of units": ",a,b\n,(kg),(m)\n0,1,-2.5\n1,300,0\n",
     "pandas on the screen": "     a    b\n0    1 -2.5\n1  300    0\n",
     "years above words": ",2019,2024\na,1,-2.5\nb,300,0\n",
     "the same ids both ways": "id,7,3\n7,1,-2.5\n3,300,0\n",

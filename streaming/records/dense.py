@@ -79,13 +79,13 @@ def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int, hea
     margin = min(indent(fields) for fields in (top, *below) if fields is top or len(fields) == len(top))
     side = [fields[margin] for fields in below if len(fields) == len(top)]
     labelled = bool(side) and are_labels(top[margin], top[margin + 1 :], side)
-    if first and not labelled:
-        number, header = rows[first - 1]
-        has_index = leaves_corner(head[number], header[margin:], len(top) - margin, [top[margin], *side])
-    else:
-        has_index = labelled
+    down = [top[margin], *side]
+    has_index = labelled or any(
+        leaves_corner(head[number], header[margin:], len(top) - margin, down)
+        for number, header in rows[:first]
+    )
     first += labelled
-    margin += has_index or not any(map(is_value, [top[margin], *side]))
+    margin += has_index or not any(map(is_value, down))
     number, fields = rows[first]
     columns = len(fields) - margin
     above = [field for field in rows[first - 1][1] if field] if first else []
@@ -95,7 +95,7 @@ def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int, hea
 
 def leaves_corner(line: bytes, header: list[bytes], width: int, down: list[bytes]) -> bool:
     """Whether a header labels all columns but the first, where R and pandas then put the rows' numbers."""
-    if len(header) == width > 1:
+    if len(header) >= width > 1:
         return not header[0] and all(header[1:])
     return len(header) == width - 1 and line.startswith((b'"', b" ")) and len(down) > 1 and count_up(down)
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Union
 
-from records.fields import (
-    SEPARATOR_HINT,
-)
+from records.fields import SEPARATOR_HINT
 
 Number = Union[int, float]
 Entry = tuple[int, int, Number]

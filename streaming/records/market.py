@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from records.errors import BadInput
-from records.fields import (
-    read_number,
-)
+from records.fields import read_number
 from records.matrix import LARGEST_SIDE, Entry, is_remark
 from records.protocol import quoted
 from records.source import BadLine, Source

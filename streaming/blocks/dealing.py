@@ -32,12 +32,23 @@ def by_owner(owners: Array, partitions: int) -> list[Array]:
     return np.split(np.argsort(owners, kind="stable"), ends[:-1])
 
 
+def joined(pieces: list[Edges]) -> Message:
+    weights = [piece.weights for piece in pieces if piece.weights is not None]
+    return {
+        "sources": np.concatenate([NONE, *(piece.sources for piece in pieces)]),
+        "targets": np.concatenate([NONE, *(piece.targets for piece in pieces)]),
+        "weights": np.concatenate([np.empty(0), *weights]),
+        "listed": np.concatenate([NONE, *(piece.listed for piece in pieces)]),
+    }
+
+
 class Dealer:
     """Sends links a hand at a time, with the names that are new, until its table of names fills the memory."""
 
     def __init__(self, partitions: int, memory: int) -> None:
         self.partitions = partitions
         self.room = memory * MB - BASE
+        self.hand_bytes = min(LINK_BYTES * LINKS_PER_MESSAGE * partitions, self.room // 4)
         self.name = int(SENDER.lstrip("p")), next(dealer_numbers)
         self.table = Names()
         self.waiting: list[Edges] = []
@@ -49,10 +60,6 @@ class Dealer:
     def is_full(self) -> bool:
         return NAME_BYTES * self.table.count + WORD_BYTES * self.table.words > self.room - self.hand_bytes
 
-    @property
-    def hand_bytes(self) -> int:
-        return min(LINK_BYTES * LINKS_PER_MESSAGE * self.partitions, self.room // 4)
-
     def add(self, edges: Edges) -> None:
         self.waiting.append(edges)
         self.links += len(edges.sources) + len(edges.listed)
@@ -61,25 +68,16 @@ class Dealer:
 
     def deal(self, is_last: bool = False) -> None:
         """Send every partition its part of a hand, even an empty one: Hadoop ignores a reducer that gets nothing."""
-        waiting, self.waiting, self.links = self.waiting, [], 0
-        sources, targets, listed = (
-            np.concatenate([NONE, *(some[at] for some in waiting)]) for at in (0, 1, 3)
-        )
-        weights = np.concatenate(
-            [np.empty(0), *(some.weights for some in waiting if some.weights is not None)]
-        )
-        del waiting
+        edges = joined(self.waiting)
+        self.waiting, self.links = [], 0
         names = self.table.since(self.dealt_names)
         self.hands += 1
         hand = {"hand": np.array([*self.name, self.hands]), "is_last": np.array(is_last)}
         if self.partitions == 1:
-            links = {"sources": sources, "targets": targets, "weights": weights, "listed": listed}
-            send(b"0", "hand", **hand, words=names.words, widths=names.widths, **links)
+            send(b"0", "hand", **hand, words=names.words, widths=names.widths, **edges)
         else:
             owned = self.place_new_names()
-            for key, ids, part in zip(
-                keys_for(self.partitions), owned, self.parts(sources, targets, weights, listed)
-            ):
+            for key, ids, part in zip(keys_for(self.partitions), owned, self.parts(**edges)):
                 mine = names.take(ids)
                 send(key, "hand", **hand, words=mine.words, widths=mine.widths, **part)
         self.dealt_names = self.table.count

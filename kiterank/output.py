@@ -8,7 +8,6 @@ import shutil
 import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 from kiterank import files
@@ -28,6 +27,9 @@ class Output:
 
     def __exit__(self, *_: object) -> None:
         """Delete what was written on the way."""
+
+    def await_folder(self) -> None:
+        """Return once the place for `folder` has been made, or raise why it cannot be."""
 
     def write(self, chunks: Iterable[bytes]) -> None:
         """Write the whole result, and publish it."""
@@ -129,18 +131,29 @@ class JobFolder(Output):
     def __enter__(self) -> Output:
         from hdfs import dfs
 
-        dfs.make_folders(self.staging)
+        # Each call starts a JVM, so this one runs while the input is looked at.
+        self.background = ThreadPoolExecutor(1)
+        self.making = self.background.submit(dfs.make_folders, self.staging)
         self.tidy = True
         return self
 
+    def await_folder(self) -> None:
+        self.making.result()
+
     def __exit__(self, *_: object) -> None:
+        with uninterrupted():
+            self.remove_staging()
+            self.background.shutdown()
+
+    def remove_staging(self) -> None:
         if self.tidy:
-            with uninterrupted(), suppress(Trouble):
-                files.remove(self.staging)
+            self.tidy = False
+            self.background.submit(files.remove, self.staging)
 
     def write(self, chunks: Iterable[bytes]) -> None:
         from hdfs import dfs
 
+        self.await_folder()
         dfs.make_folders(self.folder)
         dfs.write(f"{self.folder}/part-00000", chunks)
         dfs.write(f"{self.folder}/_SUCCESS", [])
@@ -168,6 +181,7 @@ class JobFolder(Output):
                     raise
                 raise type(trouble)(f"{trouble}. The old output is in {self.staging}/old") from None
             self.tidy = True
+            self.remove_staging()
 
 
 def open_output(options: OutputOptions, token: str = "") -> Output:

@@ -108,6 +108,7 @@ class Run:
             print(f"# {step.name}: {reducers}, tasks of {memory} MB ({script_memory(memory)} for the script)")
             print(*self.engine.commands(step, folder), sep="\n")
             return DryNotes(step.name)
+        self.output.await_folder()
         if folder and not step.final and self.options.output and files.lies_in(self.options.output, folder):
             raise BadInput(
                 f"{self.options.output}: the step {step.name} needs that name; choose another --output"

@@ -257,7 +257,7 @@ def test_a_page_with_a_million_links_in_and_out_in_the_least_memory(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("format", ["csv", "nodes"])
+@pytest.mark.parametrize("format", ["csv", pytest.param("nodes", marks=pytest.mark.cluster)])
 def test_a_graph_with_more_pages_than_its_head_suggests_is_planned_again_and_sorted_in_parts(
     format, tmp_path
 ):

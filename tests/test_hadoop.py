@@ -53,6 +53,7 @@ def test_blocks_on_workers_without_numpy_and_a_skipped_line_in_a_later_split(had
     assert f"skipped {path}:9001: expected 2" in done.stderr
 
 
+@pytest.mark.cluster
 def test_a_bad_line_is_reported_in_the_scripts_own_words(hadoop, tmp_path):
     path = tmp_path / "graph.txt.gz"
     path.write_bytes(gzip.compress(b"a b\na c\n" * 20000 + b"caf\xe9 b\n"))

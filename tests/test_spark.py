@@ -108,6 +108,7 @@ def test_lines_give_the_java_ranks_quietly_and_leave_only_the_work_folder(tmp_pa
 
 
 @pytest.mark.slow
+@pytest.mark.cluster
 def test_blocks_carry_on_from_the_local_engines_work(tmp_path):
     words = ["pagerank", random_links(tmp_path / "a b#1.txt", 500), "--convention", "probability"]
     blocks = ["--stages", "blocks", "--reducers", 3, "--work", tmp_path / "work"]
@@ -118,6 +119,7 @@ def test_blocks_carry_on_from_the_local_engines_work(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.cluster
 def test_invalid_text_in_a_later_split_of_hdfs_names_its_line(hadoop, tmp_path):
     lines = [b"page%d\tpage%d\r\n" % (number, number + 1) for number in range(20_000)]
     lines[17_000] = b"caf\xe9\tpage1\r\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kiterank import progress
@@ -15,6 +16,7 @@ from kiterank.diff.finding import NO_CAUSE, Finding, describe
 from kiterank.diff.reading import read_reference, read_result
 from kiterank.diff.report import render
 from kiterank.diff.request import Request
+from kiterank.diff.result import Result
 from records.errors import BadInput, Trouble
 
 if TYPE_CHECKING:
@@ -57,12 +59,16 @@ class Judge:
 
             self.explainer = explainer.Explainer(request.graph, self.reference, request)
 
+    @cached_property
+    def reference_as_matrix(self) -> Result:
+        """For two columns of numbers that looked like a ranking, once a result shows that they are none."""
+        return read_reference(self.stored, self.budget, expect_matrix=True)
+
     def judge(self, name: str, stored: Stored) -> Finding:
         actual = read_result(stored, self.budget, self.reference.is_matrix)
         reference = self.reference
         if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
-            # Two columns of numbers looked like a ranking, and the result shows that they are none.
-            reference = read_reference(self.stored, self.budget, expect_matrix=True)
+            reference = self.reference_as_matrix
         comparison = Comparison(actual, reference, self.request.tolerance, self.request.same_format)
         finding = describe(name, comparison)
         if self.explainer:

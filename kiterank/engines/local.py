@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from kiterank import files
 from kiterank.engines.base import Engine, Progress
-from kiterank.engines.splitting import CORES, splits_for
+from kiterank.engines.splitting import CORES, reducers_here, splits_for
 from kiterank.options import RunOptions
 from kiterank.steps import STREAMING, Script, Step, jvm_heap
 from runtime.notes import Notes
@@ -57,8 +57,7 @@ class LocalEngine(Engine):
         self.shuffle = f"{scratch}/shuffle"
 
     def reducers_for(self, size: int) -> int:
-        # Partitioning costs a pass in Python, which only a large reduce wins back.
-        return self.options.reducers or min(CORES, 1 + size // (32 << 20))
+        return self.options.reducers or reducers_here(size)
 
     def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
         home = self.place(step, folder)

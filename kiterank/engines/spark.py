@@ -26,7 +26,7 @@ from kiterank import progress as screen
 from kiterank.engines.base import Engine, Progress
 from kiterank.engines.spark_diagnosis import diagnose
 from kiterank.engines.spark_settings import LOOPBACK, Setup
-from kiterank.engines.splitting import CORES
+from kiterank.engines.splitting import reducers_here
 from kiterank.options import RunOptions
 from kiterank.steps import Step, jvm_heap
 from records.errors import BadInput, Trouble
@@ -59,8 +59,7 @@ class SparkEngine(Engine):
         self.described = False
 
     def reducers_for(self, size: int) -> int:
-        # Partitioning costs a pass in Python, which only a large reduce wins back.
-        wanted = min(CORES, 1 + size // (32 << 20)) if self.setup.embedded else 1 + size // (128 << 20)
+        wanted = reducers_here(size) if self.setup.embedded else 1 + size // (128 << 20)
         return self.options.reducers or wanted
 
     def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:

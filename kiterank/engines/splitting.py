@@ -1,4 +1,4 @@
-"""How many mappers a step gets, on the engines where that is ours to choose."""
+"""How many tasks a step gets, on the engines where that is ours to choose."""
 
 from __future__ import annotations
 
@@ -18,3 +18,8 @@ def splits_for(step: Step, inputs: list[tuple[str, int]], asked: int | None, cor
     total = sum(size for _, size in inputs)
     mappers = asked or cores * (1 + total // (cores * LARGEST_SPLIT))
     return cut(inputs, max(total // mappers, step.smallest_split, 1 if asked else SMALLEST_SPLIT))
+
+
+def reducers_here(size: int) -> int:
+    """On this machine. Partitioning costs a pass in Python, which only a large reduce wins back."""
+    return min(CORES, 1 + size // (32 << 20))

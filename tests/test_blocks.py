@@ -179,6 +179,7 @@ def test_a_word_or_a_row_of_limbs_holds_any_share():
     assert units == [round(Fraction(shares[place]) * 2**60) for place in places]
 
 
+@pytest.mark.slow
 def test_hands_of_several_dealers_may_come_in_any_order_but_must_all_come():
     chance = random.Random(5)
     pages = [f"a-page-with-a-long-name-{number:040d}" for number in range(60_000)]

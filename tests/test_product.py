@@ -98,6 +98,7 @@ def test_integers_past_a_double_and_a_word(write, grain):
 
 
 @pytest.mark.parametrize("grain", GRAINS)
+@pytest.mark.slow
 def test_a_folder_of_cells_is_an_input(write, grain):
     matrix = random_matrix(random.Random(3), 11, 11, 70, 0.5)
     lines = written(matrix, "cells").splitlines(keepends=True)

@@ -84,6 +84,7 @@ def test_a_dry_run_prints_commands_that_give_the_result_and_does_nothing_itself(
 @pytest.mark.parametrize(
     "option", [["--tolerance", "1e-8"], ["--convention", "probability"], ["--personalize", "-"]]
 )
+@pytest.mark.slow
 def test_a_dry_runs_script_fails_where_only_kiterank_could_carry_on(option, tmp_path):
     script = kiterank(
         "pagerank", ROUNDING, "--dry-run", *option, input="a\n", env={"TMPDIR": str(tmp_path)}

@@ -82,6 +82,7 @@ def test_a_reducer_without_input_is_not_heard(tmp_path):
     assert [part.strip(b" ") for part in parts] == [b"1\t\n", b""]
 
 
+@pytest.mark.slow
 def test_the_command_ships_scripts_with_what_they_import_and_prints_counters(tmp_path):
     script(tmp_path, "library.py", "ONE = 1\n")
     mapper = script(

@@ -98,6 +98,7 @@ def diff(
     reading: GraphOptions,
     exact: bool = option(False, "Compare bytes."),
     same_format: bool = option(False, "Also fail a result in another format or with other decimals."),
+    any_order: bool = option(False, "Do not judge the order of a ranking's lines."),
     tolerance: float | None = option(None, "Also forgive this relative error.", number(0)),
     graph: str | None = option(None, "The input graph, to work out what each side computed."),
     each: bool = option(False, "ACTUAL is a folder of submissions; print a row for each."),
@@ -110,7 +111,7 @@ def diff(
     """
     from kiterank.diff import Request, compare_results
 
-    request = Request(exact, same_format, tolerance, graph, reading, each, report, memory)
+    request = Request(exact, same_format, tolerance, graph, reading, each, report, memory, any_order)
     return compare_results(actual, reference, request)
 
 

@@ -18,7 +18,8 @@ from records.ranks import CSV_HEADER, unguard
 from records.source import BadLine, Source
 
 CHUNK = 1 << 18
-LINES_TRIED = 200
+LINES_TRIED = 2000
+RECORDS = "iteration records"
 
 # NaN is read as a rank, so that a report can name its page.
 POINT_NUMBER = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
@@ -36,7 +37,7 @@ LINES = (
     ("Spark's example", rb"PAGE has rank: +RANK ?\.", ""),
     ("nodes", rb"PAGE: +RANK", ""),
     ("rank<TAB>page", rb"RANK\t([^\t\n]*[^\t\n ])", ""),
-    ("iteration records", rb"PAGE\tRANK(?:[\t ].*)?", ""),
+    (RECORDS, rb"PAGE\tRANK(?:[\t ].*)?", ""),
     ("page rank", rb"([^\t\n]*[^\t\n ]) +RANK", ""),
     ("rank page", rb" *RANK +([^\t\n]*[^\t\n ])", ""),
     ("csv without a header", rb'PAGE[,;\t] ?"?RANK"?[,;]*', "csv"),
@@ -45,6 +46,7 @@ LINES = (
 FAILED = re.compile(NO_NUMBER.pattern + rb"|none|nil|undefined|error", re.IGNORECASE)
 # Likeliest first: beside a score, a column called `rank` holds places.
 RANK_COLUMNS = (b"pagerank", b"page_rank", b"score", b"pr", b"value", b"rank")
+LIKE_RANK = re.compile(rb"(?<![a-z])(?:(?:page)?rank|score|pr)s?(?![a-z])")
 PAGE_COLUMNS = (b"page", b"node", b"name", b"title", b"url", b"vertex", b"id", b"label")
 
 
@@ -55,6 +57,7 @@ class Layout(NamedTuple):
     rank_first: bool = False
     header: bytes = b""
     decimal_comma: bool = False
+    left_out: tuple[bytes, ...] = ()  # The columns that the header names as something else.
 
     def split(
         self, chunk: bytes, number: bytes = POINT_NUMBER
@@ -70,6 +73,12 @@ class Layout(NamedTuple):
         if self.decimal_comma:
             ranks = [rank.replace(b",", b".") for rank in ranks]
         return pages, ranks, rest
+
+    def tails(self, chunk: bytes) -> list[bytes]:
+        if self.format != RECORDS:
+            return []
+        rank = COMMA_NUMBER if self.decimal_comma else POINT_NUMBER
+        return re.findall(rb"(?m)^[^\t\n]+\t%b(?:[\t ](.*))?\n" % rank, chunk)
 
     def unquote(self, page: bytes) -> bytes:
         if self.quoting == "python":
@@ -118,20 +127,35 @@ def table_layout(header: bytes, row: bytes, separator: str) -> Layout | None:
     if len(names) < 2 or is_entry and names != [b"", b"0"]:  # That is how pandas heads a series.
         return None
     columns = range(len(names))
-    ranks = [names.index(name) for name in RANK_COLUMNS if name in names]
-    ranks += [at for at, field in zip(columns, fields) if is_number(field) and not field.isdigit()]
-    rank = ranks[0] if ranks else columns[-1]
+    rank = rank_column(names, fields)
+    if rank is None:
+        return None
     pages = [names.index(name) for name in PAGE_COLUMNS if name in names]
     pages += sorted(columns, key=lambda at: not names[at] or names[at] in RANK_COLUMNS)
     page = next(at for at in pages if at != rank)
     mark = SEPARATORS[separator]
     cell = rb'"(?:[^"\n]|"")*"|[^%b\n]*' % mark
-    cells = [b"(?:%b)" % cell] * len(names)
+    # A column without a name is empty, or holds the row numbers of pandas and R.
+    cells = [b"(?:%b)" % cell if name else b" *" if at else rb'"?\d*"?' for at, name in enumerate(names)]
     # With two columns a name can hold the separator unquoted, as hand-written programs print it.
     cells[page] = b"PAGE" if len(names) == 2 else b"(%b)" % cell
     cells[rank] = rb' *"?RANK"?'
     format = "csv" if separator == "comma" else f"{separator}-separated table"
-    return Layout(format, mark.join(cells) + mark + b"*", "csv", rank < page, header)
+    left_out = tuple(name for at, name in enumerate(names) if name and at not in (page, rank))
+    return Layout(format, mark.join(cells) + mark + b"*", "csv", rank < page, header, left_out=left_out)
+
+
+def rank_column(names: list[bytes], fields: list[bytes]) -> int | None:
+    """The one that the header calls so, or else the only one that can be. Several are a matrix's columns."""
+    named = [name for name in RANK_COLUMNS if name in names]
+    if named:
+        return names.index(named[0]) if names.count(named[0]) == 1 else None
+    numbers = [at for at, field in enumerate(fields[: len(names)]) if is_number(field)]
+    if len(names) == 2:
+        return next((at for at in numbers if not fields[at].isdigit()), 1)
+    numbers = [at for at in numbers if names[at] and names[at] not in PAGE_COLUMNS]
+    numbers = [at for at in numbers if LIKE_RANK.search(names[at])] or numbers
+    return numbers[0] if len(numbers) == 1 else None
 
 
 def no_ranking(source: Source, expected: str) -> BadInput:
@@ -144,11 +168,19 @@ def is_blank(source: Source) -> bool:
     return whole and not any(map(bytes.strip, head))
 
 
-def read_columns(source: Source, layout: Layout) -> Iterator[tuple[list[bytes], list[float], list[bytes]]]:
-    """A file's pages, their ranks and the text of those, a chunk at a time."""
+class Columns(NamedTuple):
+    """Some lines of a ranking."""
+
+    pages: list[bytes]
+    ranks: list[float]
+    numbers: list[bytes]  # The ranks as they are written.
+    tails: list[bytes]  # What follows each rank, in an iteration's records.
+
+
+def read_columns(source: Source, layout: Layout) -> Iterator[Columns]:
     if layout.header:
-        head = source.head()[0]
-        source.skip(head.index(layout.header) + 1 if layout.header in head else 0)
+        number, first = next((n, line) for n, line in enumerate([*source.head()[0], b"."], 1) if line.strip())
+        source.skip(number if first == layout.header else 0)
     for chunk in source.read_chunks():
         pages, numbers, rest = layout.split(chunk, NUMBER_LETTERS)
         ranks = []
@@ -161,7 +193,7 @@ def read_columns(source: Source, layout: Layout) -> Iterator[tuple[list[bytes], 
         source.line += chunk.count(b"\n")
         if layout.quoting and (b'"' in chunk or b"'" in chunk):
             pages = list(map(layout.unquote, pages))
-        yield pages, ranks, numbers
+        yield Columns(pages, ranks, numbers, layout.tails(chunk))
 
 
 def reject_lines(source: Source, layout: Layout, rest: list[bytes]) -> None:
@@ -185,7 +217,7 @@ def read_ranks(path: str) -> Iterator[tuple[bytes, float]]:
             layout = layout or find_layout(source.head()[0])
             if layout is None:
                 raise no_ranking(source, "a page and its rank")
-            for pages, ranks, _ in read_columns(source, layout):
+            for pages, ranks, _, _ in read_columns(source, layout):
                 for page, rank in zip(pages, ranks):
                     if not math.isfinite(rank):
                         raise BadInput(f"{file.path}: the rank of {quoted(page)} is {rank}")

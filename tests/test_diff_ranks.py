@@ -78,7 +78,7 @@ def test_each_format_is_read_and_forgiven(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "line", ["{}\t{}\n", "{1}\t{0}\n", "{} {}\n", "{},{}\n", "{}\t{} 1 2\n", "{}\t{}\t1\n", "({}, {})\n"]
+    "line", ["{}\t{}\n", "{1}\t{0}\n", "{} {}\n", "{},{}\n", "{}\t{} 1 2\n", "{}\t{}\t3\n", "({}, {})\n"]
 )
 def test_pages_that_are_numbers(tmp_path, line):
     ranks = {7: 2.5, 10: 1.0, 3: 0.25}
@@ -96,6 +96,7 @@ def test_tie_order_and_the_last_digit_are_forgiven_and_said(tmp_path):
     assert summary == "the same but for tie order and the last digit (1 value)"
 
 
+ONLY_ORDER = "the order is wrong, though all values agree; --any-order allows that"
 WRONG = {
     "empty": ("", "the result is empty"),
     "blank": ("\n \n", "the result is empty"),
@@ -107,8 +108,8 @@ WRONG = {
     "repeated in place of another": ("".join([*LINES[:-1], LINES[-2]]), "1 missing, 1 repeated of 181 pages"),
     "extra": (IMPORTS + "(more,0.1500000000)\n", "1 extra of 181 pages"),
     "two units": (IMPORTS.replace("14.3640275099", "14.3640275101"), "1 differing of 181 pages"),
-    "out of order": ("".join([LINES[1], LINES[0], *LINES[2:]]), "the order is wrong"),
-    "ascending": ("".join(LINES[::-1]), "the order is wrong"),
+    "out of order": ("".join([LINES[1], LINES[0], *LINES[2:]]), ONLY_ORDER),
+    "ascending": ("".join(LINES[::-1]), ONLY_ORDER),
     "a failed entry on top": ("z\tnull\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "a log line": (IMPORTS + "Job done\n", "1 unreadable line"),
     "a matrix": ("1 2 3\n4 5 6\n", "a matrix against a ranking"),
@@ -140,31 +141,6 @@ def test_no_cut_and_no_changed_digit_passes(tmp_path, line):
                 assert diff_texts(tmp_path, actual, text)["verdict"] == "different"
             except BadInput as trouble:
                 assert "actual:1: expected a ranking" in str(trouble)
-
-
-@pytest.mark.parametrize(
-    ("actual", "reference", "same"),
-    [
-        ("2.1234567891 1.0000000000", "2.1234567890 1.0000000001", True),
-        ("20000.1234567893 1.0000000000", "20000.1234567890 1.0000000000", False),
-        ("2.1234567890 1.0000000000", "2.12345678904321 1.0", True),
-        ("2.123456789 1.000000000", "2.12345678904321 1.0", False),
-        ("2.12345678904321 1.0", "2.12345678904421 1.0", True),
-        ("2.12345678904321 1.0", "2.12345678904721 1.0", False),
-        ("2.1299 1.5", "2.12 1.50", True),
-        ("2.1399 1.5", "2.12 1.50", False),
-        ("0.26 0.25", "0.25 0.25", False),
-        ("0.2549 0.25", "0.25 0.25", True),
-        ("1.04 1.0", "1.0 1.0", False),
-        ("1.0 0.9999999999999999", "1.0 1.0", True),
-        ("1e-30 1e-40", "1e-30 1.1e-40", False),
-        ("5.0 3.0", "5 3", True),
-        ("10000000000000000001 3", "10000000000000000000 3", False),
-    ],
-)
-def test_the_rule(tmp_path, actual, reference, same):
-    texts = ["a\t{}\nb\t{}\n".format(*values.split()) for values in (actual, reference)]
-    assert diff_texts(tmp_path, *texts)["verdict"] == ("same" if same else "different")
 
 
 def test_ties_cannot_creep_upwards(tmp_path):

@@ -52,7 +52,7 @@ class Judge:
         self.reference = read_reference(reference, self.budget)
         if request.each:
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
-            Comparison(self.reference, self.reference, None, False)
+            Comparison(self.reference, self.reference, request)
         self.explainer: Explainer | None = None
         if request.graph:
             from kiterank.diff.graph import explainer
@@ -69,7 +69,7 @@ class Judge:
         reference = self.reference
         if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
             reference = self.reference_as_matrix
-        comparison = Comparison(actual, reference, self.request.tolerance, self.request.same_format)
+        comparison = Comparison(actual, reference, self.request)
         finding = describe(name, comparison)
         if self.explainer:
             self.explainer.explain(actual, finding)
@@ -78,8 +78,8 @@ class Judge:
 
 def compare_results(actual: str, reference: str, request: Request) -> int:
     """Print the report. Returns 0 for the same and 1 for different; any trouble has status 2."""
-    if request.exact and (request.tolerance is not None or request.graph):
-        raise BadInput("--exact compares bytes; leave it out, or leave out --tolerance and --graph")
+    if request.exact and (request.tolerance is not None or request.graph or request.any_order):
+        raise BadInput("--exact compares bytes; leave it out, or --tolerance, --any-order and --graph")
     try:
         with tempfile.TemporaryDirectory(prefix="kiterank-diff-") as scratch:
             findings = examine(actual, reference, request, scratch)

@@ -77,17 +77,17 @@ def find_causes(comparison: Comparison) -> list[str]:
             for move in possible:
                 causes = move.causes() + reading.causes
                 fits = (reading.fits(key, found.get(move.back(key), absent), value) for key, value in probes)
-                if causes and all(fits) and confirms(actual, move, reading):
+                if causes and all(fits) and confirms(move, reading):
                     return causes
     return []
 
 
-def confirms(actual: Result, move: Move, reading: Reading) -> bool:
+def confirms(move: Move, reading: Reading) -> bool:
     def undo(block: Block) -> Block:
         keys, values = block
         return list(map(move.of, keys)) if any(move) else keys, list(map(reading.of, values))
 
-    return Tally(actual, reading.rule, undo).same
+    return Tally(reading.rule, undo).same
 
 
 def moves(comparison: Comparison, tally: Tally) -> Iterator[Move]:
@@ -102,17 +102,21 @@ def readings(comparison: Comparison) -> Iterator[Reading]:
     actual, reference = comparison.actual, comparison.reference
     yield Reading([], comparison.rule)
     if actual.is_matrix and not reference.precision.whole:
-        yield Reading([CANCELLING], Rule(reference, comparison.allowance, FULL))
-    ours = shortenings(actual.precision, reference.precision, "")
-    theirs = shortenings(reference.precision, actual.precision, "the reference is ")
-    for absolute, relative, why in ours + theirs:
-        allowance = Allowance(max(absolute, comparison.allowance.absolute), relative)
-        yield Reading([why], Rule(reference, allowance))
+        yield Reading([CANCELLING], Rule(actual, reference, FULL))
+    causes = shortenings(actual.precision, reference.precision, "")
+    if single := actual.precision.single:
+        causes.append(single)
+    if not reference.precision.is_rounded:  # Otherwise the rule has allowed for that.
+        causes += shortenings(reference.precision, actual.precision, "the reference is ")
+    if single := reference.precision.single:
+        causes.append(single._replace(why="the reference is in single precision"))
+    for cause in causes:
+        yield Reading([cause.why], Rule(actual, reference, cause=cause))
     yield from scaled_readings(actual, reference)
 
 
 def shortenings(side: Precision, other: Precision, subject: str) -> list[Allowance]:
-    found = [
+    return [
         rounding._replace(why=f"{subject}cut or rounded to {rounding.why}")
         for rounding in side.roundings()
         if (
@@ -121,9 +125,6 @@ def shortenings(side: Precision, other: Precision, subject: str) -> list[Allowan
             else side.most_digits < other.most_digits
         )
     ]
-    if side.single:
-        found.append(side.single._replace(why=f"{subject}{'in ' * bool(subject)}single precision"))
-    return found
 
 
 def scaled_readings(actual: Result, reference: Result) -> Iterator[Reading]:
@@ -139,10 +140,10 @@ def scaled_readings(actual: Result, reference: Result) -> Iterator[Reading]:
     absolute = 2 * (actual.precision.unit / abs(factor) + reference.precision.unit)
     if absolute * 100 > abs(reference.largest):
         return
-    yield Reading([cause], Rule(reference, Allowance(absolute, 2 * FULL)), factor)
+    yield Reading([cause], Rule(actual, reference, cause=Allowance(absolute, 2 * FULL)), factor)
     for side, subject in ((actual, ""), (reference, "the reference is in ")):
         if single := side.precision.single:
-            rule = Rule(reference, Allowance(absolute, 2 * single.relative))
+            rule = Rule(actual, reference, cause=Allowance(absolute, 2 * single.relative))
             yield Reading([cause, subject + "single precision"], rule, factor)
 
 

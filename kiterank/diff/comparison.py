@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from kiterank.diff.precision import Allowance, forgiven
+from kiterank.diff.request import Request
 from kiterank.diff.result import Result
-from kiterank.diff.rule import Rule
+from kiterank.diff.rule import ENOUGH_DIGITS, Rule
 from kiterank.diff.table import Key
 from kiterank.diff.tally import Tally
 from kiterank.progress import counted
+from kiterank.results import RECORDS
 from records.matrix import Number
+
+WRONG_ORDER = "the order is wrong"
 
 
 class Rise(NamedTuple):
@@ -25,11 +28,12 @@ class Rise(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, actual: Result, reference: Result, tolerance: float | None, same_format: bool) -> None:
+    def __init__(self, actual: Result, reference: Result, request: Request) -> None:
         self.actual = actual
         self.reference = reference
-        self.allowance = forgiven(actual.precision, reference.precision)
-        self.rule = Rule(reference, self.allowance, tolerance)
+        self.any_order = request.any_order
+        self.rule = Rule(actual, reference, request.tolerance)
+        self.unlike: dict[str, list[Key]] = {}  # By kind, some entries whose links or labels differ.
         self.tally: Tally | None = None
         self.rise: Rise | None = None
         self.problems: list[str] = []
@@ -41,11 +45,11 @@ class Comparison:
                 "a matrix against a ranking" if actual.is_matrix else "a ranking against a matrix"
             )
         else:
-            self.tally = Tally(actual, self.rule)
+            self.tally = Tally(self.rule)
             if self.order_is_judged and not actual.descending and self.reordered:
-                self.rise = first_rise(actual, self.allowance)
+                self.rise = first_rise(self.rule)
             self.problems += self.find_problems(self.tally)
-            if same_format and self.other_format:
+            if request.same_format and self.other_format:
                 self.problems.append(f"another format ({self.other_format})")
             if not self.problems:
                 self.forgiven = self.find_forgiven(self.tally)
@@ -64,7 +68,34 @@ class Comparison:
 
     @property
     def order_is_judged(self) -> bool:
-        return self.reference.descending and not self.reference.is_matrix and self.actual.format != "nodes"
+        actual, reference = self.actual, self.reference
+        by_name = actual.format.startswith(("nodes", RECORDS)) or reference.format.startswith(RECORDS)
+        return reference.descending and not (reference.is_matrix or by_name or self.any_order)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the verdict does not cover, and how doubtful files were read."""
+        found = []
+        for side, other, name in (
+            (self.actual, self.reference, "result"),
+            (self.reference, self.actual, "reference"),
+        ):
+            found += [f"the {name}: {remark}" for remark in side.remarks]
+            found += [
+                f"only the {name} has {kind}, so they were not compared"
+                for kind in side.beside
+                if kind not in other.beside and self.tally
+            ]
+        return found
+
+    @property
+    def weakness(self) -> str:
+        """What to say of a reference so coarse that wrong results may pass."""
+        digits = self.rule.digits_kept(self.reference)
+        if digits >= ENOUGH_DIGITS or not self.reference.mean:
+            return ""
+        kept = f"only {counted(int(digits), 'digit')}" if digits else "no digit"
+        return f"little was checked: the reference keeps {kept} of its mean value, {self.reference.mean:.3g}"
 
     @property
     def other_format(self) -> str:
@@ -87,11 +118,27 @@ class Comparison:
             size = math.prod(reference.shape) or reference.table.entries
             found = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
             problems.append(f"{found} of {counted(size, 'cell' if reference.is_matrix else 'page')}")
+        for kind in filter(reference.beside.__contains__, actual.beside):
+            if unlike := self.compare_beside(kind, tally.same_keys):
+                problems.append(
+                    f"other {kind} in {counted(unlike, 'place' if reference.is_matrix else 'record')}"
+                )
         if actual.bad_lines:
             problems.append(counted(actual.bad_lines, "unreadable line"))
         if self.rise:
-            problems.append("the order is wrong")
+            problems.append(WRONG_ORDER)
         return problems
+
+    def compare_beside(self, kind: str, same_keys: bool) -> int:
+        """How many entries have other links, weights or labels."""
+        tally = Tally(Rule(self.actual.beside[kind], self.reference.beside[kind]))
+        unlike, keys = tally.differing, [worst.key for worst in tally.worst]
+        if same_keys:  # Otherwise what one side lacks has been counted already.
+            unlike += tally.missing.count + tally.extra.count
+            keys += [key for key, _ in tally.missing.few + tally.extra.few]
+        if unlike:
+            self.unlike[kind] = sorted(keys)
+        return unlike
 
     def find_forgiven(self, tally: Tally) -> list[str]:
         if self.same_bytes:
@@ -108,13 +155,13 @@ class Comparison:
         return found or ["format (blanks, line ends or the spelling of numbers)"]
 
 
-def first_rise(ranking: Result, allowance: Allowance) -> Rise | None:
+def first_rise(rule: Rule) -> Rise | None:
     """Ranks that count as equal are ties. Each is held against the lowest so far, lest ties creep up."""
     after: Key = b""
     lowest: Number = math.inf
-    for position, (page, rank) in enumerate(ranking.table.items(), 1):
+    for position, (page, rank) in enumerate(rule.actual.table.items(), 1):
         if rank < lowest:
             after, lowest = page, rank
-        elif rank - lowest > allowance.at(lowest) * (1 + 1e-9) + math.ulp(rank):
+        elif lowest < rank and (lowest == -math.inf or rank - lowest > rule.tie_width(lowest)):
             return Rise(position, page, rank, after, lowest)
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from kiterank.diff.causes import advised_tolerance, find_causes
-from kiterank.diff.comparison import Comparison
+from kiterank.diff.comparison import WRONG_ORDER, Comparison
 from records.matrix import Number
 
 NO_CAUSE = "no cause found"
@@ -51,10 +51,15 @@ class Finding:
 
 
 def summarise(comparison: Comparison) -> str:
+    if comparison.problems == [WRONG_ORDER]:
+        return f"different: {WRONG_ORDER}, though all values agree; --any-order allows that"
     if comparison.problems:
         return "different: " + "; ".join(comparison.problems)
-    *others, last = comparison.forgiven or [""]
-    return "the same but for " + f"{', '.join(others)} and " * bool(others) + last if last else "identical"
+    if not comparison.forgiven:
+        return "identical"
+    *others, last = comparison.forgiven
+    forgiven = f"{', '.join(others)} and {last}" if others else last
+    return "; ".join(filter(None, [f"the same but for {forgiven}", comparison.weakness]))
 
 
 def describe(name: str, comparison: Comparison) -> Finding:
@@ -68,6 +73,12 @@ def describe(name: str, comparison: Comparison) -> Finding:
             f"order: entry {rise.position}, {actual.name(rise.page)} at {actual.show(rise.rank)}, "
             f"stands below {actual.name(rise.after)} at {actual.show(rise.lower)}"
         )
+    for kind, keys in comparison.unlike.items():
+        finding.notes.append(f"other {kind}: {', '.join(map(actual.name, keys))}")
+    if finding.verdict != "identical":
+        finding.notes += comparison.remarks
+    elif comparison.weakness:
+        finding.notes.append(comparison.weakness)
     if tally is None:
         return finding
     finding.missing, finding.extra = tally.missing.count, tally.extra.count

@@ -6,46 +6,14 @@ import re
 from collections.abc import Iterable
 
 from kiterank.diff.result import Result, cell
-from records.cells import CELL, read_cells
+from records.cells import read_cells
 from records.dense import DenseReader
-from records.fields import is_number
 from records.market import Market, MarketReader, find_market
 from records.matrix import Entry, Number
 from records.source import Source
 
-REAL = re.compile(rb"[-+]?(?:\d*\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
+REAL = re.compile(rb"(?<![\w.])[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)(?![\w.])")
 COMMENT = re.compile(rb"(?m)^[ \t]*[#%].*")
-
-
-def matrix_format(head: list[bytes], name: str, expect_matrix: bool | None) -> str | None:
-    """A matrix's format, or None for a ranking. `expect_matrix` settles the lines that could be either."""
-    if find_market(head, name):
-        return "mtx"
-    lines = [line for line in head if line.strip() and not COMMENT.match(line)][:200]
-    if 2 * sum(CELL.fullmatch(line) is not None for line in lines) > len(lines):
-        return "cells"
-    rows = [
-        re.split(rb"[\s,;]+", line.replace(b'"', b"").strip(b" \t,;"), maxsplit=50)[:50] for line in lines
-    ]
-    numeric = [row for row in rows if all(map(is_number, row))]
-    if 2 * len(numeric) <= len(rows):
-        return None
-    pairs = 2 * sum(len(row) == 2 for row in numeric) > len(numeric)
-    if not pairs and b"\t" not in lines[-1]:
-        return "grid"
-    if expect_matrix is None:
-        ranked = are_ranks(numeric) or pairs and are_ranks([row[::-1] for row in numeric])
-        expect_matrix = not ranked
-    return "grid" if expect_matrix else None
-
-
-def are_ranks(rows: list[list[bytes]]) -> bool:
-    """Whether each row is a number that no other page has, a rank, and perhaps the numbers it links to."""
-    return (
-        len({row[0] for row in rows}) == len(rows)
-        and all(len(row) > 1 and row[0].isdigit() and all(map(bytes.isdigit, row[2:3])) for row in rows)
-        and 2 * sum(not row[1].lstrip(b"-").isdigit() for row in rows) > len(rows)
-    )
 
 
 class MarketFromZero(MarketReader):
@@ -81,10 +49,17 @@ class MatrixReader:
         for chunk in source.read_chunks():
             keys: list[int] = []
             values: list[Number] = []
-            for row, _, numbers in reader.read(chunk):
+            labels = {}
+            for row, label, numbers in reader.read(chunk):
+                if label:
+                    labels[cell(above + row, 0)] = label
                 keys += range(cell(above + row, 1), cell(above + row, len(numbers) + 1))
                 values += numbers
             self.add(keys, values, chunk)
+            self.result.add_beside("row labels", list(labels), labels.values())
+        if not above:
+            across = reader.layout.labels
+            self.result.add_beside("column labels", [cell(0, at + 1) for at in range(len(across))], across)
         self.result.shape = above + reader.rows, max(columns, reader.layout.columns)
 
     def read_cells(self, source: Source) -> None:

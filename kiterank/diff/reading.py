@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import math
+import re
 import sys
 from io import BufferedIOBase
 
 from kiterank.diff.fetching import Stored
-from kiterank.diff.matrices import MatrixReader, matrix_format
+from kiterank.diff.kinds import are_two_columns, bare_rows, is_grid, listed_format
+from kiterank.diff.matrices import MatrixReader
 from kiterank.diff.result import Result
 from kiterank.results import CHUNK, Layout, find_layout, is_blank, no_ranking, read_columns
 from records.errors import BadInput
 from records.market import check_entries
+from records.protocol import quoted
 from records.source import Source
+
+# Whatever separates links or encloses them, as any program may print a list.
+LINK = re.compile(rb"""[^\s,;|\[\]'"]+""")
+# The further fields of our own records: the links' weights, and a personalization. No link is a fraction.
+REAL = rb"\d+(?:\.\d+(?:e[-+]\d+)?|e[-+]\d+)"
+WEIGHTED = re.compile(rb"([^\t]*)\t((?:%b,)*%b|)(?:\t(%b))?" % (REAL, REAL, REAL))
 
 
 class Digested(BufferedIOBase):
@@ -57,20 +66,50 @@ def read_result(stored: Stored, budget: int, expect_matrix: bool | None = None) 
 
 def recognise(source: Source, result: Result, expect_matrix: bool | None) -> Layout | None:
     """Note the result's format, and give its layout if it is a ranking."""
-    head = source.head()[0]
-    if format := matrix_format(head, source.name, expect_matrix):
+    head, whole = source.head()
+    format = listed_format(head, source.name)
+    layout = None if format else find_layout(head)
+    if not format and is_grid(head, whole, layout, expect_matrix):
+        format, layout = "grid", None
+    if format in (None, "grid") and are_two_columns(bare_rows(head)) and not (layout and layout.header):
+        result.remarks.append(f"two columns of numbers, read as a {format or 'ranking'}")
+    if format:
         result.format, result.is_matrix = format, True
         return None
-    layout = find_layout(head)
     if layout is None:
         raise no_ranking(source, "a ranking or a matrix in UTF-8 (--exact compares any bytes)")
     result.format = layout.format + " with decimal commas" * layout.decimal_comma
+    if layout.left_out:
+        result.remarks.append(f"columns that were not compared: {', '.join(map(quoted, layout.left_out))}")
     return layout
 
 
 def read_ranking(source: Source, layout: Layout, result: Result) -> None:
-    for pages, ranks, numbers in read_columns(source, layout):
+    for pages, ranks, numbers, tails in read_columns(source, layout):
         result.add(pages, list(map(int, numbers)) if all(map(bytes.isdigit, numbers)) else ranks, numbers)
+        if tails:
+            add_links(result, pages, tails)
+
+
+def add_links(result: Result, pages: list[bytes], tails: list[bytes]) -> None:
+    links, weights = [], {}
+    for page, tail in zip(pages, tails):
+        if found := WEIGHTED.fullmatch(tail.rstrip()):
+            tail, numbers, personalization = found.groups(b"0")
+            weighted = zip(
+                map(targets_of, tail.split(b",")), map(float, numbers.split(b",") if numbers else ())
+            )
+            weights[page] = (*sorted(weighted), numbers.count(b","), float(personalization))
+        links.append(targets_of(tail))
+    result.add_beside("links", pages, links)
+    result.add_beside("weights", list(weights), weights.values())
+
+
+def targets_of(links: bytes) -> tuple[bytes, ...]:
+    """The same for any order and any spelling of a list. One side may have escaped what the other has not."""
+    if b"%" in links:
+        links = re.sub(rb"%(?:25)+", b"%", links).replace(b"%2C", b",")
+    return tuple(sorted(LINK.findall(links)))
 
 
 def read_reference(stored: Stored, budget: int, expect_matrix: bool | None = None) -> Result:

@@ -32,6 +32,8 @@ def printable(text: str) -> str:
 def row(finding: Finding) -> list[str]:
     error = "" if finding.largest_error is None else f"{finding.largest_error:.3g}"
     details = "" if finding.verdict == "identical" else finding.summary.removeprefix("different: ")
+    if finding.passed:
+        details = "; ".join(filter(None, [details, *finding.notes]))
     return [finding.name, finding.verdict, finding.format or "", finding.cause or "", error, details]
 
 

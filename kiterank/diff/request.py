@@ -16,3 +16,4 @@ class Request(NamedTuple):
     each: bool = False
     report: str = "text"
     memory: int = 1024
+    any_order: bool = False

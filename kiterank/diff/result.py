@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import marshal
 import math
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from operator import ge
 
@@ -39,6 +41,9 @@ class Result:
         self.last: Number = math.inf
         # The value of the greatest size, with its sign.
         self.largest: Number = 0
+        # What stands beside the values, such as "links" or "labels", each as a result of its own, of hashes.
+        self.beside: dict[str, Result] = {}
+        self.remarks: list[str] = []  # On how the file was read.
 
     def add(self, keys: list[Key], values: list[Number], numbers: list[bytes]) -> None:
         """Take in entries, and the text of their values."""
@@ -49,6 +54,26 @@ class Result:
         self.descending = self.descending and all(map(ge, [self.last, *values], values))
         self.last = values[-1]
         self.largest = max(self.largest, max(values), min(values), key=abs)
+
+    def add_beside(self, kind: str, keys: list[Key], texts: Iterable[Hashable]) -> None:
+        if not keys:
+            return
+        if kind not in self.beside:
+            self.beside[kind] = Result(self.path, self.table.budget // 4)
+            self.beside[kind].is_matrix = self.is_matrix
+        self.beside[kind].table.add(
+            (keys, list(map(hash, texts))), 0 if self.is_matrix else sum(map(len, keys))
+        )
+
+    @cached_property
+    def mean(self) -> float:
+        """The mean rank; or the mean size of a matrix's values but its zeros, which a sparse format lacks."""
+        total, count = 0.0, 0
+        for _, values in self.table:
+            count += len(values) - values.count(0) if self.is_matrix else len(values)
+            with suppress(OverflowError):  # Integers beyond any float are compared exactly.
+                total += sum(map(abs, values)) / self.table.entries
+        return min(total * (self.table.entries / count), 1e308) if count else 0.0
 
     @property
     def sparse(self) -> bool:
@@ -80,7 +105,9 @@ class Result:
         return Buckets(self.table, self.table)
 
     def name(self, key: Key) -> str:
-        return "({},{})".format(*place(key)) if self.is_matrix else str(key.decode(errors="backslashreplace"))
+        if not self.is_matrix:
+            return str(key.decode(errors="backslashreplace"))
+        return "({},{})".format(*place(key))
 
     def show(self, value: Number) -> str:
         places = self.precision.places

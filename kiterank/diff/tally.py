@@ -10,7 +10,7 @@ from operator import ne
 from typing import NamedTuple
 
 from kiterank.diff.result import Result
-from kiterank.diff.rule import DIFFERING, TOLERATED, Rule, errors
+from kiterank.diff.rule import DIFFERING, TIE, TOLERATED, Rule, errors
 from kiterank.diff.table import Block, Buckets, Key
 from records.errors import BadInput
 from records.matrix import Number
@@ -42,20 +42,26 @@ class Some:
 
 
 class Tally:
-    """Compares `actual` with the rule's reference, after passing its blocks through `change`."""
+    """Compares the rule's two sides, after passing the result's blocks through `change`."""
 
-    def __init__(self, actual: Result, rule: Rule, change: Callable[[Block], Block] | None = None) -> None:
-        self.actual = actual
+    def __init__(self, rule: Rule, change: Callable[[Block], Block] | None = None) -> None:
+        self.actual = actual = rule.actual
         self.reference = rule.reference
         self.rule = rule
         self.missing, self.extra, self.repeated = Some(), Some(), Some()
-        self.differing = self.last_digit = self.tolerated = self.covered = 0
+        self.differing = self.last_digit = self.tolerated = self.ties = self.covered = 0
         self.worst: list[Difference] = []
+        self.worst_ties: list[Difference] = []
         self.largest_error: Number = 0
         self.largest_relative_error = 0.0
         for index, blocks in self.parts(map(change, actual.table) if change else actual.table):
             self.join(index, blocks)
-        self.worst.sort(reverse=True)
+        if rule.forgives_ties(self.ties):
+            self.last_digit += self.ties
+        else:
+            self.differing += self.ties
+            self.worst += self.worst_ties
+        self.worst = heapq.nlargest(SHOWN, self.worst)
         if self.reference.sparse and not actual.sparse:
             # Only Matrix Market may leave zeros out; elsewhere that is how a cut file looks.
             absent = math.prod(self.reference.shape) - self.covered
@@ -117,7 +123,7 @@ class Tally:
                 self.extra.add([(key, value)])
 
     def weigh(self, unequal: Iterable[tuple[Key, Number, Number]]) -> None:
-        judge, worst = self.rule.judge, self.worst
+        judge = self.rule.judge
         for key, value, expected in unequal:
             error, relative = errors(value, expected)
             if error > self.largest_error:
@@ -127,14 +133,21 @@ class Tally:
             verdict = judge(key, value, expected, error, relative)
             if verdict == DIFFERING:
                 self.differing += 1
-                if len(worst) < SHOWN:
-                    heapq.heappush(worst, Difference(error, key, value, expected))
-                elif error >= worst[0].error:
-                    heapq.heappushpop(worst, Difference(error, key, value, expected))
+                keep_worst(self.worst, error, key, value, expected)
+            elif verdict == TIE:
+                self.ties += 1
+                keep_worst(self.worst_ties, error, key, value, expected)
             elif verdict == TOLERATED:
                 self.tolerated += 1
             else:
                 self.last_digit += 1
+
+
+def keep_worst(heap: list[Difference], error: Number, key: Key, actual: Number, reference: Number) -> None:
+    if len(heap) < SHOWN:
+        heapq.heappush(heap, Difference(error, key, actual, reference))
+    elif error >= heap[0].error:
+        heapq.heappushpop(heap, Difference(error, key, actual, reference))
 
 
 def check_repeats(reference: Result, index: dict[Key, Number], blocks: list[Block]) -> None:

@@ -108,5 +108,5 @@ class Recipe(NamedTuple):
                 words += ["--" + field.name.replace("_", "-"), *[str(value)] * (value is not True)]
         words += ["--top", str(self.top)] * bool(self.top)
         format = format if format in ("pairs", "nodes", "csv") else "tsv"
-        words += ["--output-format", format] * (format != default_format(None, convention))
+        words += ["--output-format", format] * (format != default_format(convention))
         return shlex.join(words)

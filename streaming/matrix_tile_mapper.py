@@ -12,9 +12,10 @@ from functools import cache
 import numpy as np
 
 from blocks.matrix_reading import read_pieces
-from blocks.matrix_result import byte_order, key_to
+from blocks.matrix_result import byte_order
 from blocks.matrix_tiles import Piece
 from blocks.messages import send
+from records.partitioner import key_to
 from records.product import FactorReader, Shape
 from records.protocol import run
 from records.source import Source

@@ -6,21 +6,29 @@ Out: the same lines, in the files PREFIX.0, PREFIX.1, ...
 """
 
 import sys
-from contextlib import ExitStack
 
 from records.partitioner import partition
 from records.protocol import run
 
+MOST_HELD = 4 << 20
+
 
 def main(reducers: int = 1, prefix: str = "map") -> None:
-    with ExitStack() as stack:
-        files = [stack.enter_context(open(f"{prefix}.{number}", "wb")) for number in range(reducers)]
-        last_key, file = None, files[0]
-        for line in open(sys.stdin.fileno(), "rb", buffering=1 << 20):  # noqa: SIM115
+    # One file is open at a time, since there may be more reducers than a process may have files.
+    for number in range(reducers):
+        open(f"{prefix}.{number}", "wb").close()
+    stream = open(sys.stdin.fileno(), "rb", buffering=1 << 20)  # noqa: SIM115
+    while lines := stream.readlines(MOST_HELD):
+        batches: dict[int, list[bytes]] = {}
+        last_key = None
+        for line in lines:
             key = line[: line.find(b"\t")]
             if key != last_key:
-                last_key, file = key, files[partition(key, reducers)]
-            file.write(line)
+                last_key, batch = key, batches.setdefault(partition(key, reducers), [])
+            batch.append(line)
+        for number, batch in batches.items():
+            with open(f"{prefix}.{number}", "ab") as file:
+                file.writelines(batch)
 
 
 if __name__ == "__main__":

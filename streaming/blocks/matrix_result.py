@@ -10,14 +10,13 @@ import shutil
 import tempfile
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import count
 
 import numpy as np
 
 from blocks.matrix_digits import print_numbers, whole_words, word
 from blocks.matrix_tiles import Piece, add_repeats, joined, pack_values, unpack_values
 from blocks.messages import Array, Message, send
-from records.partitioner import partition
+from records.partitioner import key_to
 from records.product import Shape, market_header, overflow
 from records.protocol import output
 
@@ -46,12 +45,6 @@ def as_run(strip: Piece, shape: Shape) -> Run:
 def part_starts(shape: Shape, parts: int) -> list[int]:
     """Where each part of the result starts, and where the last ends. Parts hold whole rows."""
     return [shape.rows * part // parts * shape.columns for part in range(parts + 1)]
-
-
-def key_to(prefix: bytes, reducer: int, reducers: int) -> bytes:
-    """A key that sorts by `prefix` and goes to the chosen reducer."""
-    keys = (b"%b.%d" % (prefix, number) for number in count())
-    return next(key for key in keys if partition(key, reducers) == reducer)
 
 
 def send_runs(runs: Iterable[Run], starts: list[int], sender: int, longest: int) -> None:

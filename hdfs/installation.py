@@ -69,6 +69,10 @@ class Hadoop:
         site = self.conf_dir / "mapred-site.xml"
         return not (site.exists() and re.search(r">\s*yarn|include", site.read_text(errors="replace")))
 
+    def mentions(self, setting: str) -> bool:
+        sites = self.conf_dir.glob("*.xml") if self.conf_dir else ()
+        return any(os.access(site, os.R_OK) and setting.encode() in site.read_bytes() for site in sites)
+
     @property
     def enter(self) -> list[str]:
         """What to put before any other program's arguments so that it can reach this Hadoop."""

@@ -167,6 +167,10 @@ def raise_status(action: Callable[[], int | None]) -> None:
     def interrupt(number: int, _frame: object) -> None:
         raise KeyboardInterrupt(number)
 
+    if sys.stderr is None:  # Closed, so nobody wants the messages.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:  # Writing fails as on a closed one, and only if there is something to write.
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, interrupt)
@@ -177,11 +181,11 @@ def raise_status(action: Callable[[], int | None]) -> None:
         raise Exit(f"kiterank: {trouble}", trouble.status) from None
     except KeyboardInterrupt as stop:
         raise Exit("kiterank: interrupted", 128 + (stop.args or [signal.SIGINT])[0]) from None
-    except BrokenPipeError:
-        # The reader has gone, as `head` does; keep Python from flushing to it once more.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise Exit(code=128 + signal.SIGPIPE) from None
     except OSError as error:
+        # It may be standard output that failed; keep Python from flushing to it once more.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # The reader has gone, as `head` does.
+            raise Exit(code=128 + signal.SIGPIPE) from None
         where = f"{error.filename}: " if error.filename else ""
         usage = (FileNotFoundError, PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError)
         status = 2 if isinstance(error, usage) else 3

@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
+from pathlib import Path
 from typing import NamedTuple
 
 from records.errors import BadInput
@@ -133,18 +134,37 @@ def join(folder: str, name: str) -> str:
 
 def plain_path(path: str) -> str:
     """Without scheme and host, for telling whether two spellings mean one place."""
-    return (
-        os.path.normpath(re.sub(r"^[A-Za-z][\w+.-]+:(//[^/]*)?", "", path))
-        if is_remote(path)
-        else os.path.realpath(path)
-    )
+    if not is_remote(path):
+        return os.path.realpath(path)
+    return os.path.normpath("/" + re.sub(r"^[A-Za-z][\w+.-]+:(//[^/]*)?", "", path).lstrip("/"))
+
+
+def on_this_machine(path: str) -> Path | None:
+    """Hadoop's file:///a is a local file too."""
+    if not is_remote(path):
+        return Path(path).absolute()
+    return Path(plain_path(path)) if path.lower().startswith("file:") else None
 
 
 def lies_in(path: str, folder: str) -> bool:
-    """Whether a path is that folder, or something inside it."""
-    return is_remote(path) == is_remote(folder) and f"{plain_path(path)}/".startswith(
-        f"{plain_path(folder)}/"
-    )
+    """Whether a path is that folder, lies inside it, or leads through it by any link."""
+    inner, outer = on_this_machine(path), on_this_machine(folder)
+    if inner and outer:
+        real = os.path.realpath(outer)
+        # A mount gives a folder a second name, which no link shows.
+        return any(
+            os.path.realpath(place) == real or outer.is_dir() and place.is_dir() and place.samefile(outer)
+            for place in route(inner)
+        )
+    return not inner and not outer and Path(plain_path(path)).is_relative_to(plain_path(folder))
+
+
+def route(path: Path) -> Iterator[Path]:
+    """Every folder and link that opening a path passes through."""
+    for place in (path, *path.parents):
+        yield place
+        if place.is_symlink() and place.exists():
+            yield from route(place.parent / os.readlink(place))
 
 
 def remove(*paths: str) -> None:

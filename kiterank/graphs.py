@@ -21,6 +21,9 @@ from records.market import Market, check_entries
 from records.protocol import quoted
 from records.source import HEAD_BYTES, Source
 
+# Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
+MOST_ONLY_DECLARED = 10_000_000
+
 
 class Graph:
     def __init__(self, source: Input, options: GraphOptions) -> None:
@@ -28,6 +31,11 @@ class Graph:
         self.options = options
         self.layout = self.guess()
         self.market = Market.parse(self.layout.market) if self.layout.market else None
+        if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
+            raise BadInput(
+                f"{source.name}: the header declares {self.market.rows} pages, and the limit for those that no "
+                f"entry can name is {MOST_ONLY_DECLARED}; correct the header, or give the links as an edge list"
+            )
         self.in_order = self.layout.format == "matrix" or bool(self.market and self.market.storage == "array")
         if self.in_order:
             source.join()

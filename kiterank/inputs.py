@@ -30,12 +30,16 @@ codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
 class Input:
     """A file, a folder, a glob, or `-` for standard input. Tasks read only UTF-8 files, so the rest is copied."""
 
-    def __init__(self, path: str, encoding: str, scratch: str) -> None:
+    def __init__(self, path: str, encoding: str, scratch: str, whole_rows: bool = False) -> None:
+        """`whole_rows` keeps a long line whole in the head, as a matrix needs to count its columns."""
+        self.whole_rows = whole_rows
         self.name = "standard input" if path == "-" else path
         self.scratch = scratch
         # For each copy, the line at which each of its originals starts, and that one's name.
         self.origins: dict[str, list[tuple[int, str]]] = {}
         if path == "-" or os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+            if path == "-" and sys.stdin is None:
+                raise BadInput("standard input is closed; name a file")
             with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
         else:
@@ -62,7 +66,7 @@ class Input:
         self.head: list[bytes] = []
         for file in filled[:10]:
             with files.open_file(file) as stream:
-                head, whole = Source(stream, self.origin(file)).head()
+                head, whole = Source(stream, self.origin(file)).head(shorten=not self.whole_rows)
             rows = sum(not is_remark(line) for line in head)
             if file is filled[0] or rows > sum(not is_remark(line) for line in self.head):
                 self.head, self.whole = head, whole and len(filled) == 1

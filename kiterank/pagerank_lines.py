@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from kiterank.ranking import Ranking
 from kiterank.steps import Pipeline, Script, Step
+from records.arithmetic import scale_for
 
 
 def pipeline(ranking: Ranking) -> Pipeline:
@@ -22,13 +23,14 @@ def pipeline(ranking: Ranking) -> Pipeline:
     ranking.accept_graph(notes)
     ranking.pages = notes["pages"]
     pages = ranking.if_probability(ranking.pages)
+    scale = ranking.preferred and scale_for(ranking.rank.convention, ranking.preferred)
     data = "Data0"
     for number in range(1, ranking.updates + 1):
         before, data = data, f"Data{number}"
         dangling = ranking.if_probability(notes["dangling"])
         notes = yield Step(
             data,
-            Script("pagerank_iterate_mapper.py"),
+            Script("pagerank_iterate_mapper.py", scale=scale),
             Script("pagerank_iterate_reducer.py", **ranking.rule, pages=pages, dangling=dangling),
             reducers=reducers,
             folders=(before,),
@@ -39,9 +41,10 @@ def pipeline(ranking: Ranking) -> Pipeline:
         if ranking.is_settled(notes, number):
             break
     view = {"format": ranking.format, "top": ranking.top}
+    divided = {} if ranking.preferred else {"convention": ranking.convention, "pages": pages}
     notes = yield Step(
         "Result",
-        Script("pagerank_view_mapper.py", **view, convention=ranking.convention, pages=pages),
+        Script("pagerank_view_mapper.py", **view, **divided),
         Script("pagerank_view_reducer.py", **view),
         folders=(data,),
         size=size,

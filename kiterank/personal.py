@@ -48,11 +48,11 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
         with files.open_file(file) as stream:
             text = Source(stream, source.origin(file))
             for line in (line for chunk in text.read_chunks() for line in text.lines(chunk)):
-                if not line.strip(b" \t,;") or re.match(rb"\s*[#%](\s|$)", line):
+                if re.match(rb"\s*[#%](\s|$)|[\s,;]*$", line):
                     continue
                 try:
                     check_text(line)
-                    page, *rest = split_fields(line, separator, is_csv)
+                    page, *rest = split_fields(line, separator, is_csv) or [b""]
                     if rest and not weights and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES):
                         continue
                     check_names([page])

@@ -6,6 +6,7 @@ from collections.abc import Generator
 from dataclasses import replace
 
 from kiterank import progress
+from kiterank.endings import choose_format
 from kiterank.options import ProductOptions
 from kiterank.output import JobFolder
 from kiterank.product_factor import Factor
@@ -26,11 +27,14 @@ class Product:
     def __init__(self, run: Run, paths: list[str], options: ProductOptions) -> None:
         self.run = run
         self.max_bad_lines = options.max_bad_lines
-        self.factors = [Factor(run.open_input(path, options.encoding), self.max_bad_lines) for path in paths]
+        self.factors = [
+            Factor(run.open_input(path, options.encoding, whole_rows=True), self.max_bad_lines)
+            for path in paths
+        ]
         self.left, self.right = self.factors[0], self.factors[-1]
         self.shape = self.find_shape()
         self.cells = self.shape.rows * self.shape.columns
-        self.format = options.output_format or self.default_format()
+        self.format = choose_format(run.options.output, options.output_format, ["mtx"], self.default_format())
         self.check_format()
         self.reals = sum(bool(factor.market and factor.market.field == "real") for factor in self.factors)
         self.nonzero = self.partitions = 0
@@ -47,8 +51,7 @@ class Product:
         return Shape(left.rows, left.columns, right.columns)
 
     def default_format(self) -> str:
-        output = (self.run.options.output or "").rstrip("/").lower()
-        if output.endswith(".mtx") or self.left.has_mtx_name or self.right.has_mtx_name:
+        if self.left.has_mtx_name or self.right.has_mtx_name:
             return "mtx"
         return "cells" if isinstance(self.run.output, JobFolder) else "grid"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kiterank import progress
+from kiterank.endings import choose_format
 from kiterank.graphs import Graph, no_pages
 from kiterank.options import GraphOptions, RankOptions, ViewOptions
 from kiterank.personal import read_personalization
@@ -10,7 +11,7 @@ from kiterank.run import Run
 from records.arithmetic import settled
 from records.errors import BadInput, EngineFailure
 from records.graph import EVIDENCE
-from records.ranks import default_format
+from records.ranks import FORMATS, default_format
 from runtime.notes import Notes
 
 MOST_PAGES = 30_000_000_000
@@ -23,7 +24,9 @@ class Ranking:
         self.run = run
         self.rank = rank
         self.top = view.top
-        self.format = view.output_format or default_format(run.options.output, rank.convention)
+        self.format = choose_format(
+            run.options.output, view.output_format, FORMATS, default_format(rank.convention)
+        )
         self.iterations = rank.iterations
         if self.iterations is None:
             self.iterations = 1000 if rank.tolerance else 20 if rank.convention == "neo4j" else 10

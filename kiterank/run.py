@@ -5,22 +5,22 @@ from __future__ import annotations
 import io
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 
 from kiterank import files, progress
+from kiterank.endings import refuse_archive
 from kiterank.engines.base import Engine
 from kiterank.inputs import Input, place_of
 from kiterank.options import RunOptions
 from kiterank.output import JobFolder, Output, open_output
-from kiterank.scratch import scratch_folder
+from kiterank.scratch import scratch_folder, sweep
 from kiterank.signals import uninterrupted
 from kiterank.steps import Pipeline, Step, script_memory
 from kiterank.work import Work
 from records.errors import BadInput, EngineFailure, Trouble
 from records.source import REPORTED_LINES, too_many
 from runtime.notes import Notes, TaskFailure
-from runtime.splits import compression
 
 NO_PYTHON = "give its path on the workers with --python, or ship one with --python-archive"
 
@@ -58,24 +58,44 @@ class Run:
         self.output = output
         self.stack = stack
         self.inputs: list[Input] = []
+        self.reads: list[str] = []
         self.work: Work | None = None
         self.result: Step | None = None
         self.skipped = 0
 
-    def open_input(self, path: str, encoding: str) -> Input:
-        source = Input(path, encoding, self.scratch)
-        for name in map(source.origin, source.files):
-            if self.options.output and files.lies_in(name, self.options.output):
-                raise BadInput(
-                    f"{name}: is an input, and --output would replace it; write the result elsewhere"
-                )
+    def open_input(self, path: str, encoding: str, whole_rows: bool = False) -> Input:
+        source = Input(path, encoding, self.scratch, whole_rows)
+        self.protect(map(source.origin, source.files))
         self.inputs.append(source)
         return source
 
+    def protect(self, paths: Iterable[str]) -> None:
+        """Keep these files of the user's from being removed or replaced."""
+        for path in paths:
+            self.reads.append(path)
+            if self.options.output and files.lies_in(path, self.options.output):
+                raise BadInput(
+                    f"{path}: is an input, and --output would replace it; write the result elsewhere"
+                )
+
+    def input_in(self, folder: str) -> str | None:
+        return next((path for path in self.reads if files.lies_in(path, folder)), None)
+
+    def check_replaceable(self, folder: str) -> None:
+        if path := self.input_in(folder):
+            raise BadInput(f"{path}: is an input, and this run would replace {folder}; use another --work")
+
     def execute(self, pipeline: Pipeline) -> None:
         """Run every step, and deliver the last final one's output once the pipeline has accepted its notes."""
+        sweep([*self.reads, *filter(None, [self.options.work, self.options.output])])
         if self.options.work and not self.dry and not self.work:
-            self.work = Work(self.options.work, self.options.overwrite, self.engine.token, self.end_run)
+            self.work = Work(
+                self.options.work,
+                self.options.overwrite,
+                self.engine.token,
+                self.end_run,
+                self.check_replaceable,
+            )
             self.stack.callback(tidily, self.work.close)
             self.work.open()
         if self.dry:
@@ -102,6 +122,8 @@ class Run:
             if step.final
             else self.options.work and files.join(self.options.work, step.name)
         )
+        if folder and not step.final:
+            self.check_replaceable(folder)
         if self.dry:
             reducers = progress.counted(step.reducers if step.reducer else 0, "reducer")
             memory = self.options.memory
@@ -146,6 +168,8 @@ class Run:
         from kiterank.engines.hadoop_client import kill_applications
 
         kill_applications(token)
+        if any(token in path for path in self.reads):  # Its folders are named after it.
+            return
         dfs.remove(scratch_of(token))
         if isinstance(self.output, JobFolder):
             self.output.sweep(token)
@@ -226,10 +250,7 @@ def open_run(options: RunOptions, paths: list[str]) -> Iterator[Run]:
         raise BadInput(
             f"{options.output}: --work cannot be the output or lie inside it, only the other way round"
         )
-    if compression(options.output or ""):
-        raise BadInput(
-            f"{options.output}: results are not compressed; for that, pipe standard output to gzip"
-        )
+    refuse_archive(options.output)
     with ExitStack() as stack:
         if options.dry_run:
             # Held back until our scratch folder is gone, since a shell that runs the commands makes it anew.
@@ -242,6 +263,7 @@ def open_run(options: RunOptions, paths: list[str]) -> Iterator[Run]:
             stack.enter_context(destination)
         run = Run(options, engine, destination, stack)
         try:
+            run.protect(filter(None, [options.python_archive, options.streaming_jar]))
             yield run
         finally:
             tidily(engine.close)

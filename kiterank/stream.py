@@ -100,6 +100,7 @@ def run_scripts(
             if SHUFFLING.fullmatch(key) and not run.engine.is_hadoop:
                 raise BadInput(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
         source = run.open_input(path, "utf-8")
+        run.protect(commands.shipped.values())
         step = Step(
             "Result",
             first,

@@ -1,8 +1,8 @@
 """A --work folder: one folder for each step, and a journal that lets a later run carry on.
 
 The journal is `_kiterank/NNNNNN.json`, a line each, and is only ever added to. A line has the format's
-version, and says which steps were `started`, `finished` (with their notes and parts) or `removed`. We delete no
-folder that the journal does not name.
+version, and says which steps were `started`, `finished` (with their notes and parts) or `removed`, and which
+`scripts` made them, which format 1 did not record. We delete no folder that the journal does not name.
 """
 
 from __future__ import annotations
@@ -11,23 +11,32 @@ import glob
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from kiterank import files
-from kiterank.steps import Step
+from kiterank import files, progress
+from kiterank.steps import STREAMING, Step
 from kiterank.work_lock import HdfsLock, LocalLock
 from records.errors import BadInput
 from runtime.notes import Notes
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Work:
-    def __init__(self, path: str, overwrite: bool, token: str, end_run: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        path: str,
+        overwrite: bool,
+        token: str,
+        end_run: Callable[[str], None],
+        check_replaceable: Callable[[str], None],
+    ) -> None:
         """Takes the lock. `end_run` stops what a killed run, named by its token, left running."""
+        self.check_replaceable = check_replaceable
         self.path = path
         self.overwrite = overwrite
         self.remote = files.is_remote(path)
@@ -37,6 +46,7 @@ class Work:
         )
         self.signatures: dict[str, str] = {}  # Of this run's steps.
         self.started: dict[str, str] = {}
+        self.scripts: dict[str, str] = {}
         self.finished: dict[str, dict[str, Any]] = {}
         self.unwritten: dict[str, Any] = {}
         self.writer = ThreadPoolExecutor(1)
@@ -75,13 +85,15 @@ class Work:
         for name in [*entry.get("removed", ()), *entry.get("started", ())]:
             self.started.pop(name, None)
             self.finished.pop(name, None)
+            self.scripts.pop(name, None)
         self.started.update(entry.get("started", {}))
+        self.scripts.update(entry.get("scripts", {}))
 
     def folder(self, name: str) -> str:
         return files.join(self.path, name)
 
     def sign(self, step: Step) -> str:
-        """A digest of all that decides a step's output: its scripts and options, and so those before it."""
+        """A digest of what a step was asked to do: its commands and input, and so those of the steps before it."""
         scripts = [script and script.words("") for script in (step.mapper, step.combiner, step.reducer)]
         earlier = [self.signatures[name] for name in step.earlier]
         shipped = {name: digest_of(path) for name, path in step.ship.items()}
@@ -97,29 +109,34 @@ class Work:
                 f"{self.folder(name)}: exists, and kiterank did not write it; move it, or use another --work"
             )
         same = self.started.get(name) == signature
-        if same and name in self.finished and name in self.present and not self.is_redoing:
-            notes = Notes()
-            notes.numbers.update(self.finished[name]["numbers"])
-            notes.texts = self.finished[name]["texts"]
-            return notes
-        if not same and name in self.finished and name in self.present and not self.overwrite:
-            raise BadInput(
-                f"{self.folder(name)}: was made from other input or settings; "
-                "give --overwrite to start afresh, or use another --work"
-            )
+        is_whole = name in self.finished and name in self.present
+        scripts = digest_of_scripts(step)
+        if same and is_whole and not self.is_redoing:
+            if name not in self.scripts and holds_since_format_1(step):
+                self.record({"scripts": {name: scripts}})
+            if self.scripts.get(name) == scripts:
+                notes = Notes()
+                notes.numbers.update(self.finished[name]["numbers"])
+                notes.texts = self.finished[name]["texts"]
+                return notes
+            progress.say(f"{name}: other scripts made it, so it and the steps after it are made again")
         # What was built on a step that runs again must go with it.
         order = list(self.started)
-        stale = (
-            [old for old in order[order.index(name) :] if old not in self.signatures or old == name]
-            if name in order
-            else []
-        )
+        later = order[order.index(name) :] if name in order else []
+        stale = [old for old in later if old not in self.signatures or old == name]
+        for old in stale:
+            self.check_replaceable(self.folder(old))
         if not same and not self.overwrite:
+            if is_whole:
+                raise BadInput(
+                    f"{self.folder(name)}: was made from other input or settings; "
+                    "give --overwrite to start afresh, or use another --work"
+                )
             stale = [old for old in stale if old == name or old not in self.finished]
         files.remove(*(self.folder(old) for old in stale if old in self.present))
         self.present -= set(stale)
         self.is_redoing = True
-        self.record({"removed": stale, "started": {name: signature}})
+        self.record({"removed": stale, "started": {name: signature}, "scripts": {name: scripts}})
         self.flush()
         return None
 
@@ -130,7 +147,8 @@ class Work:
 
     def record(self, entry: dict[str, Any]) -> None:
         self.apply(entry)
-        self.unwritten.update(entry)
+        scripts = {**self.unwritten.get("scripts", {}), **entry.get("scripts", {})}
+        self.unwritten.update(entry, scripts=scripts)
 
     def flush(self) -> None:
         if not self.unwritten:
@@ -173,6 +191,24 @@ class Work:
                 self.writing.result()
         finally:
             self.lock.release()
+
+
+def holds_since_format_1(step: Step) -> bool:
+    """Whether today's scripts write what the release of format 1 wrote: `lines` do, unless personalized."""
+    options = step.reducer.options if step.reducer else []
+    return not step.libraries and not any(option.startswith("--preferred") for option in options)
+
+
+def digest_of_scripts(step: Step) -> str:
+    """Of a step's own scripts and of all that they may import. Editing one stage leaves the others' steps."""
+    own = [STREAMING / script.name for script in (step.mapper, step.combiner, step.reducer) if script]
+    text = "".join(path.read_text(errors="replace") for path in own)
+    digest = hashlib.sha256()
+    for path in sorted(STREAMING.rglob("*.py")):
+        is_stage = path.parent == STREAMING and path.stem.endswith(("_mapper", "_reducer"))
+        if not is_stage or path in own or re.search(rf"(import|from) {path.stem}\b", text):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def identify(inputs: tuple[files.File, ...]) -> list[object]:

@@ -9,7 +9,7 @@ Notes: pages, the dead ends' rank, the change in rank; with --last, where to cut
 import numpy as np
 
 from blocks.messages import receive, send
-from blocks.names import NameList, batches
+from blocks.names import NameList
 from blocks.printing import Ranked
 from blocks.ranking import Block, change_notes, updated
 from blocks.rounds import kept, preference_in, send_round, unpack_targets
@@ -54,7 +54,7 @@ def main(
     ranked = Ranked(NameList.of(head["words"], head["widths"]), rule.shown(ranks))
     if parts > 1 and task_number() == 0:
         note_cuts(ranked, format, parts)
-    for ids in batches(ranked.by_rank()[:top] if top else np.arange(size)):
+    for ids in ranked.names.batches(ranked.by_rank()[:top] if top else np.arange(size)):
         send(b"0", "ranked", **ranked.take(ids).message())
 
 

@@ -15,7 +15,7 @@ from records.pages import join_links, join_weights
 from records.protocol import emit, read_lines, run
 from records.source import Source
 
-MOST_HELD = 500_000
+MOST_HELD = 64 << 20
 
 
 def main(layout: str = "", max_bad_lines: int = 0) -> None:
@@ -25,6 +25,7 @@ def main(layout: str = "", max_bad_lines: int = 0) -> None:
         return
     reader = open_split(Source.of_task(max_bad_lines), layout)
     targets: set[bytes] = set()
+    held = 0
 
     def send_held() -> None:
         for target in targets:
@@ -34,17 +35,19 @@ def main(layout: str = "", max_bad_lines: int = 0) -> None:
         targets.clear()
         reader.listed.clear()
 
-    # An edge list is usually in order of source, so most of a page's links travel together.
-    for page, rows in groupby(reader.rows(), lambda row: row[0]):
+    # An edge list is usually in order of source, so a page's links in one chunk travel together.
+    for (page, _), rows in groupby(reader.rows(), lambda row: (row[0], reader.chunks_read)):
         links: list[bytes] = []
         weights: list[float] = []
         for _, more_links, more_weights in rows:
             links += more_links
             weights += more_weights or ()
-        emit(page, b"links", join_links(links), join_weights(weights))
+        emit(page, b"links", text := join_links(links), join_weights(weights))
         targets.update(links)
-        if len(targets) + len(reader.listed) > MOST_HELD:
+        held += len(page) + len(text)
+        if held + 100 * (len(targets) + len(reader.listed)) > MOST_HELD:
             send_held()
+            held = 0
     send_held()
     reader.report()
 

@@ -11,7 +11,7 @@ from math import fsum
 
 from records.arithmetic import Rule, to_units
 from records.errors import BadInput
-from records.pages import Page, join_weights, split_weights
+from records.pages import Page, check_record, join_weights, split_weights
 from records.protocol import emit, note, note_text, quoted, read_groups, run
 
 
@@ -26,12 +26,14 @@ def main(damping: float = 0.85, convention: str = "classic", preferred: float = 
     pages = total_links = dead_ends = dangling = repeated = 0
     for name, values in read_groups():
         links: list[tuple[bytes, float]] = []
-        records, listed, preference, place = 0, 0, b"", b""
+        records, listed, size, preference, place = 0, 0, 0, b"", b""
         for kind, *fields in (value.split(b"\t") for value in values):
             records += 1
             listed += kind == b"listed"
             if kind == b"links" and fields[0]:
+                size += len(fields[0]) + len(fields[1])
                 targets = fields[0].split(b",")
+                check_record(name, len(links) + len(targets), size)
                 links += zip(targets, split_weights(fields[1], len(targets)))
             elif kind == b"preferred":
                 preference, place = fields
@@ -44,7 +46,7 @@ def main(damping: float = 0.85, convention: str = "classic", preferred: float = 
             links = merged(links, merge == "weights")
         targets, weights = [link[0] for link in links], [link[1] for link in links]
         rank = rule.start(float(preference or rule.unlisted))
-        page = Page(rank, b",".join(targets), join_weights(weights), preference)
+        page = Page(rank / rule.scale, b",".join(targets), join_weights(weights), preference)
         emit(name, bytes(page))
         pages += 1
         total_links += len(links)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from math import fsum
 
 from records.arithmetic import to_units
-from records.pages import Page, split_weights, unescape
+from records.pages import MEMORY, Page, split_weights, unescape
 from records.protocol import emit, output, read_lines, run
 
 
@@ -20,7 +20,8 @@ def send(sums: dict[bytes, int]) -> None:
     sums.clear()
 
 
-def main(most_held: int = 1_000_000) -> None:
+def main(scale: float = 1.0) -> None:
+    held = 0
     sums: dict[bytes, int] = defaultdict(int)
     for line in read_lines():
         emit(line)
@@ -32,13 +33,15 @@ def main(most_held: int = 1_000_000) -> None:
             weights = split_weights(page.weights, len(links))
             total = fsum(weights)
             for link, weight in zip(links, weights):
-                sums[link] += to_units(page.rank * weight / total)
+                sums[link] += to_units(page.rank * scale * weight / total)
         else:
-            share = to_units(page.rank / len(links))
+            share = to_units(page.rank * scale / len(links))
             for link in links:
                 sums[link] += share
-        if len(sums) > most_held:
+        held += len(page.links)
+        if held + 150 * len(sums) > MEMORY // 4:
             send(sums)
+            held = 0
     send(sums)
 
 

@@ -34,11 +34,11 @@ def main(
         if page is None:
             raise BadInput(f"{quoted(name)} has shares and no record; sort the input with LC_ALL=C sort")
         rank = rule.update(from_units(incoming), float(page.preference or rule.unlisted), dead_end_rank)
-        change += to_units(abs(rank - page.rank))
+        change += to_units(abs(rank - page.rank * rule.scale))
         total += to_units(rank)
         dangling += to_units(rank) if page.is_dead_end() else 0
         seen += 1
-        page.rank = rank
+        page.rank = rank / rule.scale
         emit(name, bytes(page))
     note(pages=seen, dangling=dangling, change=change, total=total)
 

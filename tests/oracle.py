@@ -27,18 +27,13 @@ ODD_NAMES = [
 
 def exact_ranks(pages, links, convention="classic", damping="0.85", iterations=10, personal=None):
     """In fractions, pulling rank in, on the published scale. `links` are (source, target, weight)."""
-    d, n = Fraction(damping), len(pages)
+    d = Fraction(damping)
     out = {page: sum(Fraction(w) for s, _, w in links if s == page) for page in pages}
     jump = {page: Fraction(personal.get(page, 0)) if personal else Fraction(1) for page in pages}
     if convention == "probability":
         total = sum(jump.values())
         jump = {page: weight / total for page, weight in jump.items()}
-    start = {
-        "classic": lambda p: 1,
-        "probability": lambda p: Fraction(1, n),
-        "neo4j": lambda p: (1 - d) * jump[p],
-    }
-    rank = {page: start[convention](page) for page in pages}
+    rank = {page: (1 - d if convention == "neo4j" else 1) * jump[page] for page in pages}
     for _ in range(iterations - (convention == "neo4j")):
         lost = sum(rank[page] for page in pages if not out[page]) if convention == "probability" else 0
         rank = {

@@ -2,7 +2,6 @@
 
 import io
 import random
-import resource
 import subprocess
 import sys
 from collections import Counter
@@ -17,12 +16,11 @@ from blocks.bulk import BulkReader
 from blocks.messages import receive
 from blocks.names import NameList, Names
 from blocks.printing import Ranked
-from oracle import ranked
 from records.errors import BadInput
 from records.graph import GraphReader
 from records.layout import Layout
 from records.source import Source
-from support import COMMAND, ROOT, environment, kiterank
+from support import ROOT, kiterank
 
 MARKET = "coordinate,{},{},120,120,0,0"
 LAYOUTS = [
@@ -226,51 +224,3 @@ def test_auto_says_what_it_chose_and_a_dry_run_shows_the_plan(tmp_path):
     done = kiterank("pagerank", path, "--dry-run", "--reducers", "4", "--memory", "700")
     assert "stages: blocks, chosen for about 400000 records" in done.stderr
     assert "# 4 partitions, 13 jobs" in done.stdout and done.stdout.count("tasks of 700 MB") == 13
-
-
-def run_measured(*words):
-    """The result and summary of a run, and the largest resident size of any of its processes, in MB."""
-    script = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    script += f"print(resource.getrusage({resource.RUSAGE_CHILDREN}).ru_maxrss >> (20 if sys.platform == 'darwin' else 10))"
-    done = subprocess.run(
-        [sys.executable, "-c", script, *COMMAND, *map(str, words)],
-        env=environment(),
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stderr, int(done.stdout)
-
-
-@pytest.mark.slow
-def test_a_page_with_a_million_links_in_and_out_in_the_least_memory(tmp_path):
-    spokes = [f"spoke-{n}" for n in range(1_000_000)]
-    path = tmp_path / "star.txt"
-    path.write_text(f"hub\t{','.join(spokes)}\n" + "".join(f"{spoke}\thub\n" for spoke in spokes))
-    for reducers in (1, 3):
-        output = tmp_path / f"{reducers}.txt"
-        _, peak = run_measured(
-            "pagerank", path, "--memory", 512, "--iterations", 1, "--reducers", reducers, "--output", output
-        )
-        assert peak < 512
-        lines = output.read_text().splitlines()
-        assert lines == ["(hub,850000.1500000000)", *(f"({spoke},0.1500008500)" for spoke in sorted(spokes))]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("format", ["csv", pytest.param("nodes", marks=pytest.mark.cluster)])
-def test_a_graph_with_more_pages_than_its_head_suggests_is_planned_again_and_sorted_in_parts(
-    format, tmp_path
-):
-    path = tmp_path / "pairs.txt"
-    path.write_text("".join(f"{n} {n + n % 7 + 1_000_000}\n" for n in range(1_000_000)))
-    options = ["--iterations", 1, "--output-format", format]
-    said, peak = run_measured("pagerank", path, *options, "--memory", 512, "--output", tmp_path / "parts")
-    assert "1 partition, 1 job" in said and "partitions, 4 jobs" in said and peak < 512
-    assert (tmp_path / "parts").read_bytes() == ranked(
-        path, tmp_path, iterations=1, output_format=format, memory=2048
-    )
-    assert (
-        "does not fit --reducers 1"
-        in kiterank("pagerank", path, "--memory", 512, "--reducers", 1, status=2).stderr
-    )

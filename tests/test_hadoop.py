@@ -1,11 +1,12 @@
 """Short runs on real HDFS and YARN. The long ones are in test_hadoop_references.py and test_hadoop_faults.py."""
 
 import gzip
+import shutil
 
 import pytest
 
 from oracle import ranked
-from support import BARE_PYTHON, IMPORTS, kiterank
+from support import BARE_PYTHON, DATA, IMPORTS, kiterank
 from test_stream import ADD, TEXT, WORDS
 
 pytestmark = pytest.mark.slow
@@ -94,3 +95,48 @@ def test_a_dry_run_shows_the_streaming_command_with_the_users_settings(hadoop):
     jobs = [line for line in printed.splitlines() if f"hadoop jar {hadoop.streaming_jar}" in line]
     wanted = ("queuename=lab", "mapreduce.map.memory.mb=777", '"/opt/my py/python"')
     assert len(jobs) == 12 and all(text in job for job in jobs for text in wanted)
+
+
+def site_with(hadoop, folder, settings, final=False):
+    """The environment for a client whose site sets these."""
+    site = shutil.copytree(hadoop.home / "etc/hadoop", folder / "site") / "mapred-site.xml"
+    properties = "".join(
+        f"<property><name>{key}</name><value>{value}</value><final>{str(final).lower()}</final></property>"
+        for key, value in settings.items()
+    )
+    site.write_text(site.read_text().replace("</configuration>", f"{properties}</configuration>"))
+    return {**hadoop.env, "HADOOP_CONF_DIR": str(site.parent)}
+
+
+HOSTILE_SITE = {
+    "mapreduce.input.linerecordreader.line.maxlength": 5,
+    "mapreduce.input.pathFilter.class": "org.apache.hadoop.fs.NoSuchFilter",
+    "textinputformat.record.delimiter": ",",
+    "stream.map.input.ignoreKey": "false",
+    "stream.map.output.field.separator": "1",
+    "stream.reduce.input.field.separator": ":",
+    "stream.num.map.output.key.fields": 2,
+    "mapreduce.job.output.key.comparator.class": "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
+    "mapreduce.partition.keycomparator.options": "-r",
+    "mapreduce.output.fileoutputformat.compress": "true",
+}
+
+
+def test_a_sites_own_settings_change_no_result(hadoop, tmp_path):
+    done = kiterank(
+        "square",
+        DATA / "kite.txt",
+        "--engine",
+        "hadoop",
+        "--output-format",
+        "cells",
+        env=site_with(hadoop, tmp_path, HOSTILE_SITE),
+    )
+    assert done.stdout == (DATA / "kite.square.cells").read_text()
+
+
+def test_a_setting_that_the_site_made_final_stops_the_job(hadoop, tmp_path):
+    # In the local runner, tasks read the client's site files, as workers read their own.
+    site = site_with(hadoop, tmp_path, {"mapreduce.input.linerecordreader.line.maxlength": 5}, final=True)
+    words = ["pagerank", IMPORTS, "--engine", "hadoop", "--define", "mapreduce.framework.name=local"]
+    assert "line.maxlength to '5' whatever a job asks" in kiterank(*words, env=site, status=2).stderr

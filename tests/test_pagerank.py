@@ -186,7 +186,7 @@ def test_output_formats_and_top(cuts, tmp_path):
         ["10", "1.0"],
         ['\'=a,"b"', "1.0"],
         ["''-x", "0.5"],
-        ["'-3", "0.5"],
+        ["-3", "0.5"],
     ]
 
 
@@ -216,3 +216,17 @@ def test_a_bad_personalization_is_refused(personal, message, tmp_path):
     for stages in GRAINS:
         with pytest.raises(BadInput, match=message):
             ranked(tmp_path / "g.txt", tmp_path, personalize=str(tmp_path / "personal"), stages=stages)
+
+
+@pytest.mark.parametrize("stages", GRAINS)
+@pytest.mark.parametrize("convention", ["classic", "probability", "neo4j"])
+def test_pages_that_no_seed_reaches_have_no_rank(convention, stages, tmp_path):
+    links = [("seed", "a", 1), ("a", "seed", 1), ("a", "end", 1), ("x", "y", 1), ("y", "x", 1), ("z", "x", 1)]
+    (tmp_path / "personal").write_text("seed\t3\nend\t0.5\n")
+    options = {"convention": convention, "iterations": 2, "stages": stages, "output_format": "tsv"}
+    path = write_edges(tmp_path / "g.txt", links, False)
+    ranks = as_dict(ranked(path, tmp_path, personalize=str(tmp_path / "personal"), **options))
+    assert ranks["x"] == ranks["y"] == ranks["z"] == 0
+    assert ranks == pytest.approx(
+        exact_ranks(ranks, links, convention, "0.85", 2, {"seed": 3, "end": 0.5}), rel=1e-15
+    )

@@ -28,6 +28,11 @@ from support import COMMAND, ROOT, ROUNDING, ROUNDING_RANKS, environment, kitera
         ([ROUNDING, "--work", "same", "--output", "same"], "--work cannot be the output"),
         ([ROUNDING, "--output", ROUNDING, "--overwrite"], "is an input"),
         ([ROUNDING, "--output", "ranks.gz"], "not compressed"),
+        ([ROUNDING, "--output", "ranks.zst"], "not compressed"),
+        ([ROUNDING, "--output", "r.JSON", "--output-format", "tsv"], "cannot be written as json"),
+        ([ROUNDING, "--output", "r.xlsx"], "cannot be written as xlsx"),
+        ([ROUNDING, "--output", "r.parquet"], "cannot be written as parquet"),
+        ([ROUNDING, "--output", "r.mtx"], "end the name in .csv, .tsv or .txt"),
         ([ROUNDING, "--define", "mapreduce.job.reduces=3"], "give --reducers"),
         ([], "input"),
     ],
@@ -36,6 +41,28 @@ def test_bad_usage_gets_one_line_and_status_2(words, message, tmp_path):
     said = kiterank("pagerank", *words, status=2, cwd=tmp_path).stderr
     assert message in said and said.count("\n") == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_a_matrix_is_not_passed_off_as_csv(tmp_path):
+    said = kiterank("square", "-", "--output", tmp_path / "m.csv", input="1 2\n3 4\n", status=2).stderr
+    assert "cannot be written as csv" in said
+
+
+def test_closed_streams(tmp_path):
+    def without(descriptor, *words, status=0):
+        return kiterank(
+            "pagerank", *words, "--iterations", 0, preexec_fn=lambda: os.close(descriptor), status=status
+        )
+
+    assert without(0, "-", status=2).stderr == "kiterank: standard input is closed; name a file\n"
+    assert without(1, ROUNDING, status=3).stderr.endswith("kiterank: Bad file descriptor\n")
+    assert without(2, ROUNDING).stdout.count("1.0000000000") == 6
+
+
+def test_a_link_without_a_source_names_its_line():
+    assert (
+        "standard input:2: a name is empty" in kiterank("pagerank", "-", input="a,b\n,c\n", status=2).stderr
+    )
 
 
 def invoke(*words, cwd=ROOT):
@@ -144,7 +171,7 @@ def test_a_work_folder_of_format_1_still_opens_and_a_newer_one_is_refused(tmp_pa
     work = shutil.copytree(ROOT / "tests/stored/work-1", tmp_path / "work")
     done = kiterank("pagerank", "-", "--work", work, input=ROUNDING.read_text())
     assert done.stdout == ROUNDING_RANKS and done.stderr.count("kept from an earlier run") == 3
-    (work / "_kiterank/999999.json").write_text('{"format": 2}\n')
+    (work / "_kiterank/999999.json").write_text('{"format": 3}\n')
     with pytest.raises(BadInput, match="newer kiterank"):
         ranked(ROUNDING, tmp_path, work=str(work))
 

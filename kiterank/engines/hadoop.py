@@ -115,7 +115,7 @@ class HadoopEngine(Engine):
     def command(self, step: Step, inputs: list[str], output: str, may_be_uber: bool = True) -> list[str]:
         settings = {
             "mapreduce.job.name": job_name(step.name, self.token),
-            **settings_for(step, self.options, may_be_uber),
+            **settings_for(step, self.hadoop, self.options, may_be_uber),
         }
         settings["kiterank.logs"] = f"{self.home}/logs"
         if step.side:
@@ -123,7 +123,12 @@ class HadoopEngine(Engine):
         # A task for each small part would start more JVMs than the work is worth.
         many_parts = any(self.parts.get(name, 1) > 1 for name in step.folders)
         combine = many_parts and step.size < SMALL and step.smallest_split == 1 and not self.options.mappers
-        settings.update([*COMBINING.items()] * combine + list(self.options.define))
+        if combine:
+            settings.update(COMBINING)
+        # Last, so that they also win under a setting's older name.
+        for key, value in self.options.define:
+            settings.pop(key, None)
+            settings[key] = value
         # Generic options must come first, and a second -archives would be ignored.
         words = [*self.hadoop.command("hadoop"), "jar", str(self.jar), *dfs.defines(settings.items())]
         words += ["-archives", ",".join(self.cargo.archives(step))]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from hdfs.dfs import IMPATIENT
+from hdfs.installation import Hadoop
 from kiterank.options import RunOptions
-from kiterank.steps import WHOLE_FILES, Step, jvm_heap
+from kiterank.steps import WHOLE_FILES, Step, jvm_heap, script_memory
 from runtime.splits import compression
 
 # A job under this size spends most of its time waiting for polls and for the JIT.
@@ -15,14 +16,50 @@ TINY = 32 << 20
 JVM = "-XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions -XX:CompressedClassSpaceSize=96m -XX:ReservedCodeCacheSize=64m"
 
 
-# With an input format that puts several files in one split, which by default would also send the offsets.
-COMBINING = {
-    "stream.map.input.ignoreKey": "true",
-    "mapreduce.input.fileinputformat.split.maxsize": str(128 << 20),
+# For an input format that puts several files in one split.
+COMBINING = {"mapreduce.input.fileinputformat.split.maxsize": str(128 << 20)}
+# A site's own values for these would drop lines, splits or records, and the job would still succeed.
+LOSSLESS = {
+    "mapreduce.input.linerecordreader.line.maxlength": 2**31 - 1,
+    "mapreduce.map.failures.maxpercent": 0,
+    "mapreduce.reduce.failures.maxpercent": 0,
+    "mapreduce.map.skip.maxrecords": 0,
+    "mapreduce.reduce.skip.maxgroups": 0,
+    "stream.non.zero.exit.is.failure": "true",
 }
+# And for these, change which files are read, what a script is given, or what the next step finds.
+USUAL = {
+    # No filter can be unset. This one takes all but `_logs`, which is hidden anyway.
+    "mapreduce.input.pathFilter.class": "org.apache.hadoop.mapred.Utils$OutputFileUtils$OutputLogFilter",
+    "stream.map.input.ignoreKey": "true",
+    **{f"stream.{role}.{way}": "text" for role in ("map", "reduce") for way in ("input", "output")},
+    **{f"stream.num.{role}.output.key.fields": 1 for role in ("map", "reduce")},
+    **{f"stream.{end}.field.separator": "\t" for end in ("map.output", "reduce.input", "reduce.output")},
+    "mapreduce.output.textoutputformat.separator": "\t",
+    "mapred.partitioner.class": "org.apache.hadoop.mapred.lib.HashPartitioner",
+    "mapreduce.job.output.key.comparator.class": "org.apache.hadoop.io.Text$Comparator",
+    "mapreduce.job.output.group.comparator.class": "${mapreduce.job.output.key.comparator.class}",
+    "mapreduce.output.fileoutputformat.compress": "false",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
+}
+# No value of this means what leaving it unset does, so it is given only where the site has one.
+DELIMITER = "textinputformat.record.delimiter"
 
 
-def settings_for(step: Step, options: RunOptions, may_be_uber: bool) -> dict[str, str]:
+def pinned(hadoop: Hadoop, options: RunOptions) -> dict[str, object]:
+    """What a cluster's own defaults must not change. A task checks that none of the worst is final there."""
+    settings: dict[str, object] = {**LOSSLESS, **USUAL}
+    if hadoop.mentions(DELIMITER):
+        settings[DELIMITER] = "\n"
+    checked = {**LOSSLESS, DELIMITER: ""}
+    defined = dict(options.define)
+    settings["kiterank.pinned"] = ",".join(
+        f"{key}={value}" for key, value in checked.items() if key not in defined
+    )
+    return settings
+
+
+def settings_for(step: Step, hadoop: Hadoop, options: RunOptions, may_be_uber: bool) -> dict[str, str]:
     heap = jvm_heap(options.memory)
     small = step.size < SMALL
     jvm = JVM + (" -XX:TieredStopAtLevel=1" if small else "")
@@ -31,6 +68,7 @@ def settings_for(step: Step, options: RunOptions, may_be_uber: bool) -> dict[str
     whole = any(compression(file.path) == ".bz2" for file in step.files)
     settings: dict[str, object] = {
         **IMPATIENT,
+        **pinned(hadoop, options),
         "mapreduce.job.reduces": reducers,
         "mapreduce.job.maps": options.mappers or (1 if step.size < TINY else 2),
         "mapreduce.input.fileinputformat.split.minsize": WHOLE_FILES if whole else step.smallest_split,
@@ -39,10 +77,8 @@ def settings_for(step: Step, options: RunOptions, may_be_uber: bool) -> dict[str
         "mapreduce.map.java.opts": f"-Xmx{heap}m {jvm}",
         "mapreduce.reduce.java.opts": f"-Xmx{heap}m {jvm}",
         "mapreduce.task.io.sort.mb": 16 if step.size < TINY else min(heap // 3, 2047),
-        # A cluster's own defaults must not change what the next step, or the user, finds.
-        "mapreduce.output.fileoutputformat.compress": "false",
-        "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
         "stream.jobconf.truncate.limit": 20000,
+        "kiterank.memory": script_memory(options.memory),
     }
     if not step.foreign and not step.combiner:
         # Otherwise Hadoop adds a tab to each line that has none.

@@ -22,7 +22,7 @@ from kiterank import files
 from kiterank.engines.base import Engine, Progress
 from kiterank.engines.splitting import CORES, reducers_here, splits_for
 from kiterank.options import RunOptions
-from kiterank.steps import STREAMING, Script, Step, jvm_heap
+from kiterank.steps import STREAMING, Script, Step, jvm_heap, script_memory
 from runtime.notes import Notes
 from runtime.pipes import Pipes, Stdin, sort_command, task_environment
 from runtime.splits import Split, compression
@@ -135,7 +135,9 @@ class LocalEngine(Engine):
 
         def environment(number: int, is_map: bool) -> dict[str, str]:
             threads = max(1, CORES // (len(splits) if is_map else reducers))
-            return settings | task_environment(f"job_{self.token}", number, reducers, is_map, threads)
+            return settings | task_environment(
+                f"job_{self.token}", number, reducers, is_map, threads, script_memory(self.options.memory)
+            )
 
         def command(script: Script) -> list[str]:
             # Without `site`, a script that needs only the standard library starts in half the time.

@@ -13,7 +13,7 @@ from kiterank import files
 from kiterank.engines.spark_cargo import Cargo
 from kiterank.engines.spark_settings import Setup
 from kiterank.engines.splitting import splits_for
-from kiterank.steps import WHOLE_FILES, Step, jvm_heap
+from kiterank.steps import WHOLE_FILES, Step, jvm_heap, script_memory
 from runtime.notes import Notes
 from runtime.spark_task import (
     Element,
@@ -58,6 +58,7 @@ class Application:
             mappers=sum(counts),
             reducers=step.reducers if step.reducer else 0,
             memory=jvm_heap(self.setup.options.memory),
+            script_memory=script_memory(self.setup.options.memory),
             cores=self.context.defaultParallelism if self.setup.embedded else 1,
             links=self.cargo.links_for(step),
         )

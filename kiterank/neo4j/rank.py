@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from kiterank import progress
+from kiterank.endings import choose_format
 from kiterank.extras import require
 from kiterank.neo4j import stored
 from kiterank.neo4j.connection import connect
@@ -14,7 +15,7 @@ from kiterank.options import OutputOptions, ViewOptions
 from kiterank.output import open_output
 from kiterank.progress import counted
 from records.errors import BadInput, EngineFailure, Trouble
-from records.ranks import default_format, format_ranking, node_key, rank_key
+from records.ranks import FORMATS, format_ranking, node_key, rank_key
 
 if TYPE_CHECKING:
     from neo4j import Record, Session
@@ -42,6 +43,7 @@ def rank_pages(
     damping: float, iterations: int, tolerance: float, view: ViewOptions, output: OutputOptions
 ) -> None:
     require("neo4j")
+    format = choose_format(output.output, view.output_format, FORMATS, "pairs")
     with open_output(output) as destination:
         with connect() as session:
             check(session)
@@ -52,7 +54,6 @@ def rank_pages(
             ranking = [(page.encode(), rank) for page, rank in session.run(READ)]
         # Sorted here, since Neo4j does not order names by their bytes.
         ranking = sorted(ranking, key=lambda entry: rank_key(*entry))[: view.top]
-        format = view.output_format or default_format(output.output, "neo4j")
         if format == "nodes":
             ranking.sort(key=lambda entry: node_key(entry[0]))
         destination.write(format_ranking(ranking, format))

@@ -6,7 +6,7 @@ import os
 
 from kiterank import progress
 from kiterank.extras import require
-from kiterank.files import is_remote
+from kiterank.files import is_remote, lies_in
 from kiterank.options import GraphOptions, OutputOptions
 from kiterank.output import open_output
 from kiterank.picture.excerpt import Excerpt, choose
@@ -23,6 +23,9 @@ def draw_graph(
     ending = next((ending for ending in ENDINGS if output.lower().endswith(ending)), None)
     if not ending or is_remote(output):
         raise BadInput(f"--output {output}: expected a local file that ends in .svg, .png or .html")
+    for read in filter(None, [path, ranks]):
+        if lies_in(read, output):
+            raise BadInput(f"{read}: is an input, and --output would replace it; write the picture elsewhere")
     require("draw")
     with open_output(OutputOptions(output, overwrite)) as destination:
         excerpt = choose(path, options, ranks, top)

@@ -76,7 +76,7 @@ class BulkReader:
         self.header = re.compile(b"\n(?:%b),*[ \t]*\n" % b"|".join(headers), re.I) if headers else None
 
     def edges(self) -> Iterator[Edges]:
-        for chunk in self.reader.source.read_chunks():
+        for chunk in self.reader.chunks():
             try:
                 edges = self.read_clean(chunk)
             except (NotClean, BadLine):
@@ -173,7 +173,7 @@ class BulkReader:
         links = np.flatnonzero(is_link)
         pages = self.names.ids(text, starts.take(firsts), lengths.take(firsts))
         targets = self.names.ids(text, starts.take(links), lengths.take(links))
-        return Edges(np.repeat(pages, counts), targets, None, pages if self.layout.counts_sources else NONE)
+        return Edges(np.repeat(pages, counts), targets, None, pages if self.reader.counts_sources else NONE)
 
     def read_columns(self, chunk: bytes, fields: Fields) -> Edges:
         layout = self.layout

@@ -23,6 +23,8 @@ from records.sizing import BASE, MB
 LINKS_PER_MESSAGE = 1 << 18
 # What a link takes while it waits and is dealt, and what a name takes in the table beside its words.
 LINK_BYTES, NAME_BYTES, WORD_BYTES = 80, 36, 10
+# Both sides copy a hand's names several times, so it has at most about this many words of them.
+WORDS_PER_HAND = 1 << 20
 dealer_numbers = count()
 
 
@@ -52,7 +54,7 @@ class Dealer:
         self.name = int(SENDER.lstrip("p")), next(dealer_numbers)
         self.table = Names()
         self.waiting: list[Edges] = []
-        self.links = self.hands = self.dealt_names = 0
+        self.links = self.hands = self.dealt_names = self.dealt_words = 0
         self.owners, self.places = np.empty(0, np.uint16), np.empty(0, np.uint32)
         self.owned = [0] * partitions
 
@@ -63,7 +65,8 @@ class Dealer:
     def add(self, edges: Edges) -> None:
         self.waiting.append(edges)
         self.links += len(edges.sources) + len(edges.listed)
-        if LINK_BYTES * (self.links + self.table.count - self.dealt_names) > self.hand_bytes:
+        waiting = LINK_BYTES * (self.links + self.table.count - self.dealt_names)
+        if waiting > self.hand_bytes or self.table.words - self.dealt_words > WORDS_PER_HAND:
             self.deal()
 
     def deal(self, is_last: bool = False) -> None:
@@ -80,7 +83,7 @@ class Dealer:
             for key, ids, part in zip(keys_for(self.partitions), owned, self.parts(**edges)):
                 mine = names.take(ids)
                 send(key, "hand", **hand, words=mine.words, widths=mine.widths, **part)
-        self.dealt_names = self.table.count
+        self.dealt_names, self.dealt_words = self.table.count, self.table.words
 
     def place_new_names(self) -> list[Array]:
         """Note their owners and places, and give for each partition which of them it owns."""

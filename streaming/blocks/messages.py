@@ -18,7 +18,7 @@ import os
 import sys
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import accumulate, count
 from typing import Any
 
 import numpy as np
@@ -43,17 +43,17 @@ def send(key: bytes, kind: str, **values: Array | int | float) -> None:
     """Write a message. Where several steps' output is read together, their kinds must differ."""
     arrays = {name: np.asarray(value, order="C") for name, value in values.items()}
     contents = json.dumps([(name, array.dtype.str, array.shape) for name, array in arrays.items()]).encode()
-    parts: list[bytes | memoryview] = []
-    raw = [
-        np.frombuffer(contents + b"\n", np.uint8),
-        *(array.reshape(-1).view(np.uint8) for array in arrays.values()),
-    ]
-    for part in raw:
-        parts += [part.data, bytes(-len(part) % 8)]  # Padded, so that each array is aligned when it is read.
-    payload = np.frombuffer(b"".join(parts), np.uint8)
-    head = b"%b\t%b\t%d\t" % (key, f"{kind}.{SENDER}.{next(serial)}".encode(), len(payload))
-    for offset in range(0, len(payload), PIECE):
-        piece = payload[offset : offset + PIECE] ^ NOISE[: len(payload) - offset]
+    parts: list[Array] = []
+    for array in np.frombuffer(contents + b"\n", np.uint8), *arrays.values():
+        # Padded, so that each array is aligned when it is read.
+        parts += [array.reshape(-1).view(np.uint8), np.zeros(-array.nbytes % 8, np.uint8)]
+    starts = [0, *accumulate(map(len, parts))]
+    head = b"%b\t%b\t%d\t" % (key, f"{kind}.{SENDER}.{next(serial)}".encode(), starts[-1])
+    for offset in range(0, starts[-1], PIECE):
+        piece = np.concatenate(
+            [part[max(offset - at, 0) : max(offset + PIECE - at, 0)] for part, at in zip(parts, starts)]
+        )
+        piece ^= NOISE[: len(piece)]
         patches = np.flatnonzero((piece == 10) | (piece == 13) | (piece == 0))
         piece[patches] ^= PATCH
         output.write(b"%b%d\t%b\t" % (head, offset, b2a_base64(patches.astype("<u4").data, newline=False)))

@@ -21,6 +21,8 @@ WIDEST_EXACT = 16
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 # Arrays of this many items stay in the processor's cache from one operation to the next.
 BATCH = 1 << 16
+# A batch of long names has fewer, lest its copies fill the memory.
+BATCH_WORDS = 1 << 19
 
 
 def runs(starts: Array, lengths: Array) -> Array:
@@ -81,6 +83,12 @@ class NameList(NamedTuple):
     def take(self, ids: Array) -> NameList:
         widths = self.widths.take(ids)
         return NameList.of(self.words.take(runs(self.starts.take(ids), widths)), widths)
+
+    def batches(self, ids: Array) -> Iterator[Array]:
+        """These ids, few enough at a time to copy their names."""
+        for some in batches(ids):
+            ends = np.cumsum(self.widths.take(some), dtype=np.int64) // BATCH_WORDS
+            yield from np.split(some, np.flatnonzero(np.diff(ends)) + 1)
 
     def word(self, ids: Array, column: int) -> Array:
         """One word of some names, as a number that compares as its bytes do."""
@@ -201,7 +209,9 @@ class Names:
         """In batches of one width, the words of the names from id `first` on, and their ids less `first`."""
         for table in self.tables.values():
             used = table.rows[1 : table.size]
-            for rows in batches(used[bisect_left(used[:, -1], first) :]):
+            for rows in batches(
+                used[bisect_left(used[:, -1], first) :], min(BATCH, 1 + BATCH_WORDS // used.shape[1])
+            ):
                 yield rows[:, :-1], rows[:, -1].view(np.int64) - first
 
     def owners(self, partitions: int, first: int = 0) -> Array:
@@ -232,5 +242,5 @@ class Names:
         return names
 
 
-def batches(array: Array) -> list[Array]:
-    return [array[first : first + BATCH] for first in range(0, len(array), BATCH)]
+def batches(array: Array, size: int = BATCH) -> list[Array]:
+    return [array[first : first + size] for first in range(0, len(array), size)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blocks.messages import Array, Message
-from blocks.names import WORD, NameList, batches, runs
+from blocks.names import WORD, NameList, runs
 from records.ranks import CSV_HEADER, FIXED_FORMATS, line_writer, node_key, ten_decimals
 
 PLACES = 10
@@ -47,7 +47,7 @@ class Ranked(NamedTuple):
             return order
         keys = [
             NameList.from_bytes(list(map(node_key, self.names.take(ids).to_bytes())))
-            for ids in batches(order)
+            for ids in self.names.batches(order)
         ]
         return break_ties(order, np.ones(len(order) - 1, bool), NameList.join(keys))
 
@@ -62,7 +62,7 @@ class Ranked(NamedTuple):
         if format == "csv" and is_first_part:
             yield CSV_HEADER
         write = line_writer(format)
-        for some in map(self.take, batches(self.order(format, top))):
+        for some in map(self.take, self.names.batches(self.order(format, top))):
             if format in FIXED_FORMATS:
                 yield fixed_lines(some, *FIXED_FORMATS[format])
             else:

@@ -49,7 +49,7 @@ def group_sums(weights: Array, starts: Array) -> Array:
     if sums.max() >= 2**53 or any((some != np.floor(some)).any() for some in batches(weights)):
         for some in batches(np.flatnonzero(np.diff(starts) > 2)):
             spans = zip(starts[some].tolist(), starts[some + 1].tolist())
-            sums[some] = [fsum(weights[first:end].tolist()) for first, end in spans]
+            sums[some] = [fsum(weights[first:end].data) for first, end in spans]
     return sums
 
 
@@ -93,20 +93,24 @@ class Block(NamedTuple):
         """For each target, the exact sum of what its links bring, as limbs. `shares` is from `shares_of`."""
         sums = np.empty((len(self.starts) - 1, 2), np.int64)
 
-        def add(first: int, end: int) -> None:
-            links = slice(self.starts[first], self.starts[end])
-            sources = self.sources[links].astype(np.intp)
+        def brought(first: int, end: int) -> list[Array]:
+            sources = self.sources[first:end].astype(np.intp)
             if self.weights is None:
-                brought = limbs_at(sources, *shares)
-            else:
-                ranks, totals = (column.take(sources, mode="clip") for column in shares)
-                brought = list(to_limbs(ranks * self.weights[links] / totals).T)
+                return limbs_at(sources, *shares)
+            ranks, totals = (column.take(sources, mode="clip") for column in shares)
+            return list(to_limbs(ranks * self.weights[first:end] / totals).T)
+
+        def add(first: int, end: int) -> None:
+            start, stop = int(self.starts[first]), int(self.starts[end])
+            middle = min(stop, start + 2 * BATCH)
             lasts = self.starts[first + 1 : end + 1] - (self.starts[first] + 1)
-            for limb, values in enumerate(brought):
+            for limb, values in enumerate(brought(start, middle)):
                 # Differences of a running sum: faster than `reduceat` where most targets have few links.
-                running = np.cumsum(values, dtype=np.int64).take(lasts)
+                running = np.cumsum(values, dtype=np.int64).take(lasts, mode="clip")
                 sums[first, limb] = running[0]
                 np.subtract(running[1:], running[:-1], out=sums[first + 1 : end, limb])
+            for at in range(middle, stop, BATCH):  # The last target is a hub.
+                sums[end - 1] += [values.sum() for values in brought(at, min(at + BATCH, stop))]
 
         cuts = np.searchsorted(self.starts, np.arange(0, len(self.sources), BATCH, dtype=np.uint32))
         in_threads(add, sorted({*cuts.tolist(), len(sums)}))

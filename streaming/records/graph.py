@@ -12,6 +12,7 @@ from records.errors import BadInput
 from records.fields import SEPARATOR_HINT, OpenQuote, split_loosely
 from records.graph_lines import LineParser, Row, check_weight
 from records.layout import Layout, find_ends, find_header, is_comment, names_ends
+from records.long_lines import cut_long_lines
 from records.market import Market, MarketReader
 from records.protocol import note
 from records.source import BadLine, Source, check_text
@@ -44,6 +45,8 @@ class GraphReader:
         self.seen = dict.fromkeys(EVIDENCE, 0)
         self.listed: list[bytes] = []  # The page that starts each line, while `layout.counts_sources`.
         self.pending: list[bytes] = []  # The lines so far of a record whose quote is still open.
+        self.chunks_read = 0
+        self.piece = 0  # The number of the piece in hand, if that is part of a long line.
         self.parser = LineParser(source, layout, self.seen)
         if layout.format == "matrix":
             self.dense = DenseReader(source)
@@ -54,7 +57,7 @@ class GraphReader:
 
     def skip_header(self) -> None:
         """In a folder, every file may have the header, or only the first."""
-        layout, head = self.layout, self.source.head()[0]
+        layout, head = self.layout, self.source.head(shorten=True)[0]
         names = [self.columns[layout.source], self.columns[layout.target]] if self.columns else []
         found = names and find_header(head, layout.separator, names)
         if found and self.columns in (found[1], [b"", *found[1]]):  # R gives its row numbers no header.
@@ -72,8 +75,19 @@ class GraphReader:
             cause = "this header differs from the first file's; give only files with the same columns"
             raise BadInput(self.source.complaint(head[number - 1], cause, number))
 
+    def chunks(self) -> Iterator[bytes]:
+        for chunk, self.piece in cut_long_lines(self.source, self.layout):  # noqa: B020
+            if self.piece > 1:
+                self.source.line -= 1
+            self.chunks_read += 1
+            yield chunk
+
+    @property
+    def counts_sources(self) -> bool:
+        return self.layout.counts_sources and self.piece < 2
+
     def rows(self) -> Iterator[Row]:
-        for rows in chain(map(self.read, self.source.read_chunks()), [self.finish()]):
+        for rows in chain(map(self.read, self.chunks()), [self.finish()]):
             for row in rows:
                 self.seen["rows"] += 1
                 yield row
@@ -148,7 +162,7 @@ class GraphReader:
         layout, source = self.layout, self.source
         parse = self.parser.parse
         marked = layout.comments and (b"#" in chunk or b"%" in chunk)
-        counts_sources = layout.counts_sources
+        counts_sources = self.counts_sources
         try:
             check_text(chunk)
             is_text = True
@@ -172,6 +186,8 @@ class GraphReader:
                 ):
                     self.pending = self.pending or [line]
                     continue
+                if self.piece:
+                    raise BadInput(source.complaint(line, f"{cause} (too long a line to skip)")) from None
                 source.reject(line, cause, source.line - line.count(b"\n"))
                 rows = []
             self.pending.clear()
@@ -204,4 +220,4 @@ def open_split(source: Source, layout: str) -> GraphReader:
 
     if source.start:
         raise BadInput("a later split has no head to guess from; give --layout, as --dry-run prints it")
-    return GraphReader(source, guess_layout(source.name, *source.head(), Choices()))
+    return GraphReader(source, guess_layout(source.name, *source.head(shorten=True), Choices()))

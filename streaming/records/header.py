@@ -29,14 +29,14 @@ class Choices(NamedTuple):
     @property
     def names(self) -> list[bytes]:
         columns = (self.source, self.target, None if self.weight == "none" else self.weight)
-        return [column.encode().lower() for column in columns if column and not column.isdigit()]
+        return [column.encode().lower() for column in columns if column and not column.isdecimal()]
 
 
 def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choices) -> Layout:
     listed = ", ".join(field.decode(errors="replace") for field in header)
 
     def column(flag: str, given: str) -> int:
-        if given.isdigit() and 0 < int(given) <= (len(header) or int(given)):
+        if given.isdecimal() and 0 < int(given) <= (len(header) or int(given)):
             return int(given) - 1
         if given.encode().lower() in header:
             return header.index(given.encode().lower())

@@ -60,7 +60,8 @@ def odd_lines(rows: list[Row]) -> str:
 def odd_columns(rows: list[Row]) -> str:
     pages = [row.fields[0] for row in rows]
     # What follows each page, where anything does.
-    rests = [rest for row in rows if (rest := row.line.partition(row.fields[0])[2].strip(b" \t,;"))]
+    after = (row.line.partition(page)[2] for row, page in zip(rows, pages) if page)
+    rests = list(filter(None, (rest.strip(b" \t,;") for rest in after)))
     if any(re.search(rb"[,; ]", rest) for rest in rests):
         if all(map(BRACKETED_LIST.fullmatch, rests)):
             return f"brackets enclose every list of links; {EXPECTED}, or give --format links to keep them"

@@ -10,6 +10,21 @@ from __future__ import annotations
 
 from math import fsum
 
+from records.errors import BadInput
+from records.protocol import quoted, task_memory
+
+# What a stage needs for each link of the record in hand, and for each byte of its text.
+LINK_BYTES, TEXT_COPIES = 220, 7
+MEMORY = task_memory()
+
+
+def check_record(page: bytes, links: int, size: int) -> None:
+    if LINK_BYTES * links + TEXT_COPIES * size > MEMORY:
+        raise BadInput(
+            f"{quoted(page)} has too many links for one record of the lines stages at this --memory; "
+            "give --stages blocks, or raise --memory"
+        )
+
 
 def escape(link: bytes) -> bytes:
     return link.replace(b"%", b"%25").replace(b",", b"%2C")

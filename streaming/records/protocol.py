@@ -62,9 +62,14 @@ def task_number() -> int:
     return int(os.environ.get("mapreduce_task_partition", 0))  # noqa: SIM112
 
 
+def task_memory() -> int:
+    """The bytes that this script may use. It is no option, since no output depends on it."""
+    return int(os.environ.get("kiterank_memory", 700)) << 20  # noqa: SIM112
+
+
 def quoted(line: bytes) -> str:
     """A line of input, made short and safe to show."""
-    text = line.rstrip(b"\n")[:400].decode(errors="replace")
+    text = line[:400].rstrip(b"\n").decode(errors="replace")
     return repr(text if len(text) <= 100 else text[:100] + "...")
 
 

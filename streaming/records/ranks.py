@@ -9,11 +9,13 @@ from struct import pack
 
 from records.errors import BadInput
 
+FORMATS = ("pairs", "nodes", "tsv", "csv")
 CSV_HEADER = b"page,rank\n"
 TEN_PLACES = Decimal("1e-10")
 JAVA_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 # A name that already starts with quotes gets one more, so that readers can always take one off.
 FORMULA = re.compile(rb"'*[=+\-@]")
+PLAIN_NUMBER = re.compile(rb"[-+](?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 INTEGER = re.compile(rb"(-?)0*(\d+)")
 COMPLEMENT = bytes.maketrans(b"0123456789", b"9876543210")
 
@@ -25,7 +27,7 @@ def ten_decimals(rank: float) -> bytes:
 
 def guard(page: bytes) -> bytes:
     """Keep a spreadsheet from running a name as a formula."""
-    return b"'" + page if FORMULA.match(page) else page
+    return b"'" + page if FORMULA.match(page) and not PLAIN_NUMBER.fullmatch(page) else page
 
 
 def unguard(page: bytes) -> bytes:
@@ -79,8 +81,6 @@ def node_key(page: bytes) -> bytes:
     return (b"0" + magnitude.translate(COMPLEMENT) if number[1] else b"1" + magnitude) + page
 
 
-def default_format(output: str | None, convention: str) -> str:
-    for format in ("tsv", "csv"):
-        if output and output.lower().endswith("." + format):
-            return format
+def default_format(convention: str) -> str:
+    """Ranks that add up to 1 are too small for ten decimals."""
     return "tsv" if convention == "probability" else "pairs"

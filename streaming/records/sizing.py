@@ -16,12 +16,13 @@ def partition_bytes(
     # Links are sorted one block at a time, and there is a block for each partition.
     sorting = (8 + 8 * weighted + 20 * merge) / partitions
     per_link = 9 + 36 * weighted + sorting
-    return int(BASE + 70 * pages + 1.5 * name_bytes + per_link * links)
+    iterating = int(BASE + 70 * pages + 1.5 * name_bytes + per_link * links)
+    return max(iterating, gathering_bytes(pages, name_bytes, links, weighted, 0))
 
 
 def gathering_bytes(pages: float, name_bytes: float, links: float, weighted: bool, unplaced: int) -> int:
-    """What reading a partition takes. That is less, unless the hands of many mappers come mixed."""
-    return int(BASE + 50 * pages + 1.25 * name_bytes + (8 + 8 * weighted) * links + 4 * unplaced)
+    """What reading a partition takes. At its end the names stand both in their table and in a list."""
+    return int(BASE + 50 * pages + 2.25 * name_bytes + (8 + 8 * weighted) * links + 4 * unplaced)
 
 
 def printing_bytes(pages: float, name_bytes: float, format: str) -> int:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
 
 from records.errors import BadInput
@@ -13,6 +14,7 @@ from records.protocol import note, note_text, quoted
 BOM = b"\xef\xbb\xbf"
 HEAD_BYTES = 1 << 16
 HEAD_LINES = 40
+LONG_LINE = 1 << 20
 LONGEST_LINE = 256 << 20
 REPORTED_LINES = 5
 NOT_TEXT = "not UTF-8 text; name its encoding with --encoding (utf-16, cp1252, gb18030, ...)"
@@ -31,22 +33,44 @@ def check_text(line: bytes) -> None:
         raise BadLine(f"a NUL byte, so {NOT_TEXT}")
 
 
-def whole_lines(read: Callable[[int], bytes], size: int, name: str) -> Iterator[bytes]:
-    """Chunks of about `size` bytes that end in LF. As in Hadoop, CRLF and a lone CR end a line too."""
+def fragments(read: Callable[[int], bytes], size: int) -> Iterator[bytes]:
+    """Chunks of about `size` bytes that end in LF, except inside a long line. As in Hadoop, CR ends a line too."""
     held: list[bytes] = []
     while block := read(size):
         # A CR at the very end may be half of a CRLF.
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if not end and len(held) * size > LONG_LINE:
+            end = len(block) - 1
         if end:
             chunk, held = b"".join([*held, memoryview(block)[:end]]), [block[end:]]
             del block
             yield unix_lines(chunk)
         else:
             held.append(block)
-            if len(held) * size > LONGEST_LINE:
-                raise BadInput(f"{name}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
     if rest := unix_lines(b"".join(held)):
         yield rest if rest.endswith(b"\n") else rest + b"\n"
+
+
+def join_fragments(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    held: list[bytes] = []
+    for chunk in chunks:
+        held.append(chunk)
+        if chunk.endswith(b"\n"):
+            chunk, held = b"".join(held), []
+            yield chunk
+        elif sum(map(len, held)) > LONGEST_LINE:
+            raise BadInput(f"{name}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
+
+
+def whole_lines(read: Callable[[int], bytes], size: int, name: str) -> Iterator[bytes]:
+    """Chunks of about `size` bytes that end in LF."""
+    return join_fragments(fragments(read, size), name)
+
+
+def shortened(line: bytes) -> bytes:
+    """The start of a long line, as a line that could stand by itself."""
+    start = re.sub(rb"[\xc0-\xff][\x80-\xbf]*\Z", b"", line[:LONG_LINE])
+    return start + b'"' if start.count(b'"') % 2 else start
 
 
 def unix_lines(chunk: bytes) -> bytes:
@@ -77,8 +101,7 @@ class Source:
         self.unread: list[bytes] = []
         # A byte-order mark may stand anywhere, since people join files with `cat`.
         self.chunks = (
-            chunk.replace(BOM, b"") if BOM[:1] in chunk else chunk
-            for chunk in whole_lines(stream.read, size, name)
+            chunk.replace(BOM, b"") if BOM[:1] in chunk else chunk for chunk in fragments(stream.read, size)
         )
 
     @staticmethod
@@ -89,26 +112,32 @@ class Source:
         assert isinstance(sys.stdin.buffer, BufferedIOBase)
         return Source(sys.stdin.buffer, name, start, max_bad_lines, size)
 
-    def head(self) -> tuple[list[bytes], bool]:
-        """The first lines, left unread, and whether they are all there is. The same for any chunk size."""
+    def head(self, shorten: bool = False) -> tuple[list[bytes], bool]:
+        """The first lines, left unread, and whether they are all there is. The same for any chunk size.
+
+        With `shorten`, the start of a long line is the last.
+        """
         text = b"".join(self.unread)
+        more = self.chunks if shorten else join_fragments(self.chunks, self.name)
         lines: list[bytes] = []
         at = filled = 0
+        whole = False
         while at < HEAD_BYTES or (filled < HEAD_LINES and at < HEAD_BYTES << 6):
-            if at == len(text):
-                chunk = next(self.chunks, None)
-                if chunk is None:
-                    break
+            end = text.find(b"\n", at)
+            if shorten and (len(text) if end < 0 else end) - at > LONG_LINE:
+                lines.append(shortened(text[at:]))
+                break
+            if end >= 0:
+                lines.append(text[at:end])
+                filled += text[at] not in b"#%\n"
+                at = end + 1
+            elif (chunk := next(more, None)) is None:
+                whole = True
+                break
+            else:
                 text += chunk
-            end = text.index(b"\n", at)
-            lines.append(text[at:end])
-            filled += text[at] not in b"#%\n"
-            at = end + 1
-        else:
-            self.unread = [text]
-            return lines, False
         self.unread = [text] if text else []
-        return lines, True
+        return lines, whole
 
     def skip(self, lines: int) -> None:
         """Pass over the first lines of the head."""
@@ -117,11 +146,14 @@ class Source:
             self.unread = [rest] if rest else []
             self.line += lines
 
-    def read_chunks(self) -> Iterator[bytes]:
-        """The rest, in chunks of whole lines. Whoever takes one counts its lines, through `lines` or `line`."""
+    def read_fragments(self) -> Iterator[bytes]:
         while self.unread:
             yield self.unread.pop()
         yield from self.chunks
+
+    def read_chunks(self) -> Iterator[bytes]:
+        """The rest, in chunks of whole lines. Whoever takes one counts its lines, through `lines` or `line`."""
+        return join_fragments(self.read_fragments(), self.name)
 
     def lines(self, chunk: bytes) -> Iterator[bytes]:
         for self.line, line in enumerate(chunk[:-1].split(b"\n"), self.line + 1):  # noqa: B020

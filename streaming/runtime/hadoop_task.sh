@@ -23,7 +23,21 @@ if [ "$mapreduce_task_ismap" = false ] && [ -n "$kiterank_side_folder" ]; then
     export kiterank_side=$folder/side
 fi
 
-{ "$@" 2>&1 >&3 | tee "$folder/log" >&2; status=${PIPESTATUS[0]}; } 3>&1
+# A job cannot override what a site has marked final, so see what this task really got.
+checked() {
+    for pair in ${kiterank_pinned//,/ }; do
+        key=${pair%%=*}
+        variable=${key//./_}
+        if [ "${!variable%$'\n'}" != "${pair#*=}" ]; then
+            echo "the cluster sets $key to '${!variable}' whatever a job asks, which can lose input silently;" \
+                "ask its administrator, or accept that with --define $key=VALUE" >&2
+            return 2
+        fi
+    done
+    "$@"
+}
+
+{ checked "$@" 2>&1 >&3 | tee "$folder/log" >&2; status=${PIPESTATUS[0]}; } 3>&1
 
 if [ "$status" != 0 ]; then
     { echo "kiterank:status:$status"; grep -av ^reporter: "$folder/log" | tail -n 40; } |

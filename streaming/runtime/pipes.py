@@ -39,13 +39,16 @@ def tuning() -> dict[str, str]:
     return {key: value for key, value in wanted.items() if key not in os.environ}
 
 
-def task_environment(job: str, number: int, reducers: int, is_map: bool, threads: int) -> dict[str, str]:
-    """What Hadoop would tell a task, and how many cores it may use."""
+def task_environment(
+    job: str, number: int, reducers: int, is_map: bool, threads: int, memory: int
+) -> dict[str, str]:
+    """What Hadoop would tell a task, and how many cores and MB its script may use."""
     return {
         **tuning(),
         "LC_ALL": "C",
         "OPENBLAS_NUM_THREADS": str(threads),
         "kiterank_threads": str(threads),
+        "kiterank_memory": str(memory),
         "mapreduce_job_id": job,
         "mapreduce_job_reduces": str(reducers),
         "mapreduce_task_ismap": str(is_map).lower(),

@@ -45,6 +45,7 @@ class Job(NamedTuple):
     mappers: int
     reducers: int
     memory: int  # The MB for `sort`.
+    script_memory: int
     cores: int  # How many the step's tasks share, where that is known.
     links: dict[str, str]  # To absolute paths, or to the names of files that Spark shipped.
 
@@ -112,7 +113,10 @@ class Job(NamedTuple):
         env: dict[str, str],
     ) -> Report:
         threads = max(1, self.cores // (self.mappers if is_map else self.reducers))
-        env = {**task_environment(self.name, number, self.reducers, is_map, threads), **env}
+        env = {
+            **task_environment(self.name, number, self.reducers, is_map, threads, self.script_memory),
+            **env,
+        }
         # Spark's own archives would only slow each import down.
         path = [entry for entry in os.getenv("PYTHONPATH", "").split(":") if os.path.isdir(entry)]
         env["PYTHONPATH"] = ":".join(["libraries"] * ("libraries" in self.links) + path)

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path[:0] = [str(HERE), str(HERE / "streaming")]
+sys.path[:0] = [str(HERE), str(HERE / "streaming"), str(HERE / "hdfs")]
 
 from invoke.collection import Collection
 
-from kiterank.command import choice, command, number, option, whole
+from kiterank.cli.command import choice, command, number, option, whole
 from kiterank.options import (
     ClusterOptions,
     GraphOptions,
@@ -28,7 +28,7 @@ def pagerank(input: str, graph: GraphOptions, rank: RankOptions, view: ViewOptio
 
     INPUT is a file, a folder, a quoted glob or - for standard input, local or in HDFS (hdfs:///path).
     """
-    from kiterank.pagerank import rank_pages
+    from kiterank.jobs.pagerank import rank_pages
 
     rank_pages(input, graph, rank, view, run)
 
@@ -36,7 +36,7 @@ def pagerank(input: str, graph: GraphOptions, rank: RankOptions, view: ViewOptio
 @command
 def square(input: str, product: ProductOptions, run: RunOptions) -> None:
     """Multiply a matrix by itself."""
-    from kiterank.product import multiply_matrices
+    from kiterank.jobs.matmul import multiply_matrices
 
     multiply_matrices([input], product, run)
 
@@ -44,7 +44,7 @@ def square(input: str, product: ProductOptions, run: RunOptions) -> None:
 @command
 def multiply(a: str, b: str, product: ProductOptions, run: RunOptions) -> None:
     """Multiply matrix A by matrix B."""
-    from kiterank.product import multiply_matrices
+    from kiterank.jobs.matmul import multiply_matrices
 
     multiply_matrices([a, b], product, run)
 
@@ -62,7 +62,7 @@ def stream(
     ),
 ) -> int:
     """Run your own mapper and reducer."""
-    from kiterank.stream import run_scripts
+    from kiterank.jobs.stream import run_scripts
 
     return run_scripts(input, mapper, reducer, combiner, file, check, run)
 
@@ -70,7 +70,7 @@ def stream(
 @command
 def put(local: str, remote: str, overwrite: bool = option(False, "Replace an existing file.")) -> None:
     """Copy a local file or folder into HDFS, making parent folders."""
-    from kiterank import transfer
+    from kiterank.storage import transfer
 
     transfer.put(local, remote, overwrite)
 
@@ -78,7 +78,7 @@ def put(local: str, remote: str, overwrite: bool = option(False, "Replace an exi
 @command
 def get(remote: str, local: str, overwrite: bool = option(False, "Replace an existing file.")) -> None:
     """Copy a file out of HDFS; a job's folder becomes one file."""
-    from kiterank import transfer
+    from kiterank.storage import transfer
 
     transfer.get(remote, local, overwrite)
 
@@ -86,7 +86,7 @@ def get(remote: str, local: str, overwrite: bool = option(False, "Replace an exi
 @command
 def cat(remote: str) -> None:
     """Print a file or a job's folder that is in HDFS."""
-    from kiterank import transfer
+    from kiterank.storage import transfer
 
     transfer.cat(remote)
 
@@ -109,7 +109,7 @@ def diff(
 
     Exit status: 0 the same, 1 different, 2 trouble.
     """
-    from kiterank.diff import Request, compare_results
+    from kiterank.compare import Request, compare_results
 
     request = Request(exact, same_format, tolerance, graph, reading, each, report, memory, any_order)
     return compare_results(actual, reference, request)
@@ -133,7 +133,7 @@ def draw(
 @command
 def doctor(cluster: ClusterOptions) -> int:
     """Check Java, Hadoop, HDFS and the workers' Python, and say how to fix what fails."""
-    from kiterank.doctor import examine
+    from kiterank.jobs.doctor import examine
 
     return examine(cluster)
 
@@ -150,7 +150,7 @@ def cluster_start(
     ),
 ) -> None:
     """Start HDFS and YARN on this machine, fetching Hadoop the first time."""
-    from hdfs import cluster
+    from kitehdfs import cluster
 
     cluster.start(workers, version, no_namespace, open_yarn)
 
@@ -158,7 +158,7 @@ def cluster_start(
 @command
 def cluster_status() -> int:
     """Say what is running, and where the `hadoop` and `hdfs` commands are."""
-    from hdfs import cluster
+    from kitehdfs import cluster
 
     return cluster.status()
 
@@ -166,7 +166,7 @@ def cluster_status() -> int:
 @command
 def cluster_stop() -> None:
     """Stop the one-machine cluster. Its HDFS keeps its files."""
-    from hdfs import cluster
+    from kitehdfs import cluster
 
     cluster.stop()
 

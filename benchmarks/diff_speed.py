@@ -94,7 +94,7 @@ def prepare(make: Callable[..., None], *arguments: object) -> None:
 
 
 def measure(label: str, status: int, *words: object) -> Any:
-    command = [sys.executable, "-m", "kiterank.cli", "diff", *map(str, words), "--report", "json"]
+    command = [sys.executable, "-m", "kiterank", "diff", *map(str, words), "--report", "json"]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as child:
         assert child.stdout

@@ -26,7 +26,7 @@ TARGET = 1.5
 def kiterank(state: Path, *words: object) -> None:
     env = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
     env["KITERANK_HOME"] = str(state)
-    command = [sys.executable, "-m", "kiterank.cli", *map(str, words)]
+    command = [sys.executable, "-m", "kiterank", *map(str, words)]
     done = subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from records.errors import BadInput
+from kitestream.mapreduce.errors import BadInput
 
 MODULES = {
     "spark": ("pyspark",),

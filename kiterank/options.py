@@ -5,8 +5,8 @@ from __future__ import annotations
 import codecs
 from dataclasses import dataclass
 
-from kiterank.command import choice, number, option, whole
-from records.errors import BadInput
+from kiterank.cli.command import choice, number, option, whole
+from kitestream.mapreduce.errors import BadInput
 
 
 def encoding_name(text: str) -> str:

@@ -8,7 +8,7 @@ Out: the same
 import shutil
 import sys
 
-from records.protocol import note, output, run
+from kitestream.mapreduce.protocol import note, output, run
 
 
 def main() -> None:

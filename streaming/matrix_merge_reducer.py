@@ -10,10 +10,10 @@ Matrix Market in several parts needs --entries for its header, which is the note
 
 import numpy as np
 
-from blocks.matrix_result import MERGED_AT_ONCE, NOTHING, Result, merge, part_starts, send_run, send_runs
-from blocks.messages import receive
-from records.product import Shape
-from records.protocol import note, output, run, task_number
+from kitestream.arrays.messages import receive
+from kitestream.mapreduce.protocol import note, output, run, task_number
+from kitestream.matmul.product import Shape
+from kitestream.matmul.result import MERGED_AT_ONCE, NOTHING, Result, merge, part_starts, send_run, send_runs
 
 
 def main(shape: str = "", format: str = "grid", real: bool = False, parts: int = 1, entries: int = 0) -> None:

@@ -12,11 +12,11 @@ A's run --side=left and B's --side=right.
 
 from collections.abc import Iterable
 
-from records.errors import BadInput
-from records.matrix import Entry
-from records.product import FactorReader, Shape, square_shape
-from records.protocol import output, run, task_number
-from records.source import Source
+from kitestream.formats.matrix import Entry
+from kitestream.formats.source import Source
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import output, run, task_number
+from kitestream.matmul.product import FactorReader, Shape, square_shape
 
 
 def main(

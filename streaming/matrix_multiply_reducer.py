@@ -9,9 +9,9 @@ Notes: the cells that are not zero
 from collections import defaultdict
 from math import fsum, isfinite
 
-from records.matrix import Number
-from records.product import format_number, overflow, read_value
-from records.protocol import emit, note, read_groups, run
+from kitestream.formats.matrix import Number
+from kitestream.mapreduce.protocol import emit, note, read_groups, run
+from kitestream.matmul.product import format_number, overflow, read_value
 
 
 def sum_of_products(cell: bytes, pairs: list[tuple[bytes, bytes]]) -> Number:

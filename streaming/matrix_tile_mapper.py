@@ -11,14 +11,14 @@ from functools import cache
 
 import numpy as np
 
-from blocks.matrix_reading import read_pieces
-from blocks.matrix_result import byte_order
-from blocks.matrix_tiles import Piece
-from blocks.messages import send
-from records.partitioner import key_to
-from records.product import FactorReader, Shape
-from records.protocol import run
-from records.source import Source
+from kitestream.arrays.messages import send
+from kitestream.formats.source import Source
+from kitestream.mapreduce.partitioner import key_to
+from kitestream.mapreduce.protocol import run
+from kitestream.matmul.product import FactorReader, Shape
+from kitestream.matmul.reading import read_pieces
+from kitestream.matmul.result import byte_order
+from kitestream.matmul.tiles import Piece
 
 CHUNK = 1 << 20
 

@@ -11,12 +11,12 @@ from itertools import groupby
 
 import numpy as np
 
-from blocks.matrix_kernels import multiply
-from blocks.matrix_result import Result, as_run, open_parts, part_starts, send_runs
-from blocks.matrix_tiles import Piece
-from blocks.messages import receive
-from records.product import Shape
-from records.protocol import note, run
+from kitestream.arrays.messages import receive
+from kitestream.mapreduce.protocol import note, run
+from kitestream.matmul.kernels import multiply
+from kitestream.matmul.product import Shape
+from kitestream.matmul.result import Result, as_run, open_parts, part_starts, send_runs
+from kitestream.matmul.tiles import Piece
 
 
 def main(shape: str = "", format: str = "", real: bool = False, parts: int = 1, longest: int = 65536) -> None:

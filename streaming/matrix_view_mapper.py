@@ -8,8 +8,8 @@ Out: key <TAB> row <TAB> column <TAB> value
 Matrix Market's header needs --shape, --entries and --real, which are notes of earlier steps.
 """
 
-from records.product import Shape, market_header
-from records.protocol import emit, read_lines, run, task_number
+from kitestream.mapreduce.protocol import emit, read_lines, run, task_number
+from kitestream.matmul.product import Shape, market_header
 
 
 def key(row: int, column: int) -> bytes:

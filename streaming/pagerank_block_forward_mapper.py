@@ -7,7 +7,7 @@ Out: the same, but for what a partition keeps to itself under the key `keep`
 
 import sys
 
-from records.protocol import output, run
+from kitestream.mapreduce.protocol import output, run
 
 
 def main() -> None:

@@ -8,15 +8,15 @@ Notes: pages, the dead ends' rank, the change in rank; with --last, where to cut
 
 import numpy as np
 
-from blocks.messages import receive, send
-from blocks.names import NameList
-from blocks.printing import Ranked
-from blocks.ranking import Block, change_notes, updated
-from blocks.rounds import kept, preference_in, send_round, unpack_targets
-from blocks.sums import add_packed
-from blocks.view import note_cuts
-from records.arithmetic import Rule
-from records.protocol import note, run, task_number
+from kitestream.arrays.messages import receive, send
+from kitestream.arrays.names import NameList
+from kitestream.arrays.sums import add_packed
+from kitestream.mapreduce.protocol import note, run, task_number
+from kitestream.pagerank.cuts import note_cuts
+from kitestream.pagerank.kernel import Block, change_notes, updated
+from kitestream.pagerank.printing import Ranked
+from kitestream.pagerank.rounds import kept, preference_in, send_round, unpack_targets
+from kitestream.pagerank.rule import Rule
 
 
 def main(

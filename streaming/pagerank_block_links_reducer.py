@@ -7,11 +7,11 @@ Out:   keep <TAB> each page's total weight; then for each partition, the block o
 Notes: links, dead ends and the rank they hold
 """
 
-from blocks.messages import receive, send
-from blocks.ranking import Block, out_totals
-from blocks.rounds import KEEP, kept, pack_preference, pack_targets, preference_in, send_round
-from records.arithmetic import Rule
-from records.protocol import note, run
+from kitestream.arrays.messages import receive, send
+from kitestream.mapreduce.protocol import note, run
+from kitestream.pagerank.kernel import Block, out_totals
+from kitestream.pagerank.rounds import KEEP, kept, pack_preference, pack_targets, preference_in, send_round
+from kitestream.pagerank.rule import Rule
 
 
 def main(

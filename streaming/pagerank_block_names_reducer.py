@@ -9,14 +9,14 @@ Notes: pages; or, with no output, that the partition does not fit --memory
 
 import numpy as np
 
-from blocks.bulk import NONE
-from blocks.messages import receive, send
-from blocks.partition import Partition
-from blocks.rounds import KEEP, pack_preference
-from records.arithmetic import Rule
-from records.partitioner import keys_for
-from records.protocol import run, task_number
-from records.sizing import DEFAULT_MEMORY
+from kitestream.arrays.bulk import NONE
+from kitestream.arrays.messages import receive, send
+from kitestream.arrays.partition import Partition
+from kitestream.mapreduce.partitioner import keys_for
+from kitestream.mapreduce.protocol import run, task_number
+from kitestream.pagerank.rounds import KEEP, pack_preference
+from kitestream.pagerank.rule import Rule
+from kitestream.pagerank.sizing import DEFAULT_MEMORY
 
 
 def main(

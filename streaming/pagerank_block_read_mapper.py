@@ -2,15 +2,15 @@
 """Read a graph in any format into tables of names and arrays of ids, and deal them out to the partitions.
 
 In:  the user's lines
-Out: partition <TAB> a hand: some of its names, and the links that touch it   (blocks/dealing.py)
+Out: partition <TAB> a hand: some of its names, and the links that touch it   (arrays/partitioner.py)
 """
 
-from blocks.bulk import CHUNK, BulkReader
-from blocks.dealing import Dealer, deal_preferences
-from records.graph import is_personalization, open_split
-from records.protocol import read_lines, run
-from records.sizing import DEFAULT_MEMORY
-from records.source import Source
+from kitestream.arrays.bulk import CHUNK, BulkReader
+from kitestream.arrays.partitioner import Dealer, deal_preferences
+from kitestream.formats.graph import is_personalization, open_split
+from kitestream.formats.source import Source
+from kitestream.mapreduce.protocol import read_lines, run
+from kitestream.pagerank.sizing import DEFAULT_MEMORY
 
 
 def main(layout: str = "", max_bad_lines: int = 0, partitions: int = 1, memory: int = DEFAULT_MEMORY) -> None:

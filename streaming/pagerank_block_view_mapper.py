@@ -5,11 +5,11 @@ In:  names with ranks, a whole file of them
 Out: part <TAB> names with ranks
 """
 
-from blocks.messages import receive, send
-from blocks.printing import Ranked
-from blocks.view import cut, read_cuts
-from records.partitioner import keys_for
-from records.protocol import run
+from kitestream.arrays.messages import receive, send
+from kitestream.mapreduce.partitioner import keys_for
+from kitestream.mapreduce.protocol import run
+from kitestream.pagerank.cuts import cut, read_cuts
+from kitestream.pagerank.printing import Ranked
 
 
 def main(format: str = "pairs", parts: int = 1, cuts: str = "") -> None:

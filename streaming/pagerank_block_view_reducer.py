@@ -6,9 +6,9 @@ Out:   (page,0.1234567890), or another --format: nodes, tsv, csv
 Notes: the pages that came in
 """
 
-from blocks.messages import receive
-from blocks.printing import Ranked
-from records.protocol import note, output, run, task_number
+from kitestream.arrays.messages import receive
+from kitestream.mapreduce.protocol import note, output, run, task_number
+from kitestream.pagerank.printing import Ranked
 
 
 def main(format: str = "pairs", top: int = 0) -> None:

@@ -6,13 +6,13 @@ Out:   the result; or nothing, with a note, if the graph does not fit --memory
 Notes: pages, links, dead ends, the updates made, the last change in rank
 """
 
-from blocks.messages import receive
-from blocks.partition import Partition
-from blocks.printing import Ranked
-from blocks.ranking import Block, change_notes, iterate, out_totals
-from records.arithmetic import Rule, settled
-from records.protocol import note, output, run
-from records.sizing import DEFAULT_MEMORY
+from kitestream.arrays.messages import receive
+from kitestream.arrays.partition import Partition
+from kitestream.mapreduce.protocol import note, output, run
+from kitestream.pagerank.kernel import Block, change_notes, iterate, out_totals
+from kitestream.pagerank.printing import Ranked
+from kitestream.pagerank.rule import Rule, settled
+from kitestream.pagerank.sizing import DEFAULT_MEMORY
 
 
 def main(

@@ -10,10 +10,10 @@ Out: page <TAB> links <TAB> link,link <TAB> weight,weight
 
 from itertools import groupby
 
-from records.graph import is_personalization, open_split
-from records.pages import join_links, join_weights
-from records.protocol import emit, read_lines, run
-from records.source import Source
+from kitestream.formats.graph import is_personalization, open_split
+from kitestream.formats.source import Source
+from kitestream.mapreduce.protocol import emit, read_lines, run
+from kitestream.pagerank.pages import join_links, join_weights
 
 MOST_HELD = 64 << 20
 

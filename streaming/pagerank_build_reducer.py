@@ -2,17 +2,17 @@
 """Gather each page's links into one record, with its starting rank.
 
 In:    what pagerank_build_mapper.py writes   (grouped by page)
-Out:   page <TAB> rank <TAB> link,link        (records/pages.py)
+Out:   page <TAB> rank <TAB> link,link        (kitestream/pagerank/pages.py)
 Notes: pages, links, dead ends and the rank they hold, pages that start several lines
 """
 
 from itertools import groupby
 from math import fsum
 
-from records.arithmetic import Rule, to_units
-from records.errors import BadInput
-from records.pages import Page, check_record, join_weights, split_weights
-from records.protocol import emit, note, note_text, quoted, read_groups, run
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import emit, note, note_text, quoted, read_groups, run
+from kitestream.pagerank.pages import Page, check_record, join_weights, split_weights
+from kitestream.pagerank.rule import Rule, to_units
 
 
 def merged(links: list[tuple[bytes, float]], weighted: bool) -> list[tuple[bytes, float]]:

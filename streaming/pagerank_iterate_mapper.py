@@ -9,9 +9,9 @@ Out: the same record, to be given its new rank
 from collections import defaultdict
 from math import fsum
 
-from records.arithmetic import to_units
-from records.pages import MEMORY, Page, split_weights, unescape
-from records.protocol import emit, output, read_lines, run
+from kitestream.mapreduce.protocol import emit, output, read_lines, run
+from kitestream.pagerank.pages import MEMORY, Page, split_weights, unescape
+from kitestream.pagerank.rule import to_units
 
 
 def send(sums: dict[bytes, int]) -> None:

@@ -8,10 +8,10 @@ Notes: the dead ends' rank, the summed change in rank and the total rank, in uni
 Only `probability` needs --pages and --dangling, which are notes of earlier steps.
 """
 
-from records.arithmetic import Rule, from_units, to_units
-from records.errors import BadInput
-from records.pages import Page
-from records.protocol import emit, note, quoted, read_groups, run
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import emit, note, quoted, read_groups, run
+from kitestream.pagerank.pages import Page
+from kitestream.pagerank.rule import Rule, from_units, to_units
 
 
 def main(

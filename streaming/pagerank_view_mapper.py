@@ -10,9 +10,9 @@ Keys run from the highest rank down or, for --format=nodes without --top, in nod
 from heapq import nsmallest
 from itertools import count
 
-from records.arithmetic import Rule
-from records.protocol import emit, note, read_lines, run
-from records.ranks import node_key, rank_key
+from kitestream.formats.ranks import node_key, rank_key
+from kitestream.mapreduce.protocol import emit, note, read_lines, run
+from kitestream.pagerank.rule import Rule
 
 
 def main(format: str = "pairs", top: int = 0, convention: str = "classic", pages: int = 0) -> None:

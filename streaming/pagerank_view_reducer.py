@@ -8,8 +8,8 @@ Out: (page,0.1234567890), or another --format: nodes, tsv, csv
 from collections.abc import Iterable
 from itertools import islice
 
-from records.protocol import output, read_lines, run
-from records.ranks import format_ranking, node_key
+from kitestream.formats.ranks import format_ranking, node_key
+from kitestream.mapreduce.protocol import output, read_lines, run
 
 
 def main(format: str = "pairs", top: int = 0) -> None:

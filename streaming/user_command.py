@@ -20,11 +20,11 @@ from subprocess import PIPE
 from typing import IO, cast
 from urllib.parse import unquote
 
-from records.errors import EngineFailure
-from records.protocol import output, quoted, run
-from records.source import BOM, Source, whole_lines
-from runtime.culprit import first_fatal_line
-from runtime.pipes import pour
+from kitestream.formats.source import BOM, Source, whole_lines
+from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.protocol import output, quoted, run
+from kitestream.runtime.culprit import first_fatal_line
+from kitestream.runtime.pipes import pour
 
 
 def main(command: str = "cat", role: str = "mapper") -> None:

@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 
 import numpy as np
 
-from kiterank.diff import Request, compare_results
+from kiterank.compare import Request, compare_results
 
 
 def run(actual, reference, **options):

@@ -4,8 +4,8 @@ import random
 from fractions import Fraction
 from pathlib import Path
 
+from kiterank.jobs.pagerank import rank_pages
 from kiterank.options import GraphOptions, RankOptions, RunOptions, ViewOptions
-from kiterank.pagerank import rank_pages
 
 ODD_NAMES = [
     "7",

@@ -13,9 +13,11 @@ DATA = ROOT / "data"
 IMPORTS = DATA / "imports.txt"
 ROUNDING = DATA / "rounding.txt"
 ROUNDING_RANKS = (DATA / "rounding.ranks").read_text()
+WORDS, ADD = ROOT / "tests/scripts/words.py", ROOT / "tests/scripts/add.py"
+TEXT = "\ufeffthe cat\r\nthe 北京\rZebra a\x01 a é\n\nthe end"
 # An interpreter without our libraries, so that they have to be shipped.
 BARE_PYTHON = os.path.realpath(sys.executable)
-COMMAND = [sys.executable, "-m", "kiterank.cli"]
+COMMAND = [sys.executable, "-m", "kiterank"]
 
 
 def environment(extra=None):

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 
 from kiterank.options import RunOptions
-from kiterank.steps import Step
-from runtime.notes import Notes
+from kiterank.runner.steps import Step
+from kitestream.runtime.counters import Notes
 
 Progress = Callable[[str], None]
 

@@ -18,14 +18,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from kiterank import files
 from kiterank.engines.base import Engine, Progress
 from kiterank.engines.splitting import CORES, reducers_here, splits_for
 from kiterank.options import RunOptions
-from kiterank.steps import STREAMING, Script, Step, jvm_heap, script_memory
-from runtime.notes import Notes
-from runtime.pipes import Pipes, Stdin, sort_command, task_environment
-from runtime.splits import Split, compression
+from kiterank.runner.steps import STREAMING, Script, Step, jvm_heap, script_memory
+from kiterank.storage import files
+from kitestream.runtime.counters import Notes
+from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
+from kitestream.runtime.splits import Split, compression
 
 VALUE_ORDERS = {"arrival": ["-s"], "ascending": [], "descending": ["-k2r"], "shuffled": ["-k2R"]}
 
@@ -93,7 +93,7 @@ class LocalEngine(Engine):
         os.rmdir(f"{home}/_temporary")
         Path(home, "_SUCCESS").touch()
         if folder and files.is_remote(folder):
-            from hdfs import dfs
+            from kitehdfs import dfs
 
             dfs.upload(home, folder)
         return notes

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from kiterank.steps import Step
-from runtime.splits import Split, cut
+from kiterank.runner.steps import Step
+from kitestream.runtime.splits import Split, cut
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Below this a second mapper costs more to start than it saves.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from kiterank.neo4j.local import USERNAME, LocalServer
-from records.errors import BadInput, EngineFailure
+from kitestream.mapreduce.errors import BadInput, EngineFailure
 
 if TYPE_CHECKING:
     from neo4j import Session

@@ -13,14 +13,14 @@ from typing import IO, TYPE_CHECKING
 
 from kiterank import progress
 from kiterank.extras import require
-from kiterank.graphs import Graph, open_graph
 from kiterank.neo4j import stored
 from kiterank.neo4j.connection import connect
 from kiterank.options import GraphOptions
 from kiterank.progress import counted
-from kiterank.results import read_ranks
-from records.errors import BadInput, EngineFailure
-from records.protocol import quoted
+from kiterank.sniff.graph import Graph, open_graph
+from kiterank.sniff.ranking import read_ranks
+from kitestream.mapreduce.errors import BadInput, EngineFailure
+from kitestream.mapreduce.protocol import quoted
 
 if TYPE_CHECKING:
     from neo4j import Session

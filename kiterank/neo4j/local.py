@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hdfs.daemon import Daemon
-from hdfs.folders import state_folder
+from kitehdfs.daemon import Daemon
+from kitehdfs.folders import state_folder
 
 USERNAME = "neo4j"
 

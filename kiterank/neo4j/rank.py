@@ -7,15 +7,15 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from kiterank import progress
-from kiterank.endings import choose_format
 from kiterank.extras import require
 from kiterank.neo4j import stored
 from kiterank.neo4j.connection import connect
 from kiterank.options import OutputOptions, ViewOptions
-from kiterank.output import open_output
 from kiterank.progress import counted
-from records.errors import BadInput, EngineFailure, Trouble
-from records.ranks import FORMATS, format_ranking, node_key, rank_key
+from kiterank.storage.endings import choose_format
+from kiterank.storage.outputs import open_output
+from kitestream.formats.ranks import FORMATS, format_ranking, node_key, rank_key
+from kitestream.mapreduce.errors import BadInput, EngineFailure, Trouble
 
 if TYPE_CHECKING:
     from neo4j import Record, Session

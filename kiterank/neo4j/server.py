@@ -10,11 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from hdfs import maven
-from hdfs.folders import locked, private_folder
-from hdfs.java import find_java
+from kitehdfs import maven
+from kitehdfs.folders import locked, private_folder
+from kitehdfs.java import find_java
 from kiterank.neo4j.local import USERNAME, LocalServer
-from records.errors import BadInput, EngineFailure
+from kitestream.mapreduce.errors import BadInput, EngineFailure
 
 NEO4J, GDS, BROWSER = "5.26.30", "2.13.9", "5.24.0"
 GDS_PARTS = ("proc", "proc-sysinfo", "opengds-extension", "open-model-catalog", "open-write-services")

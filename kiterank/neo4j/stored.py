@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kiterank.progress import counted
-from records.errors import BadInput
+from kitestream.mapreduce.errors import BadInput
 
 if TYPE_CHECKING:
     from neo4j import Session

@@ -6,11 +6,11 @@ import os
 
 from kiterank import progress
 from kiterank.extras import require
-from kiterank.files import is_remote, lies_in
 from kiterank.options import GraphOptions, OutputOptions
-from kiterank.output import open_output
 from kiterank.picture.excerpt import Excerpt, choose
-from records.errors import BadInput
+from kiterank.storage.files import is_remote, lies_in
+from kiterank.storage.outputs import open_output
+from kitestream.mapreduce.errors import BadInput
 
 ENDINGS = (".svg", ".png", ".html")
 

@@ -7,13 +7,13 @@ import os
 from collections import deque
 from dataclasses import dataclass, replace
 
-from kiterank.graphs import Graph, open_graph
+from kiterank.jobs.pagerank import rank_pages
 from kiterank.options import GraphOptions, RankOptions, RunOptions, ViewOptions
-from kiterank.pagerank import rank_pages
 from kiterank.progress import counted
-from kiterank.results import read_ranks
-from records.errors import BadInput
-from records.protocol import quoted
+from kiterank.sniff.graph import Graph, open_graph
+from kiterank.sniff.ranking import read_ranks
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import quoted
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,0 @@
-"""The one-machine cluster: real HDFS and YARN daemons, run from Maven's jars."""
-
-from hdfs.cluster.control import start, status, stop
-
-__all__ = ["start", "status", "stop"]

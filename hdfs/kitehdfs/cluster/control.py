@@ -1,0 +1,143 @@
+"""The tasks `cluster.start`, `cluster.status` and `cluster.stop`."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from pathlib import Path
+
+from kitehdfs.cluster import network, settings, storage
+from kitehdfs.cluster.home import write_home
+from kitehdfs.cluster.layout import FOLDER, Layout, Plan
+from kitehdfs.cluster.releases import DEFAULT_VERSION, release
+from kitehdfs.cluster.servers import Servers, kill_containers, stop_daemons
+from kitehdfs.cluster.warm_up import warm_up
+from kitehdfs.daemon import stop_all
+from kitehdfs.folders import cache_folder, locked, private_folder
+from kitehdfs.java import find_java
+from kitestream.mapreduce.errors import BadInput
+
+
+def start(workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool) -> None:
+    """Start the cluster, or those daemons of a running one that have died."""
+    layout = Layout()
+    if version:
+        release(version)
+    storage.refuse_unusable(layout.root, "KITERANK_HOME")
+    storage.refuse_unusable(cache_folder(), "XDG_CACHE_HOME")
+    with locked(private_folder(FOLDER) / "lock"):
+        plan = layout.running_plan()
+        if plan is None:
+            plan = _start_afresh(layout, workers, version, no_namespace, open_yarn)
+        elif (
+            workers not in (None, plan.workers)
+            or version not in (None, plan.version)
+            or (no_namespace and (plan.namespace or plan.yarn != open_yarn))
+            or (open_yarn and not plan.yarn)
+        ):
+            raise BadInput("the cluster is running with other options; run cluster.stop first")
+        else:
+            _revive(layout, plan)
+    print(_summary(plan), _path_line(layout), sep="\n")
+
+
+def status() -> int:
+    """0 if every daemon runs, and 3 if not."""
+    layout = Layout()
+    plan = layout.running_plan()
+    if plan is None:
+        print("The one-machine cluster is stopped; cluster.start starts it.")
+        return 3
+    pids = {name: layout.daemon(name).pid() for name in plan.daemons}
+    print(_summary(plan))
+    for name, pid in pids.items():
+        print(f"  {name:<16} {f'pid {pid}' if pid else 'stopped; cluster.start starts it again'}")
+    print(f"Logs: {layout.logs}", _path_line(layout), sep="\n")
+    return 0 if all(pids.values()) else 3
+
+
+def stop() -> None:
+    layout = Layout()
+    was_running = False
+    if layout.root.is_dir():
+        with locked(layout.root / "lock"):
+            was_running = _clear_away(layout)
+    print("Stopped the cluster. HDFS keeps its files." if was_running else "The cluster was not running.")
+
+
+def _start_afresh(
+    layout: Layout, workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool
+) -> Plan:
+    last = layout.last_plan()
+    hadoop = release(version or (last.version if last else DEFAULT_VERSION))
+    java = find_java(hadoop.javas, f"Hadoop {hadoop.version}", [last.java.home] if last else [])
+    jars = hadoop.fetch()
+    _clear_away(layout)
+    for folder in (layout.logs, layout.records, layout.data(hadoop.version)):
+        folder.mkdir(parents=True, exist_ok=True)
+    print(f"Starting Hadoop {hadoop.version} on Java {java.major}.", file=sys.stderr)
+    try:
+        namespace = not no_namespace and network.make_namespace(layout)
+        ports = last.loopback_ports if last else {}
+        plan = Plan(
+            version=hadoop.version,
+            workers=workers or (last.workers if last else 1),
+            namespace=namespace,
+            yarn=namespace or open_yarn,
+            loopback_ports=ports if namespace else network.free_ports(ports),
+            java_home=str(java.home),
+            java_major=java.major,
+            jars=str(jars),
+            scratch=str(storage.make_scratch(layout)),
+        )
+        layout.save(plan)
+        write_home(layout, plan)
+        storage.retire_workers(layout.data(plan.version), plan.workers)
+        Servers(layout, plan).start(plan.daemons)
+        warm_up(layout, plan)
+    except BaseException:
+        _clear_away(layout)
+        raise
+    return plan
+
+
+def _revive(layout: Layout, plan: Plan) -> None:
+    dead = [name for name in plan.daemons if not layout.daemon(name).pid()]
+    print(
+        f"Starting {', '.join(dead)} again." if dead else "The cluster is already running.", file=sys.stderr
+    )
+    try:
+        if dead:
+            Servers(layout, plan).start(dead)
+    except BaseException:
+        stop_all([layout.daemon(name) for name in dead])
+        raise
+
+
+def _clear_away(layout: Layout) -> bool:
+    """End all that an earlier start left, however that ended. False if no daemon was running."""
+    was_running = stop_daemons(layout)
+    plan = layout.last_plan()
+    if plan:
+        kill_containers(plan.scratch)
+        storage.remove_scratch(layout, Path(plan.scratch))
+    return was_running
+
+
+def _summary(plan: Plan) -> str:
+    hdfs = f"HDFS at hdfs://localhost:{plan.ports['namenode']}"
+    if not plan.yarn:
+        return (
+            f"Hadoop {plan.version} has no network namespace here, so it runs {hdfs} on loopback and jobs in "
+            "Hadoop's local runner, without YARN (see --open-yarn)."
+        )
+    workers = (
+        f"{plan.workers} worker{'s' * (plan.workers > 1)} of {settings.worker_megabytes(plan) // 1024} GB"
+    )
+    where = "in a network namespace of its own" if plan.namespace else "with YARN's ports open to the network"
+    return f"Hadoop {plan.version} runs {where}: {hdfs}, YARN with {workers}."
+
+
+def _path_line(layout: Layout) -> str:
+    folder = shlex.quote(str(layout.home / "bin"))
+    return f'For the hadoop, hdfs, yarn and mapred commands: export PATH={folder}:"$PATH"'

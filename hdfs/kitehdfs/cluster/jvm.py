@@ -1,0 +1,42 @@
+"""The class path and options of the cluster's Java processes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from kitehdfs.cluster.layout import Layout, Plan
+
+IPV4 = "-Djava.net.preferIPv4Stack=true"
+
+
+def class_path(layout: Layout) -> list[str]:
+    """The jars come first, because Java uses an archive of classes only if its jars begin the path."""
+    return [str(layout.common_jars / "*"), str(layout.conf)]
+
+
+def archive(plan: Plan) -> Path | None:
+    """Where Hadoop's classes are kept ready parsed. Older Javas cannot share one between clusters."""
+    if plan.java_major < 17:
+        return None
+    full = Path(f"{plan.jars}-java{plan.java_major}.jsa")
+    # An archive made without YARN lacks YARN's classes, and must not take the full one's place.
+    return full if plan.yarn or full.exists() else full.with_suffix(".hdfs.jsa")
+
+
+def options(plan: Plan) -> list[str]:
+    """For commands and daemons: the first are short-lived and the others mostly idle, so start quickly."""
+    chosen = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", IPV4]
+    if plan.java_major > 8:
+        # Java's own warnings would otherwise go to standard output, into the middle of a file's bytes.
+        chosen += ["--add-opens=java.base/java.lang=ALL-UNNAMED", "-Xlog:disable", "-Xlog:all=warning:stderr"]
+    if archive(plan):
+        chosen += [f"-XX:SharedArchiveFile={archive(plan)}", "-Xlog:cds*=off:stderr"]
+    return chosen
+
+
+def container_options(layout: Layout, plan: Plan) -> str:
+    """Text for a job's launch script, which expands $CLASSPATH before another shell reads the quotes."""
+    chosen = [IPV4, "-Dhadoop.metrics.log.level=WARN"]
+    if archive(plan):
+        chosen += [f"'-XX:SharedArchiveFile={archive(plan)}'", f"-cp '{layout.common_jars}/*:$CLASSPATH'"]
+    return " ".join(chosen)

@@ -1,0 +1,109 @@
+"""The cluster's folders, and the plan that it was last started with."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kitehdfs.daemon import Daemon
+from kitehdfs.folders import state_folder
+from kitehdfs.java import Java
+from kitestream.mapreduce.errors import EngineFailure
+
+FOLDER = "cluster"
+ENTER = Path("libexec", "enter-namespace")
+
+# The numbers that the courses use. Workers take any free port and report it to their master.
+USUAL_PORTS = {
+    "namenode": 9000,
+    "namenode-web": 9870,
+    "resourcemanager": 8032,
+    "resourcemanager-scheduler": 8030,
+    "resourcemanager-tracker": 8031,
+    "resourcemanager-admin": 8033,
+    "resourcemanager-web": 8088,
+    "historyserver": 10020,
+    "historyserver-admin": 10033,
+    "historyserver-web": 19888,
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    version: str
+    workers: int
+    namespace: bool
+    yarn: bool
+    loopback_ports: dict[str, int]
+    java_home: str
+    java_major: int
+    jars: str
+    scratch: str
+
+    @property
+    def java(self) -> Java:
+        return Java(Path(self.java_home), self.java_major)
+
+    @property
+    def ports(self) -> dict[str, int]:
+        return USUAL_PORTS if self.namespace else self.loopback_ports
+
+    @property
+    def anchor(self) -> str:
+        """The daemon without which the cluster counts as stopped."""
+        return "namespace" if self.namespace else "namenode"
+
+    @property
+    def daemons(self) -> list[str]:
+        numbers = range(1, self.workers + 1)
+        hdfs = ["namenode", *(f"datanode-{number}" for number in numbers)]
+        yarn = ["resourcemanager", *(f"nodemanager-{number}" for number in numbers), "historyserver"]
+        return hdfs + yarn if self.yarn else hdfs
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.root = state_folder() / FOLDER
+        self.home = self.root / "hadoop"
+        self.conf = self.home / "etc" / "hadoop"
+        self.common_jars = self.home / "share" / "hadoop" / "common" / "lib"
+        self.web_pages = self.home / "share" / "hadoop" / "hdfs"
+        self.logs = self.root / "logs"
+        self.records = self.root / "run"
+        self.plan_file = self.root / "plan.json"
+
+    def data(self, version: str) -> Path:
+        """Each version has its own HDFS, since none can read another's folders without converting them."""
+        return self.root / "data" / version
+
+    def streaming_jar(self, version: str) -> Path:
+        return self.home / "share" / "hadoop" / "tools" / "lib" / f"hadoop-streaming-{version}.jar"
+
+    def daemon(self, name: str) -> Daemon:
+        return Daemon(self.records / f"{name}.pid")
+
+    def log(self, name: str) -> Path:
+        return self.logs / f"{name}.log"
+
+    def enter(self, plan: Plan) -> list[str]:
+        return [str(self.home / ENTER)] if plan.namespace else []
+
+    def last_plan(self) -> Plan | None:
+        try:
+            return Plan(**json.loads(self.plan_file.read_text(encoding="utf-8")))
+        except FileNotFoundError:
+            return None
+        except (ValueError, TypeError):
+            raise EngineFailure(
+                f"{self.plan_file}: damaged; delete it, which loses nothing in HDFS"
+            ) from None
+
+    def running_plan(self) -> Plan | None:
+        plan = self.last_plan()
+        return plan if plan and self.daemon(plan.anchor).pid() else None
+
+    def save(self, plan: Plan) -> None:
+        partial = self.plan_file.with_suffix(".partial")
+        partial.write_text(json.dumps(asdict(plan), indent=2) + "\n", encoding="utf-8")
+        partial.replace(self.plan_file)

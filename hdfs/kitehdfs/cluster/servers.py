@@ -1,0 +1,189 @@
+"""Starts Hadoop's daemons, waits until they serve, and stops them."""
+
+from __future__ import annotations
+
+import json
+import os
+import pwd
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kitehdfs.cluster import jvm, settings, storage
+from kitehdfs.cluster.layout import Layout, Plan
+from kitehdfs.daemon import Daemon, stop_all
+from kitestream.mapreduce.errors import EngineFailure
+
+CLASSES = {
+    "namenode": "org.apache.hadoop.hdfs.server.namenode.NameNode",
+    "datanode": "org.apache.hadoop.hdfs.server.datanode.DataNode",
+    "resourcemanager": "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager",
+    "nodemanager": "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
+    "historyserver": "org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer",
+}
+INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
+PROBE = Path(__file__).with_name("probe.py")
+START_SECONDS = 240
+SAFE_MODE_SECONDS = 30
+
+
+def clean_environment() -> dict[str, str]:
+    """No more than this, so that settings meant for another Hadoop cannot reach ours."""
+    return {name: os.environ[name] for name in INHERITED if name in os.environ}
+
+
+class Servers:
+    def __init__(self, layout: Layout, plan: Plan) -> None:
+        self.layout, self.plan = layout, plan
+        self.started: list[str] = []
+
+    def start(self, names: Sequence[str]) -> None:
+        """Start these daemons, and return when the whole cluster serves."""
+        storage.link_into_scratch(self.layout, self.plan)
+        self._format_if_new()
+        for name in names:
+            if name != "historyserver":
+                self._launch(name)
+        self._wait_for_hdfs()
+        self._prepare_hdfs()
+        if "historyserver" in names:
+            self._launch("historyserver")  # Only now, or it would make /tmp itself, closed to other users.
+        if self.plan.yarn:
+            self._wait("resourcemanager", lambda: self._active_nodes() >= self.plan.workers)
+            self._wait("historyserver", lambda: bool(self._ask("historyserver", "/ws/v1/history/info")))
+
+    def _java(self, role: str, values: settings.Settings) -> list[str]:
+        class_path = [*jvm.class_path(self.layout), str(self.layout.web_pages)]
+        return [
+            self.plan.java.program,
+            *jvm.options(self.plan),
+            "-Xmx512m",
+            f"-Djava.io.tmpdir={self.plan.scratch}",
+            f"-Dhadoop.home.dir={self.layout.home}",
+            f"-Dhadoop.log.dir={self.layout.logs}",
+            *("-cp", os.pathsep.join(class_path)),
+            CLASSES[role],
+            *(f"-D{key}={value}" for key, value in values.items()),
+        ]
+
+    def _launch(self, name: str) -> None:
+        role, _, number = name.partition("-")
+        values = settings.worker_settings(self.plan, number) if number else {}
+        environment = {
+            **clean_environment(),
+            "JAVA_HOME": os.path.join(self.plan.scratch, "java"),
+            "HADOOP_CONF_DIR": str(self.layout.conf),
+        }
+        command = [*self.layout.enter(self.plan), *self._java(role, values)]
+        log = self.layout.log(name)
+        if log.exists():
+            log.replace(log.with_suffix(".previous.log"))
+        self.started.append(name)
+        self.layout.daemon(name).start(command, log, environment)
+
+    def _format_if_new(self) -> None:
+        folder = self.layout.data(self.plan.version) / "namenode"
+        if folder.exists():
+            return
+        # Formatted under another name, so that the real folder is always whole and is never formatted.
+        partial = folder.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        command = self._java("namenode", {"dfs.namenode.name.dir": partial.as_uri()})
+        self._run("format", [*self.layout.enter(self.plan), *command, "-format", "-nonInteractive"])
+        partial.rename(folder)
+
+    def _wait_for_hdfs(self) -> None:
+        def state() -> dict[str, Any]:
+            answer = self._ask("namenode", "/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState")
+            return next(iter(answer.get("beans", [])), {})
+
+        self._wait("namenode", lambda: state().get("NumLiveDataNodes", 0) >= self.plan.workers)
+        patience = time.monotonic() + SAFE_MODE_SECONDS
+        self._wait("namenode", lambda: state().get("FSState") == "Operational" or time.monotonic() > patience)
+        if time.monotonic() > patience:
+            # Failing here would leave the user no running HDFS to mend.
+            self._hdfs("dfsadmin", "-safemode", "leave")
+            print(
+                "HDFS stayed in safe mode; `hdfs fsck /` lists any files that lost blocks.", file=sys.stderr
+            )
+
+    def _prepare_hdfs(self) -> None:
+        """Make the user's home and /tmp, and give stored files the copies that the workers now allow."""
+        copies = str(settings.replication(self.plan))
+        marker = self.layout.data(self.plan.version) / "replication"
+        if not marker.exists():
+            self._hdfs("dfs", "-mkdir", "-p", f"/user/{pwd.getpwuid(os.geteuid()).pw_name}")
+            self._hdfs(
+                "dfs", "-Dfs.permissions.umask-mode=000", "-mkdir", "-p", "/tmp/hadoop-yarn/staging/history"
+            )
+        elif marker.read_text() != copies:
+            self._hdfs("dfs", "-setrep", copies, "/")
+        marker.write_text(copies)
+
+    def _active_nodes(self) -> int:
+        metrics = self._ask("resourcemanager", "/ws/v1/cluster/metrics").get("clusterMetrics", {})
+        return int(metrics.get("activeNodes", 0))
+
+    def _ask(self, server: str, path: str) -> dict[str, Any]:
+        """A daemon's answer in JSON; empty while it is not ready to give one."""
+        probe = [sys.executable, "-I", "-S", str(PROBE), str(self.plan.ports[f"{server}-web"]), path]
+        asked = subprocess.run([*self.layout.enter(self.plan), *probe], capture_output=True)
+        try:
+            return {} if asked.returncode else dict(json.loads(asked.stdout))
+        except ValueError:
+            return {}
+
+    def _wait(self, server: str, ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            for name in self.started:
+                if not self.layout.daemon(name).pid():
+                    raise self._failure(f"{name} stopped while starting", name)
+            if ready():
+                return
+            if time.monotonic() > deadline:
+                raise self._failure(f"{server} was not ready after {START_SECONDS} s", server)
+            time.sleep(0.4)
+
+    def _hdfs(self, *words: str) -> None:
+        self._run("setup", [str(self.layout.home / "bin" / "hdfs"), *words])
+
+    def _run(self, name: str, command: Sequence[str]) -> None:
+        with open(self.layout.log(name), "wb") as log:
+            status = subprocess.call(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=clean_environment()
+            )
+        if status:
+            raise self._failure(f"HDFS's {name} failed", name)
+
+    def _failure(self, what: str, name: str) -> EngineFailure:
+        log = self.layout.log(name)
+        causes = re.findall(
+            r"^(?:Caused by: )?[\w.$]+(?:Exception|Error): (.+)", log.read_text(errors="replace"), re.M
+        )
+        return EngineFailure(f"{what}{f' ({causes[-1][:200]})' if causes else ''}; see {log}")
+
+
+def stop_daemons(layout: Layout) -> bool:
+    """Stop every recorded daemon. False if none was running."""
+    was_running = False
+    # NodeManagers first: they end their containers, and need HDFS for the containers' logs.
+    for pattern in ("nodemanager-*.pid", "*.pid"):
+        was_running |= stop_all([Daemon(record) for record in layout.records.glob(pattern)])
+    return was_running
+
+
+def kill_containers(scratch: str) -> None:
+    """Kill the containers that a killed NodeManager left, known by the folders that it gave them."""
+    mark = os.fsencode(f"\0LOCAL_DIRS={scratch}/worker-")
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if mark in b"\0" + environment.read_bytes():
+                os.kill(int(environment.parent.name), signal.SIGKILL)

@@ -1,0 +1,181 @@
+"""`hdfs dfs`, with only the flags that Hadoop 2.7 has. Each call starts a JVM, so give one call many paths."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from io import BufferedReader
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+from weakref import WeakSet
+
+from kitehdfs import installation
+from kitehdfs.diagnosis import diagnose
+from kitestream.mapreduce.errors import BadInput
+
+# By default a client retries a dead server for a quarter of an hour.
+IMPATIENT = {
+    "ipc.client.connect.timeout": "8000",
+    "ipc.client.connect.max.retries": "3",
+    "ipc.client.connect.max.retries.on.timeouts": "2",
+    "dfs.client.failover.max.attempts": "4",
+    "yarn.resourcemanager.connect.max-wait.ms": "15000",
+    "yarn.resourcemanager.connect.retry-interval.ms": "3000",
+}
+LISTED = re.compile(r"([-dl])\S{9,10} +\S+ +.+? +(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.*)")
+ABSENT = re.compile(r"^\w+: `.*': No such file or directory$", re.MULTILINE)
+
+
+# Readers that we killed because we had read enough. Any other death by a signal is a failure.
+abandoned: WeakSet[subprocess.Popen[bytes]] = WeakSet()
+
+
+class Entry(NamedTuple):
+    path: str
+    size: int
+    modified: str
+    is_folder: bool
+
+
+def escape(path: str) -> str:
+    """Hadoop takes every path for a glob. Escaped, it means one file."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
+
+
+def defines(settings: Iterable[tuple[str, str]]) -> list[str]:
+    return [word for key, value in settings for word in ("-D", f"{key}={value}")]
+
+
+@lru_cache(maxsize=1)
+def hadoop() -> installation.Hadoop:
+    return installation.find()
+
+
+def client_environment() -> dict[str, str]:
+    """Job ids and counters are logged at INFO, and Java garbles paths that its locale cannot spell."""
+    environment = {**os.environ, "HADOOP_ROOT_LOGGER": "INFO,console"}
+    if "utf" not in (os.getenv("LC_ALL") or os.getenv("LC_CTYPE") or os.getenv("LANG") or "").lower():
+        environment["LC_ALL"] = "C.UTF-8"
+    return environment
+
+
+@contextmanager
+def process(
+    words: Sequence[str], stdin: int = subprocess.DEVNULL, absent_ok: bool = False
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A running `hdfs dfs`, whose exit status is checked unless it is `abandoned`."""
+    command = [*hadoop().command("hdfs"), "dfs", *defines(IMPATIENT.items()), *words]
+    with tempfile.TemporaryFile() as errors:
+        # A session of its own, so that Ctrl-C does not reach a command that tidies up.
+        child = subprocess.Popen(
+            command,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env=client_environment(),
+            start_new_session=True,
+        )
+        try:
+            yield child
+            child.wait()
+        except BaseException:
+            child.kill()
+            child.wait()
+            raise
+        finally:
+            cast(IO[bytes], child.stdout).close()
+        if child.returncode and child not in abandoned:
+            errors.seek(0)
+            log = errors.read().decode(errors="replace")
+            other = re.search(r"^-?[a-zA-Z]+: (?!warning)", ABSENT.sub("", log), re.MULTILINE)
+            if not (absent_ok and ABSENT.search(log) and not other):
+                raise diagnose(log)
+
+
+def dfs(*words: str, absent_ok: bool = False) -> str:
+    with process(words, absent_ok=absent_ok) as child:
+        return child.communicate()[0].decode(errors="surrogateescape")
+
+
+def listing(*patterns: str, flags: Sequence[str] = ()) -> list[Entry]:
+    """What `-ls` shows for some globs; one that matches nothing adds nothing."""
+    lines = map(LISTED.fullmatch, dfs("-ls", *flags, *patterns, absent_ok=True).split("\n"))
+    return [Entry(line[4], int(line[2]), line[3], line[1] == "d") for line in lines if line]
+
+
+def home() -> str:
+    """The user's home as a URI. No command prints that, but one gives its file system and one its folders' names."""
+    with ThreadPoolExecutor(1) as pool:
+        report = pool.submit(dfs, "-df", ".")
+        upward = [".", ".."]
+        while (names := dfs("-stat", "%n/", *upward, upward[-1] + "/..").split())[-1] != "/":
+            upward.append(upward[-1] + "/..")
+        file_system = report.result().splitlines()[-1].split()[0]
+    return file_system.rstrip("/") + "".join(reversed(names)).rstrip("/")
+
+
+def make_folders(*paths: str, private: bool = False) -> None:
+    dfs(*(["-D", "fs.permissions.umask-mode=077"] if private else []), "-mkdir", "-p", *map(creatable, paths))
+
+
+def creatable(path: str) -> str:
+    """A path for Hadoop to make. Where a glob matches nothing it is taken as typed, escapes and all."""
+    if re.search(r"[\\*?\[\]{}:]", re.sub(r"^\w+:(//[^/]*)?", "", path)):
+        raise BadInput(
+            f"{path}: Hadoop reads \\ * ? [ ] {{ }} as a pattern and forbids ':'; choose another name"
+        )
+    return path
+
+
+def remove(*paths: str) -> None:
+    dfs("-rm", "-r", "-f", "-skipTrash", *map(escape, paths))
+
+
+def move(source: str, target: str) -> None:
+    """Onto an existing folder this moves the source inside it, so the caller makes sure there is none."""
+    dfs("-mv", escape(source), creatable(target))
+
+
+@contextmanager
+def reading(*paths: str) -> Iterator[BufferedReader]:
+    """The bytes of some files, one after another. The caller may stop early."""
+    complaint = None
+    with process(["-cat", *map(escape, paths)]) as child:
+        stream = cast(BufferedReader, child.stdout)
+        try:
+            yield stream
+        except BadInput as error:
+            complaint = error  # If Hadoop failed and cut the bytes short, that is the truer cause.
+        if stream.peek(1):
+            abandoned.add(child)
+            child.kill()
+    if complaint:
+        raise complaint
+
+
+def tail(path: str) -> bytes:
+    """A file's last kilobyte."""
+    return dfs("-tail", escape(path)).encode(errors="surrogateescape")
+
+
+def upload(local: str, remote: str) -> None:
+    """Copy a local file or folder, following links. `remote` must not exist, and its parent must."""
+    dfs("-put", Path(local).absolute().as_uri(), creatable(remote))
+
+
+def write(path: str, chunks: Iterable[bytes], overwrite: bool = False) -> None:
+    """Make a file in an existing folder, whole or not at all. With `-put -`, Hadoop parses no local path."""
+    words = ["-put", *(["-f"] if overwrite else []), "-", creatable(path)]
+    with process(words, stdin=subprocess.PIPE) as child:
+        pipe = cast(IO[bytes], child.stdin)
+        # If Hadoop stops reading, its own message says why.
+        with suppress(BrokenPipeError):
+            for chunk in chunks:
+                pipe.write(chunk)
+            pipe.close()

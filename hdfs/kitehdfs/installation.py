@@ -1,0 +1,97 @@
+"""Finds the Hadoop to use, from the files alone: asking Hadoop itself would cost a JVM."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from kitehdfs.cluster.layout import ENTER, Layout
+from kitestream.mapreduce.errors import BadInput, EngineFailure
+
+# Below Hadoop's home: Apache's layout, Homebrew's, and the sibling folder of Bigtop, Cloudera and HDP.
+STREAMING_JARS = (
+    "share/hadoop/tools/lib/hadoop-streaming*.jar",
+    "libexec/share/hadoop/tools/lib/hadoop-streaming*.jar",
+    "hadoop-streaming*.jar",
+    "tools/lib/hadoop-streaming*.jar",
+    "../hadoop-mapreduce/hadoop-streaming*.jar",
+    "../hadoop-mapreduce-client/hadoop-streaming*.jar",
+    # Where `hadoop` is a wrapper in /usr/bin, or in a Cloudera parcel's bin.
+    "lib/hadoop-mapreduce/hadoop-streaming*.jar",
+    "lib/hadoop/hadoop-streaming*.jar",
+    "hdp/current/hadoop-mapreduce-client/hadoop-streaming*.jar",
+)
+
+
+@dataclass(frozen=True)
+class Hadoop:
+    home: Path
+
+    def command(self, name: str) -> list[str]:
+        """The start of an argument list for `hadoop`, `hdfs`, `yarn` or `mapred`."""
+        # Packaged Hadoops keep each command in a home of its own, and put them all on PATH.
+        program = shutil.which(name, path=str(self.home / "bin")) or shutil.which(name)
+        if program is None:
+            raise EngineFailure(
+                f"no `{name}` command in {self.home / 'bin'} or on PATH; add its folder to PATH"
+            )
+        return [os.path.abspath(program)]
+
+    def streaming_jar(self, given: str | None) -> Path:
+        if given:
+            if not os.path.isfile(given):
+                raise BadInput(f"--streaming-jar {given}: no such file")
+            return Path(given).absolute()
+        mapreduce_home = os.environ.get("HADOOP_MAPRED_HOME")
+        for home in [self.home, *([Path(mapreduce_home)] if mapreduce_home else [])]:
+            for pattern in STREAMING_JARS:
+                for jar in sorted(home.glob(pattern)):
+                    if jar.is_file() and not jar.stem.endswith(("sources", "tests", "javadoc")):
+                        return jar.parent.resolve() / jar.name
+        raise EngineFailure(f"no hadoop-streaming jar under {self.home}; give its path with --streaming-jar")
+
+    @property
+    def conf_dir(self) -> Path | None:
+        """The folder of core-site.xml."""
+        if os.environ.get("HADOOP_CONF_DIR"):
+            return Path(os.environ["HADOOP_CONF_DIR"]).absolute()
+        usual = (self.home / "etc/hadoop", self.home / "libexec/etc/hadoop", Path("/etc/hadoop/conf"))
+        return next((folder for folder in usual if folder.is_dir()), None)
+
+    @property
+    def runs_locally(self) -> bool:
+        """Whether jobs run in the client's own JVM, as they do until mapred-site.xml names YARN."""
+        if self.conf_dir is None:
+            return False
+        site = self.conf_dir / "mapred-site.xml"
+        return not (site.exists() and re.search(r">\s*yarn|include", site.read_text(errors="replace")))
+
+    def mentions(self, setting: str) -> bool:
+        sites = self.conf_dir.glob("*.xml") if self.conf_dir else ()
+        return any(os.access(site, os.R_OK) and setting.encode() in site.read_bytes() for site in sites)
+
+    @property
+    def enter(self) -> list[str]:
+        """What to put before any other program's arguments so that it can reach this Hadoop."""
+        return [str(self.home / ENTER)] if (self.home / ENTER).exists() else []
+
+
+def find() -> Hadoop:
+    """The Hadoop of HADOOP_HOME, else the one on PATH, else the running one-machine cluster."""
+    named = os.environ.get("HADOOP_HOME")
+    if named:
+        if not Path(named, "bin", "hadoop").is_file():
+            raise EngineFailure(f"HADOOP_HOME is {named}, which has no bin/hadoop; correct it or unset it")
+        return Hadoop(Path(named).resolve())
+    on_path = shutil.which("hadoop")
+    if on_path:
+        return Hadoop(Path(on_path).resolve().parent.parent)
+    layout = Layout()
+    if layout.running_plan():
+        return Hadoop(layout.home)
+    raise EngineFailure(
+        "no Hadoop found; set HADOOP_HOME, put `hadoop` on PATH, or start one with the task cluster.start"
+    )

@@ -1,0 +1,89 @@
+"""Finds a Java of the version that a server needs."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kitestream.mapreduce.errors import EngineFailure
+
+USUAL_PLACES = (
+    "usr/lib/jvm/*",
+    "Library/Java/JavaVirtualMachines/*/Contents/Home",
+    "opt/homebrew/opt/openjdk*/libexec/openjdk.jdk/Contents/Home",
+    "usr/local/opt/openjdk*/libexec/openjdk.jdk/Contents/Home",
+)
+
+
+@dataclass(frozen=True)
+class Java:
+    home: Path
+    major: int
+
+    @property
+    def program(self) -> str:
+        return str(self.home / "bin" / "java")
+
+
+def find_java(majors: Sequence[int], purpose: str, also: Sequence[Path] = ()) -> Java:
+    """The first Java of one of these versions: JAVA_HOME's, one of `also`, PATH's, or the system's others.
+
+    The error recommends the first version named.
+    """
+    seen = set()
+    for program in _programs(also):
+        java = _identify(program)
+        if java:
+            if java.major in majors:
+                return java
+            seen.add(java.major)
+    found = f"only Java {_either(sorted(seen), 'and')} was found" if seen else "no Java was found"
+    best = majors[0]
+    raise EngineFailure(
+        f"{purpose} needs Java {_either(sorted(majors), 'or')}, and {found}; install it "
+        f"(`apt install openjdk-{best}-jdk-headless`, or without root "
+        f"`conda create -p ~/java{best} -c conda-forge openjdk={best}`) and set JAVA_HOME to its folder"
+    )
+
+
+def _either(majors: Sequence[int], word: str) -> str:
+    return f" {word} ".join(map(str, majors))
+
+
+def _programs(also: Sequence[Path]) -> Iterator[Path]:
+    if os.environ.get("JAVA_HOME"):
+        yield Path(os.environ["JAVA_HOME"], "bin", "java")
+    yield from (home / "bin" / "java" for home in also)
+    on_path = shutil.which("java")
+    if on_path:
+        yield Path(on_path)
+    for pattern in USUAL_PLACES:
+        yield from sorted(Path("/").glob(f"{pattern}/bin/java"))
+
+
+def _identify(program: Path) -> Java | None:
+    """Ask the program itself, since it may be a version manager's shim or the stub of macOS."""
+    try:
+        asked = subprocess.run(
+            [str(program), "-XshowSettings:properties", "-version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+    except OSError:
+        return None
+    home = re.search(r"^ +java\.home = (.+)$", asked.stderr, re.MULTILINE)
+    major = re.search(r"^ +java\.specification\.version = (?:1\.)?(\d+)", asked.stderr, re.MULTILINE)
+    if not home or not major:
+        return None
+    folder = Path(home[1])
+    # Java 8 names the runtime inside its JDK.
+    if folder.name == "jre" and (folder.parent / "bin" / "java").exists():
+        folder = folder.parent
+    return Java(folder, int(major[1]))

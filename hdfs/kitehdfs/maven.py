@@ -1,0 +1,94 @@
+"""Fetches jars with Maven, once, into the user's cache."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from html import escape
+from pathlib import Path
+
+from kitehdfs.folders import cache_folder, locked
+from kitestream.mapreduce.errors import EngineFailure
+
+# Named in full, because the version that Maven would choose differs from one Maven to the next.
+COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+COORDINATES = ("groupId", "artifactId", "version", "classifier")
+
+
+def fetch(name: str, artifacts: Sequence[str], pins: Sequence[str] = (), with_group: bool = False) -> Path:
+    """A folder of the jars of these `group:artifact:version[:classifier]` and of all that they need.
+
+    `pins` set the version of an indirect dependency. `with_group` starts each file's name with its group,
+    for sets in which two groups have an artifact of the same name.
+    """
+    project = _project(artifacts, pins)
+    # A changed request gets another folder, so jars are never replaced under a running server.
+    request = hashlib.sha256(f"{project}{with_group}".encode()).hexdigest()[:8]
+    jars = cache_folder() / name / request
+    if not jars.is_dir():
+        jars.parent.mkdir(parents=True, exist_ok=True)
+        with locked(jars.parent / "lock"):
+            if not jars.is_dir():
+                _download(name, project, with_group, jars)
+    return jars
+
+
+def _download(name: str, project: str, with_group: bool, jars: Path) -> None:
+    maven = shutil.which("mvn")
+    if maven is None:
+        raise EngineFailure(
+            f"mvn is not on PATH, and fetching {name} needs it; install Maven "
+            "(`apt install maven`, `brew install maven` or `conda install -c conda-forge maven`)"
+        )
+    print(f"Fetching {name} with Maven into {jars.parent}; this happens once.", file=sys.stderr)
+    work, log = jars.parent / "partial", jars.parent / "maven.log"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    (work / "pom.xml").write_text(project, encoding="utf-8")
+    options = ["-DincludeScope=runtime", "-DoutputDirectory=jars", f"-Dmdep.prependGroupId={with_group}"]
+    # --update-snapshots also makes Maven ask again for what it once failed to fetch.
+    command = [maven, "--batch-mode", "--update-snapshots", COPY_JARS, *options]
+    try:
+        with open(log, "wb") as output:
+            statuses = (
+                subprocess.call(
+                    command, cwd=work, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                )
+                for env in _environments()
+            )
+            fetched = 0 in statuses
+        if not fetched:
+            raise EngineFailure(
+                f"Maven could not fetch {name}; check the version and the network, and see {log}"
+            )
+        (work / "jars").rename(jars)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _environments() -> Iterator[dict[str, str]]:
+    """JAVA_HOME may name an old Java, set for an old Hadoop, that lacks the system's certificates."""
+    yield dict(os.environ)
+    if os.environ.get("JAVA_HOME") and shutil.which("java"):
+        yield {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
+
+
+def _project(artifacts: Sequence[str], pins: Sequence[str]) -> str:
+    return (
+        "<project><modelVersion>4.0.0</modelVersion>"
+        "<groupId>kiterank</groupId><artifactId>jars</artifactId><version>1</version>"
+        f"<dependencyManagement>{_dependencies(pins)}</dependencyManagement>"
+        f"{_dependencies(artifacts)}</project>\n"
+    )
+
+
+def _dependencies(artifacts: Sequence[str]) -> str:
+    entries = (
+        "".join(f"<{tag}>{escape(part)}</{tag}>" for tag, part in zip(COORDINATES, artifact.split(":")))
+        for artifact in artifacts
+    )
+    return f"<dependencies>{''.join(f'<dependency>{entry}</dependency>' for entry in entries)}</dependencies>"

@@ -1,0 +1,5 @@
+"""`python -m kiterank`."""
+
+from kiterank.cli.program import main
+
+main()

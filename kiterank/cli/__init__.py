@@ -1,0 +1,1 @@
+"""The command: options, help, progress and messages. No other room prints."""

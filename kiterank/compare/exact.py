@@ -1,0 +1,38 @@
+"""`diff --exact`: comparing bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from os.path import commonprefix
+from typing import cast
+
+from kiterank.compare.fetching import Stored
+from kitestream.runtime.splits import CHUNK
+
+
+def chunks(stored: Stored) -> Iterator[bytes]:
+    """A result's bytes in pieces of one size, wherever its parts end."""
+    held = b""
+    for part in stored.parts:
+        with part.open() as stream:
+            while more := stream.read(CHUNK - len(held)):
+                held += more
+                if len(held) == CHUNK:
+                    yield held
+                    held = b""
+    if held:
+        yield held
+
+
+def first_difference(actual: Stored, reference: Stored) -> str | None:
+    line, offset = 1, 0
+    for ours, theirs in zip_longest(chunks(actual), chunks(reference), fillvalue=b""):
+        common = ours if ours == theirs else cast(bytes, commonprefix([ours, theirs]))
+        line += common.count(b"\n")
+        offset += len(common)
+        if ours != theirs:
+            if common in (ours, theirs):
+                return f"the {'result' if common == ours else 'reference'} ends first, after {offset} bytes"
+            return f"the bytes first differ on line {line}, at byte {offset + 1}"
+    return None

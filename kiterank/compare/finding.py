@@ -1,0 +1,105 @@
+"""What `diff` has to say about one result, as plain values, which every kind of report prints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from kiterank.compare.causes import advised_tolerance, find_causes
+from kiterank.compare.comparison import WRONG_ORDER, Comparison
+from kitestream.formats.matrix import Number
+
+NO_CAUSE = "no cause found"
+
+
+@dataclass
+class Example:
+    """One entry side by side. Values are text, as the files have them; an absent one is None."""
+
+    kind: str
+    entry: str
+    actual: str | None
+    reference: str | None
+
+
+@dataclass
+class Finding:
+    name: str
+    verdict: str
+    summary: str
+    format: str | None = None
+    reference_format: str | None = None
+    missing: int = 0
+    extra: int = 0
+    repeated: int = 0
+    differing: int = 0
+    unreadable: int = 0
+    order_wrong: bool = False
+    # None where it is not a finite number, which JSON cannot hold.
+    largest_error: float | None = None
+    largest_relative_error: float | None = None
+    examples: list[Example] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    cause: str | None = None
+    advised_tolerance: float | None = None
+    actual_computed: str | None = None
+    reference_computed: str | None = None
+    command: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict in ("identical", "same")
+
+
+def summarise(comparison: Comparison) -> str:
+    if comparison.problems == [WRONG_ORDER]:
+        return f"different: {WRONG_ORDER}, though all values agree; --any-order allows that"
+    if comparison.problems:
+        return "different: " + "; ".join(comparison.problems)
+    if not comparison.forgiven:
+        return "identical"
+    *others, last = comparison.forgiven
+    forgiven = f"{', '.join(others)} and {last}" if others else last
+    return "; ".join(filter(None, [f"the same but for {forgiven}", comparison.weakness]))
+
+
+def describe(name: str, comparison: Comparison) -> Finding:
+    actual, reference, tally = comparison.actual, comparison.reference, comparison.tally
+    finding = Finding(name, comparison.verdict, summarise(comparison), actual.format, reference.format)
+    finding.unreadable = actual.bad_lines
+    finding.notes = actual.complaints[:3]
+    if rise := comparison.rise:
+        finding.order_wrong = True
+        finding.notes.append(
+            f"order: entry {rise.position}, {actual.name(rise.page)} at {actual.show(rise.rank)}, "
+            f"stands below {actual.name(rise.after)} at {actual.show(rise.lower)}"
+        )
+    for kind, keys in comparison.unlike.items():
+        finding.notes.append(f"other {kind}: {', '.join(map(actual.name, keys))}")
+    if finding.verdict != "identical":
+        finding.notes += comparison.remarks
+    elif comparison.weakness:
+        finding.notes.append(comparison.weakness)
+    if tally is None:
+        return finding
+    finding.missing, finding.extra = tally.missing.count, tally.extra.count
+    finding.repeated, finding.differing = tally.repeated.count, tally.differing
+    finding.largest_error = finite(tally.largest_error)
+    finding.largest_relative_error = finite(tally.largest_relative_error)
+    finding.examples = [
+        *(
+            Example("differing", actual.name(key), actual.show(value), reference.show(expected))
+            for _, key, value, expected in tally.worst
+        ),
+        *(Example("missing", actual.name(key), None, reference.show(v)) for key, v in tally.missing.few),
+        *(Example("extra", actual.name(key), actual.show(v), None) for key, v in tally.extra.few),
+        *(Example("repeated", actual.name(key), actual.show(v), None) for key, v in tally.repeated.few),
+    ]
+    if not tally.same:
+        causes = find_causes(comparison)
+        finding.cause = ", ".join(causes) or NO_CAUSE
+        finding.advised_tolerance = advised_tolerance(comparison, causes)
+    return finding
+
+
+def finite(error: Number) -> float | None:
+    return float(error) if error < 1e308 else None

@@ -1,0 +1,43 @@
+"""Adds to a finding what each side computed."""
+
+from __future__ import annotations
+
+from kiterank.compare.finding import NO_CAUSE, Finding
+from kiterank.compare.graph.network import Network
+from kiterank.compare.graph.observed import observe
+from kiterank.compare.graph.recipe import Method, Recipe
+from kiterank.compare.graph.runs import Runs
+from kiterank.compare.graph.search import find_recipe
+from kiterank.compare.request import Request
+from kiterank.compare.result import Result
+from kiterank.options import RankOptions
+from kitestream.mapreduce.errors import BadInput
+
+
+class Explainer:
+    def __init__(self, graph: str, reference: Result, request: Request) -> None:
+        if reference.is_matrix:
+            raise BadInput(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
+        self.runs = Runs(Network(graph, request.reading, request.memory << 20))
+        self.tolerance = request.tolerance
+        method = Method(self.runs.network.given)
+        updates = method.usual_updates
+        self.likely = Recipe(method, RankOptions().damping, updates, updates, updates)
+        self.reference = self.recipe(reference)
+        self.command = self.reference and self.reference.command(graph, request.reading, reference.format)
+        # A submission is likeliest to have done as the reference did.
+        self.likely = self.reference or self.likely
+
+    def recipe(self, result: Result) -> Recipe | None:
+        observed = observe(result, self.runs.network.numbers)
+        return find_recipe(self.runs, observed, self.tolerance, self.likely) if observed else None
+
+    def explain(self, actual: Result, finding: Finding) -> None:
+        recipe = self.recipe(actual)
+        finding.actual_computed = str(recipe or NO_CAUSE)
+        if recipe and finding.cause == NO_CAUSE and str(recipe) != str(self.reference):
+            finding.cause = str(recipe)
+
+    def explain_reference(self, finding: Finding) -> None:
+        finding.reference_computed = str(self.reference or NO_CAUSE)
+        finding.command = self.command or None

@@ -1,0 +1,89 @@
+"""The input graph as arrays, and what a program might have made of its links."""
+
+from __future__ import annotations
+
+import dataclasses
+from array import array
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kiterank.compare.graph.fitting import Floats
+from kiterank.compare.graph.recipe import Links
+from kiterank.options import GraphOptions
+from kiterank.sniff.graph import open_graph
+from kitestream.mapreduce.errors import BadInput
+from kitestream.pagerank.kernel import Block
+
+# At the peak, which is a run on the links doubled; the rest is NumPy, SciPy and Python themselves.
+LINK_BYTES, PAGE_BYTES, BASE_BYTES = 200, 300, 70 << 20
+
+
+class Arrays(NamedTuple):
+    sources: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    weights: Floats | None
+
+
+class Network:
+    def __init__(self, path: str, options: GraphOptions, memory: int) -> None:
+        """`memory` is in bytes."""
+        self.path = path
+        self.memory = memory
+        self.numbers: dict[bytes, int] = {}
+        self.directed = self.read(dataclasses.replace(options, reverse=False, undirected=False))
+        direction = "undirected" if options.undirected else "reversed" if options.reverse else ""
+        self.given = Links(direction, options.merge_duplicates)
+
+    def read(self, options: GraphOptions) -> Arrays:
+        numbers = self.numbers
+        sources, targets, weights = array("i"), array("i"), array("d")
+        with open_graph(self.path, options) as graph:
+            for count, (source, target, weight) in enumerate(graph.links()):
+                number = numbers.setdefault(source, len(numbers))
+                if target is not None:
+                    sources.append(number)
+                    targets.append(numbers.setdefault(target, len(numbers)))
+                    weights.append(weight)
+                if (
+                    not count % 10_000
+                    and BASE_BYTES + LINK_BYTES * count + PAGE_BYTES * len(numbers) > self.memory
+                ):
+                    raise BadInput(
+                        f"{self.path}: the graph needs more than --memory {self.memory >> 20} to find causes; "
+                        "allow more, or leave out --graph"
+                    )
+            return Arrays(np.array(sources), np.array(targets), np.array(weights) if graph.weighted else None)
+
+    @cached_property
+    def undirected(self) -> Arrays:
+        sources, targets, weights = self.directed
+        # As in `pagerank --undirected`, a self-link is its own way back.
+        back = sources != targets
+        both = None if weights is None else np.append(weights, weights[back])
+        return Arrays(np.append(sources, targets[back]), np.append(targets, sources[back]), both)
+
+    def block(self, links: Links) -> Block:
+        sources, targets, weights = self.undirected if links.direction == "undirected" else self.directed
+        if links.direction == "reversed":
+            sources, targets = targets, sources
+        return Block.of(
+            [sources], [targets], None if weights is None or links.unweighted else [weights], links.merged
+        )
+
+    @cached_property
+    def variants(self) -> list[Links]:
+        """Every treatment of the links that can make a difference here."""
+        found = [self.given]
+        weighings = (False, True)[: 1 + (self.directed.weights is not None)]
+        for direction, unweighted in product(("", "reversed", "undirected"), weighings):
+            plain, merged = Links(direction, False, unweighted), Links(direction, True, unweighted)
+            block = self.block(merged)
+            # Merged weights add up, which changes no share.
+            whole = self.undirected if direction == "undirected" else self.directed
+            repeats = block.weights is None and len(block.sources) < len(whole.sources)
+            found += [plain, merged] if repeats else [plain]
+        return list(dict.fromkeys(found))

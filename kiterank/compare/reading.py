@@ -1,0 +1,126 @@
+"""Reading a result's files into a `Result`."""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from io import BufferedIOBase
+
+from kiterank.compare.fetching import Stored
+from kiterank.compare.kinds import are_two_columns, bare_rows, is_grid, listed_format
+from kiterank.compare.matrices import MatrixReader
+from kiterank.compare.result import Result
+from kiterank.sniff.ranking import CHUNK, Layout, find_layout, is_blank, no_ranking, read_columns
+from kitestream.formats.market import check_entries
+from kitestream.formats.source import Source
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import quoted
+
+# Whatever separates links or encloses them, as any program may print a list.
+LINK = re.compile(rb"""[^\s,;|\[\]'"]+""")
+# The further fields of our own records: the links' weights, and a personalization. No link is a fraction.
+REAL = rb"\d+(?:\.\d+(?:e[-+]\d+)?|e[-+]\d+)"
+WEIGHTED = re.compile(rb"([^\t]*)\t((?:%b,)*%b|)(?:\t(%b))?" % (REAL, REAL, REAL))
+
+
+class Digested(BufferedIOBase):
+    """Passes a stream on, and adds what is read to a result's digest."""
+
+    def __init__(self, stream: BufferedIOBase, result: Result) -> None:
+        self.stream = stream
+        self.digest = result.text_digest
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = self.stream.read(size)
+        self.digest.update(data)
+        return data
+
+
+def read_result(stored: Stored, budget: int, expect_matrix: bool | None = None) -> Result:
+    """Lines that cannot be read are counted, and do not stop the reading."""
+    result = Result(stored.path, budget)
+    matrix = MatrixReader(result)
+    layout = None
+    for part in stored.parts:
+        with part.open() as stream:
+            source = Source(Digested(stream, result), part.path, max_bad_lines=sys.maxsize, size=CHUNK)
+            if is_blank(source):
+                continue
+            if result.format == "empty":
+                layout = recognise(source, result, expect_matrix)
+            if layout:
+                read_ranking(source, layout, result)
+            else:
+                matrix.read(source)
+            result.bad_lines += source.bad_lines
+            result.complaints += source.skipped
+    if matrix.header:
+        try:
+            check_entries(stored.path, matrix.header, matrix.lines, 0)
+        except BadInput as miscount:
+            result.bad_lines += abs(matrix.header.entries - matrix.lines)
+            result.complaints.append(str(miscount))
+    return result
+
+
+def recognise(source: Source, result: Result, expect_matrix: bool | None) -> Layout | None:
+    """Note the result's format, and give its layout if it is a ranking."""
+    head, whole = source.head()
+    format = listed_format(head, source.name)
+    layout = None if format else find_layout(head)
+    if not format and is_grid(head, whole, layout, expect_matrix):
+        format, layout = "grid", None
+    if format in (None, "grid") and are_two_columns(bare_rows(head)) and not (layout and layout.header):
+        result.remarks.append(f"two columns of numbers, read as a {format or 'ranking'}")
+    if format:
+        result.format, result.is_matrix = format, True
+        return None
+    if layout is None:
+        raise no_ranking(source, "a ranking or a matrix in UTF-8 (--exact compares any bytes)")
+    result.format = layout.format + " with decimal commas" * layout.decimal_comma
+    if layout.left_out:
+        result.remarks.append(f"columns that were not compared: {', '.join(map(quoted, layout.left_out))}")
+    return layout
+
+
+def read_ranking(source: Source, layout: Layout, result: Result) -> None:
+    for pages, ranks, numbers, tails in read_columns(source, layout):
+        result.add(pages, list(map(int, numbers)) if all(map(bytes.isdigit, numbers)) else ranks, numbers)
+        if tails:
+            add_links(result, pages, tails)
+
+
+def add_links(result: Result, pages: list[bytes], tails: list[bytes]) -> None:
+    links, weights = [], {}
+    for page, tail in zip(pages, tails):
+        if found := WEIGHTED.fullmatch(tail.rstrip()):
+            tail, numbers, personalization = found.groups(b"0")
+            weighted = zip(
+                map(targets_of, tail.split(b",")), map(float, numbers.split(b",") if numbers else ())
+            )
+            weights[page] = (*sorted(weighted), numbers.count(b","), float(personalization))
+        links.append(targets_of(tail))
+    result.add_beside("links", pages, links)
+    result.add_beside("weights", list(weights), weights.values())
+
+
+def targets_of(links: bytes) -> tuple[bytes, ...]:
+    """The same for any order and any spelling of a list. One side may have escaped what the other has not."""
+    if b"%" in links:
+        links = re.sub(rb"%(?:25)+", b"%", links).replace(b"%2C", b",")
+    return tuple(sorted(LINK.findall(links)))
+
+
+def read_reference(stored: Stored, budget: int, expect_matrix: bool | None = None) -> Result:
+    """A reference must be sound, or two equally broken files would pass."""
+    reference = read_result(stored, budget, expect_matrix)
+    if reference.complaints:
+        raise BadInput(reference.complaints[0])
+    if not reference.table.entries and not reference.sparse:
+        raise BadInput(f"{stored.path}: the reference is empty")
+    for keys, values in reference.table:
+        if not reference.precision.whole and not reference.is_matrix and not all(map(math.isfinite, values)):
+            key, value = next((key, value) for key, value in zip(keys, values) if not math.isfinite(value))
+            raise BadInput(f"{stored.path}: the reference gives {reference.name(key)!r} the rank {value}")
+    return reference

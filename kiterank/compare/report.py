@@ -1,0 +1,81 @@
+"""Printing findings as text, JSON or CSV."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from kiterank.compare.finding import NO_CAUSE, Finding
+from kitestream.formats.ranks import csv_field
+
+COLUMNS = ("submission", "verdict", "format", "cause", "largest error", "details")
+
+
+def render(findings: list[Finding], style: str, each: bool) -> str:
+    if style == "json":
+        records = [asdict(finding) for finding in findings]
+        return json.dumps(records if each else records[0], indent=2, allow_nan=False) + "\n"
+    if style == "csv":
+        rows = [[name.replace(" ", "_") for name in COLUMNS], *map(row, findings)]
+        lines = [",".join(csv_field(printable(cell).encode()).decode() for cell in cells) for cells in rows]
+    else:
+        lines = list(map(printable, class_lines(findings) if each else result_lines(findings[0])))
+    return "\n".join(lines) + "\n"
+
+
+def printable(text: str) -> str:
+    """A name in a submission must not steer the terminal, or start a row of its own."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def row(finding: Finding) -> list[str]:
+    error = "" if finding.largest_error is None else f"{finding.largest_error:.3g}"
+    details = "" if finding.verdict == "identical" else finding.summary.removeprefix("different: ")
+    if finding.passed:
+        details = "; ".join(filter(None, [details, *finding.notes]))
+    return [finding.name, finding.verdict, finding.format or "", finding.cause or "", error, details]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    rows = [list(map(printable, cells)) for cells in rows]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for cells in rows:
+        yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+
+
+def result_lines(finding: Finding) -> Iterator[str]:
+    yield finding.summary
+    if finding.examples:
+        rows = [[e.kind, e.entry, e.actual or "-", e.reference or "-"] for e in finding.examples]
+        yield from aligned([["", "", "actual", "reference"], *rows])
+    yield from finding.notes
+    if finding.differing and finding.largest_error is not None:
+        relative = finding.largest_relative_error
+        yield f"largest error: {finding.largest_error:.3g}" + (
+            f"; relative: {relative:.3g}" if relative else ""
+        )
+    # With a graph, the line on what the result computed says the same.
+    if finding.cause and not (
+        finding.actual_computed and finding.cause in (finding.actual_computed, NO_CAUSE)
+    ):
+        yield NO_CAUSE if finding.cause == NO_CAUSE else f"cause: {finding.cause}"
+    if finding.actual_computed:
+        yield f"actual: {finding.actual_computed}"
+    yield from reference_lines(finding)
+    if finding.advised_tolerance:
+        yield f"If errors this small do not matter to you, pass --tolerance {finding.advised_tolerance:g}"
+
+
+def reference_lines(finding: Finding) -> Iterator[str]:
+    if finding.reference_computed:
+        yield f"reference: {finding.reference_computed}"
+    if finding.command:
+        yield f"to reproduce the reference: {finding.command}"
+
+
+def class_lines(findings: list[Finding]) -> Iterator[str]:
+    passed = sum(finding.passed for finding in findings)
+    yield from aligned([COLUMNS, *map(row, findings)])
+    yield f"the same as the reference: {passed} of {len(findings)}"
+    yield from reference_lines(findings[0])

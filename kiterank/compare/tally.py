@@ -1,0 +1,159 @@
+"""Joining a result with the reference, entry by entry, and counting what differs."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, repeat
+from operator import ne
+from typing import NamedTuple
+
+from kiterank.compare.result import Result
+from kiterank.compare.rule import DIFFERING, TIE, TOLERATED, Rule, errors
+from kiterank.compare.table import Block, Buckets, Key
+from kitestream.formats.matrix import Number
+from kitestream.mapreduce.errors import BadInput
+
+SHOWN = 5
+
+
+class Difference(NamedTuple):
+    error: Number
+    key: Key
+    actual: Number
+    reference: Number
+
+
+class Some:
+    """How many entries there are of one kind, and the first few by key, which no bucketing changes."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.zeros = 0
+        self.few: list[tuple[Key, Number]] = []
+
+    def add(self, entries: Iterable[tuple[Key, Number]]) -> None:
+        for entry in entries:
+            self.count += 1
+            self.zeros += entry[1] == 0
+            if len(self.few) < SHOWN or entry < self.few[-1]:
+                self.few = sorted([*self.few, entry])[:SHOWN]
+
+
+class Tally:
+    """Compares the rule's two sides, after passing the result's blocks through `change`."""
+
+    def __init__(self, rule: Rule, change: Callable[[Block], Block] | None = None) -> None:
+        self.actual = actual = rule.actual
+        self.reference = rule.reference
+        self.rule = rule
+        self.missing, self.extra, self.repeated = Some(), Some(), Some()
+        self.differing = self.last_digit = self.tolerated = self.ties = self.covered = 0
+        self.worst: list[Difference] = []
+        self.worst_ties: list[Difference] = []
+        self.largest_error: Number = 0
+        self.largest_relative_error = 0.0
+        for index, blocks in self.parts(map(change, actual.table) if change else actual.table):
+            self.join(index, blocks)
+        if rule.forgives_ties(self.ties):
+            self.last_digit += self.ties
+        else:
+            self.differing += self.ties
+            self.worst += self.worst_ties
+        self.worst = heapq.nlargest(SHOWN, self.worst)
+        if self.reference.sparse and not actual.sparse:
+            # Only Matrix Market may leave zeros out; elsewhere that is how a cut file looks.
+            absent = math.prod(self.reference.shape) - self.covered
+            self.missing.count += absent
+            self.missing.zeros += absent
+
+    @property
+    def same_keys(self) -> bool:
+        return not (self.missing.count or self.extra.count or self.repeated.count)
+
+    @property
+    def same(self) -> bool:
+        return self.same_keys and not self.differing
+
+    def parts(self, blocks: Iterable[Block]) -> Iterator[tuple[dict[Key, Number], Iterable[Block]]]:
+        """Some of the reference by key, and all the entries of the result that might have those keys."""
+        reference = self.reference
+        if reference.table.shelf is None and self.actual.table.shelf is None:
+            check_repeats(reference, reference.index, reference.table.held)
+            yield reference.index, blocks
+            return
+        for expected, found in zip(map(list, reference.buckets), Buckets(blocks, self.actual.table)):
+            index: dict[Key, Number] = {}
+            for keys, values in expected:
+                index.update(zip(keys, values))
+            check_repeats(reference, index, expected)
+            yield index, found
+
+    def join(self, index: dict[Key, Number], blocks: Iterable[Block]) -> None:
+        unseen = index.copy()
+        implied: set[Key] = set()
+        for keys, values in blocks:
+            expected = list(map(unseen.pop, keys, repeat(None)))
+            unequal = compress(zip(keys, values, expected), map(ne, values, expected))
+            self.weigh(self.paired(unequal, index, implied))
+        self.covered += len(index) + len(implied)
+        if self.actual.sparse:
+            self.weigh((key, 0, value) for key, value in unseen.items() if value)
+        else:
+            self.missing.add(unseen.items())
+
+    def paired(
+        self,
+        entries: Iterable[tuple[Key, Number, Number | None]],
+        index: dict[Key, Number],
+        implied: set[Key],
+    ) -> Iterator[tuple[Key, Number, Number]]:
+        """The entries that the reference has a value for. `implied` gathers its unwritten zeros."""
+        for key, value, expected in entries:
+            if expected is not None:
+                yield key, value, expected
+            elif key in index or key in implied:
+                self.repeated.add([(key, value)])
+            elif self.reference.sparse and self.reference.holds(key):
+                implied.add(key)
+                if value:
+                    yield key, value, 0
+            else:
+                self.extra.add([(key, value)])
+
+    def weigh(self, unequal: Iterable[tuple[Key, Number, Number]]) -> None:
+        judge = self.rule.judge
+        for key, value, expected in unequal:
+            error, relative = errors(value, expected)
+            if error > self.largest_error:
+                self.largest_error = error
+            if relative > self.largest_relative_error:
+                self.largest_relative_error = relative
+            verdict = judge(key, value, expected, error, relative)
+            if verdict == DIFFERING:
+                self.differing += 1
+                keep_worst(self.worst, error, key, value, expected)
+            elif verdict == TIE:
+                self.ties += 1
+                keep_worst(self.worst_ties, error, key, value, expected)
+            elif verdict == TOLERATED:
+                self.tolerated += 1
+            else:
+                self.last_digit += 1
+
+
+def keep_worst(heap: list[Difference], error: Number, key: Key, actual: Number, reference: Number) -> None:
+    if len(heap) < SHOWN:
+        heapq.heappush(heap, Difference(error, key, actual, reference))
+    elif error >= heap[0].error:
+        heapq.heappushpop(heap, Difference(error, key, actual, reference))
+
+
+def check_repeats(reference: Result, index: dict[Key, Number], blocks: list[Block]) -> None:
+    if len(index) < sum(len(keys) for keys, _ in blocks):
+        seen = set()
+        for key in (key for keys, _ in blocks for key in keys):
+            if key in seen:
+                raise BadInput(f"{reference.path}: the reference has {reference.name(key)!r} twice")
+            seen.add(key)

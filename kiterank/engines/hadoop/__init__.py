@@ -1,0 +1,1 @@
+"""The Hadoop engine: one `hadoop jar hadoop-streaming.jar` for each step."""

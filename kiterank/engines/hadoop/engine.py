@@ -1,0 +1,213 @@
+"""The Hadoop engine: one `hadoop jar hadoop-streaming.jar` for each step."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from kitehdfs import dfs
+from kiterank import progress as screen
+from kiterank.engines import cache
+from kiterank.engines.base import Engine, Progress
+from kiterank.engines.hadoop.client import Job, SilentFailure, job_name
+from kiterank.engines.hadoop.settings import COMBINING, SMALL, settings_for
+from kiterank.options import RunOptions
+from kiterank.runner.steps import STREAMING, Script, Step
+from kiterank.storage import files
+from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.runtime.counters import Notes
+from kitestream.runtime.splits import CHUNK
+
+# Deleting costs a JVM, so small folders wait until there are this many bytes or folders of them.
+WORTH_DELETING = 16 << 20
+MOST_WAITING = 8
+
+
+def scratch_of(token: str) -> str:
+    """Hadoop takes a path without a leading slash from the user's home."""
+    return f"{cache.HOME}/scratch-{token}"
+
+
+class HadoopEngine(Engine):
+    is_hadoop = True
+
+    def __init__(self, options: RunOptions, scratch: str, token: str) -> None:
+        super().__init__(options, scratch, token)
+        self.hadoop = dfs.hadoop()
+        self.jar = self.hadoop.streaming_jar(options.streaming_jar)
+        self.home = scratch_of(token)
+        self.cargo = cache.Cargo(options, scratch, self.hadoop)
+        self.folders: dict[str, str] = {}
+        self.local_folders: dict[str, str] = {}  # Adopted, and not yet in HDFS.
+        self.sizes: dict[str, int] = {}
+        self.parts: dict[str, int] = {}
+        self.unwanted: list[str] = []
+        self.background = ThreadPoolExecutor(1)
+        self.has_home = False
+
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+        if not self.has_home:
+            self.has_home = True
+            dfs.make_folders(f"{self.home}/logs", private=True)
+        progress("preparing")
+        for name in step.earlier:
+            if name in self.local_folders:
+                dfs.upload(self.local_folders.pop(name), self.folders[name])
+        inputs, uploads = self.inputs(step)
+        if uploads:
+            dfs.upload(*uploads)
+        self.cargo.prepare(step)
+        try:
+            notes = self.submit(step, inputs, self.place(step, folder), progress)
+        except SilentFailure:
+            # Only a task that will be tried again tells the client why it failed, and an uber task never is.
+            screen.say(
+                f"{step.name}: failed inside its master; running it again with a container for each task"
+            )
+            notes = self.submit(step, inputs, self.folders[step.name], progress, may_be_uber=False)
+        if folder and not files.is_remote(folder):
+            files.download_parts(self.folders[step.name], folder)
+        return notes
+
+    def submit(
+        self, step: Step, inputs: list[str], output: str, progress: Progress, may_be_uber: bool = True
+    ) -> Notes:
+        try:
+            command = self.command(step, inputs, output, may_be_uber)
+            return Job(command, self.scratch, f"{self.home}/logs", step).run(progress)
+        except Trouble:
+            with suppress(Trouble):
+                dfs.remove(output)
+            raise
+
+    def place(self, step: Step, folder: str | None) -> str:
+        self.folders[step.name] = folder if folder and files.is_remote(folder) else f"{self.home}/{step.name}"
+        self.sizes[step.name], self.parts[step.name] = step.size, step.reducers
+        return self.folders[step.name]
+
+    def inputs(self, step: Step) -> tuple[list[str], tuple[str, str] | None]:
+        """The job's input paths, and a local folder of links to copy into HDFS first."""
+        remote = [file.path for file in step.files if files.is_remote(file.path)]
+        for path in remote:
+            if path.rpartition("/")[2].startswith(("_", ".")):
+                raise BadInput(f"{path}: Hadoop reads no file whose name starts with _ or a dot; rename it")
+        patterns = list(map(as_input, whole_folders(remote) + [self.folders[name] for name in step.folders]))
+        local = [file for file in step.files if not files.is_remote(file.path)]
+        if not local:
+            return patterns, None
+        folder = f"input-{len(self.copies)}"
+        for number, file in enumerate(local):
+            # A name that Hadoop can neither misread nor skip, with the ending that chooses its codec.
+            name = re.sub(r"[^A-Za-z0-9_.-]|^[_.]", "-", file.name)
+            name = re.sub(r"(?i)\.(gz|bz2)$", lambda ending: ending[0].lower(), name)
+            link = Path(self.scratch, folder, str(number), name)
+            link.parent.mkdir(parents=True)
+            link.symlink_to(os.path.abspath(file.path))
+            self.copies[f"/{folder}/{number}/{name}"] = file.path
+        return [*patterns, f"{self.home}/{folder}/*/*"], (f"{self.scratch}/{folder}", f"{self.home}/{folder}")
+
+    def command(self, step: Step, inputs: list[str], output: str, may_be_uber: bool = True) -> list[str]:
+        settings = {
+            "mapreduce.job.name": job_name(step.name, self.token),
+            **settings_for(step, self.hadoop, self.options, may_be_uber),
+        }
+        settings["kiterank.logs"] = f"{self.home}/logs"
+        if step.side:
+            settings["kiterank.side.folder"] = dfs.escape(self.folders[step.side])
+        # A task for each small part would start more JVMs than the work is worth.
+        many_parts = any(self.parts.get(name, 1) > 1 for name in step.folders)
+        combine = many_parts and step.size < SMALL and step.smallest_split == 1 and not self.options.mappers
+        if combine:
+            settings.update(COMBINING)
+        # Last, so that they also win under a setting's older name.
+        for key, value in self.options.define:
+            settings.pop(key, None)
+            settings[key] = value
+        # Generic options must come first, and a second -archives would be ignored.
+        words = [*self.hadoop.command("hadoop"), "jar", str(self.jar), *dfs.defines(settings.items())]
+        words += ["-archives", ",".join(self.cargo.archives(step))]
+        words += ["-files", ",".join(self.cargo.files(step))] if step.ship else []
+        words += ["-cmdenv", "PYTHONPATH=libraries"] if self.cargo.ships_libraries(step) else []
+        words += ["-inputformat", "org.apache.hadoop.mapred.lib.CombineTextInputFormat"] * combine
+        words += [word for path in inputs for word in ("-input", path)]
+        words += ["-output", dfs.creatable(output), "-mapper", self.task(step.mapper)]
+        words += ["-combiner", self.task(step.combiner)] if step.combiner else []
+        return [*words, "-reducer", self.task(step.reducer) if step.reducer else "NONE"]
+
+    def task(self, script: Script) -> str:
+        """No shell reads this: Hadoop cuts it at spaces, and knows quotes but no escapes."""
+        words = [
+            "bash",
+            "streaming/kitestream/runtime/hadoop_task.sh",
+            self.cargo.python,
+            *script.words("streaming"),
+        ]
+        return " ".join(f'"{word}"' if re.search("[ ']", word) else word for word in words)
+
+    def commands(self, step: Step, folder: str | None) -> list[str]:
+        hdfs = [*self.hadoop.command("hdfs"), "dfs"]
+        lines = []
+        if not self.has_home:
+            self.has_home = True
+            scripts = [str(path) for path in sorted(STREAMING.iterdir()) if path.name != "__pycache__"]
+            lines += [["mkdir", "-p", self.scratch], [*hdfs, "-mkdir", "-p", f"{self.home}/logs"]]
+            lines.append([sys.executable, "-m", "zipfile", "-c", f"{self.scratch}/streaming.zip", *scripts])
+        known = set(self.copies)
+        inputs, uploads = self.inputs(step)
+        for copy in sorted(set(self.copies) - known) if uploads else ():
+            lines.append([*hdfs, "-mkdir", "-p", os.path.dirname(self.home + copy)])
+            lines.append([*hdfs, "-put", cache.local_uri(Path(self.copies[copy])), self.home + copy])
+        lines.append(self.command(step, inputs, self.place(step, folder)))
+        if step.final and not folder:
+            lines.append([*hdfs, "-cat", f"{self.folders[step.name]}/part-*"])
+        return [
+            *(f"# {name} is put in HDFS once" for _, name, _ in self.cargo.large_archives(step)),
+            *map(shlex.join, lines),
+        ]
+
+    def adopt(self, name: str, folder: str) -> None:
+        self.folders[name] = folder if files.is_remote(folder) else f"{self.home}/{name}"
+        if not files.is_remote(folder):
+            self.local_folders[name] = folder
+
+    def read(self, name: str) -> Iterator[bytes]:
+        with dfs.process(["-cat", dfs.escape(self.folders[name]) + "/part-*"]) as child:
+            assert child.stdout
+            while chunk := child.stdout.read(CHUNK):
+                yield chunk
+
+    def drop(self, names: Iterable[str]) -> None:
+        names = [name for name in names if self.folders.get(name) == f"{self.home}/{name}"]
+        self.unwanted += names
+        if (
+            sum(self.sizes.get(name, 0) for name in self.unwanted) >= WORTH_DELETING
+            or len(self.unwanted) >= MOST_WAITING
+        ):
+            self.background.submit(dfs.remove, *(f"{self.home}/{name}" for name in self.unwanted))
+            self.unwanted = []
+
+    def close(self) -> None:
+        self.background.shutdown(cancel_futures=True)
+        if self.has_home and not self.options.dry_run:
+            dfs.remove(self.home)
+
+
+def as_input(path: str) -> str:
+    """Hadoop cuts an -input at commas outside braces."""
+    return dfs.escape(path).replace(",", "{\\,}")
+
+
+def whole_folders(paths: list[str]) -> list[str]:
+    """Name the folder instead of its many files: the list becomes one variable, which Linux limits to 128 KB."""
+    parents = {path.rpartition("/")[0] for path in paths}
+    if len(paths) > 100 and len(parents) == 1:
+        folder = parents.pop()
+        if sum(not file.name.startswith(("_", ".")) for file in files.children(folder)) == len(paths):
+            return [folder]
+    return paths

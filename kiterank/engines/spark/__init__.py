@@ -1,0 +1,1 @@
+"""The Spark engine: one application for a run."""

@@ -1,0 +1,161 @@
+"""Steps as RDDs, in the driver's process. Functions that are sent to executors may use only `runtime`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from pyspark import RDD, SparkContext, StorageLevel
+
+from kiterank.engines.spark.cache import Cargo
+from kiterank.engines.spark.settings import Setup
+from kiterank.engines.splitting import splits_for
+from kiterank.runner.steps import WHOLE_FILES, Step, jvm_heap, script_memory
+from kiterank.storage import files
+from kitestream.runtime.counters import Notes
+from kitestream.runtime.spark_task import (
+    Element,
+    Job,
+    adopt_bytes,
+    adopt_file,
+    first_failure,
+    only_lines,
+    only_reports,
+    same,
+)
+from kitestream.runtime.splits import CHUNK, Split
+
+# The driver fetches a partition whole, so a larger part is first cut into pieces of this many chunks.
+PIECE = 32
+Mappers = Callable[[Job, int], "RDD[Element]"]
+
+
+class Output(NamedTuple):
+    """A step's parts, one to a partition."""
+
+    rdd: RDD[Element]
+    sizes: list[int]
+
+
+class Application:
+    def __init__(self, context: SparkContext, setup: Setup, say: Callable[[str], None]) -> None:
+        self.context = context
+        self.setup = setup
+        self.cargo = Cargo(context, setup, say)
+        self.outputs: dict[str, Output] = {}
+
+    def run(self, step: Step) -> Iterator[tuple[Notes, int]]:
+        """Yields the step's notes, and how many parts it has."""
+        self.context.setJobDescription(step.name)
+        sources = [*self.file_sources(step), *(self.folder_source(step, name) for name in step.folders)]
+        counts = [count for count, _ in sources]
+        job = Job(
+            name=f"job_{self.setup.token}",
+            mapper=self.setup.map_pipe(step),
+            reducer=self.setup.command(step, step.reducer) if step.reducer else [],
+            mappers=sum(counts),
+            reducers=step.reducers if step.reducer else 0,
+            memory=jvm_heap(self.setup.options.memory),
+            script_memory=script_memory(self.setup.options.memory),
+            cores=self.context.defaultParallelism if self.setup.embedded else 1,
+            links=self.cargo.links_for(step),
+        )
+        mapped = [mappers(job, first) for (_, mappers), first in zip(sources, accumulate([0, *counts]))]
+        shuffles = [rdd.partitionBy(job.reducers or job.mappers, same) for rdd in mapped]
+        output = self.together(shuffles + ([self.outputs[step.side].rdd] if step.side else []))
+        if step.reducer:
+            output = output.mapPartitionsWithIndex(job.reduce, preservesPartitioning=True)
+        yield self.keep(step.name, output, shuffles), job.reducers or job.mappers
+
+    def file_sources(self, step: Step) -> Iterator[tuple[int, Mappers]]:
+        """For the local files and for those in HDFS: how many mappers, and their RDD given the first's number."""
+        inputs = [(file.path, file.size) for file in step.files]
+        splits = splits_for(step, inputs, self.setup.options.mappers, self.context.defaultParallelism)
+        local = [(split, self.cargo.file(split.path)) for split in splits if not files.is_remote(split.path)]
+        remote = [split for split in splits if files.is_remote(split.path)]
+
+        def map_local(job: Job, first: int) -> RDD[Element]:
+            tasks = self.context.parallelize(range(len(local)), len(local))
+            return tasks.flatMap(lambda at: job.map_file(first + at, *local[at]))
+
+        def map_remote(job: Job, first: int) -> RDD[Element]:
+            chunks = self.cargo.remote_bytes(remote)
+            return chunks.mapPartitionsWithIndex(lambda at, raw: job.map_bytes(first + at, remote[at], raw))
+
+        if local:
+            yield len(local), map_local
+        if remote:
+            yield len(remote), map_remote
+
+    def folder_source(self, step: Step, name: str) -> tuple[int, Mappers]:
+        """A mapper for each part, where the part lies, unless --mappers asks for more."""
+        rdd, sizes = self.outputs[name]
+        count = len(sizes)
+        asked = min(self.setup.options.mappers or 0, sum(sizes) // CHUNK)
+        if asked > count and step.smallest_split < WHOLE_FILES:
+            count = asked
+            rdd = rdd.mapPartitionsWithIndex(
+                lambda at, part: ((number, chunk) for number, (_, chunk) in enumerate(only_lines(part), at))
+            ).partitionBy(count, same)
+        return count, lambda job, first: rdd.mapPartitionsWithIndex(
+            lambda at, part: job.map_part(first + at, f"{name}/part-{at:05d}", part)
+        )
+
+    def together(self, rdds: list[RDD[Element]]) -> RDD[Element]:
+        """Joins the same-numbered partitions, with no shuffle. PySpark's `union` would pickle them all anew."""
+        return RDD(reduce(lambda a, b: a.union(b), [rdd._jrdd for rdd in rdds]), self.context)
+
+    def keep(self, name: str, rdd: RDD[Element], shuffles: list[RDD[Any]]) -> Notes:
+        """Compute an RDD onto the executors' disks and cut its lineage, so that no later step pays for it."""
+        rdd.persist(StorageLevel.DISK_ONLY).localCheckpoint()
+        reports = [report for _, report in rdd.mapPartitions(only_reports).collect()]
+        for shuffle in shuffles:
+            shuffle.cleanShuffleDependencies()
+        if failure := first_failure(reports):
+            rdd.unpersist()
+            raise failure
+        self.drop([name])
+        # A fresh wrapper, since Python's would hold on to every earlier one.
+        self.outputs[name] = Output(self.together([rdd]), [report.size for report in reports])
+        notes = Notes()
+        for report in reports:
+            notes.add(report.notes)
+        return notes
+
+    def adopt(self, name: str, parts: list[files.File]) -> None:
+        if files.is_remote(parts[0].path):
+            chunks = self.cargo.remote_bytes([Split(part.path, 0, part.size) for part in parts])
+            elements = chunks.mapPartitionsWithIndex(adopt_bytes)
+        else:
+            shipped = [self.cargo.file(part.path) for part in parts]
+            tasks = self.context.parallelize(range(len(parts)), len(parts))
+            elements = tasks.flatMap(lambda at: adopt_file(at, shipped[at]))
+        shuffle = elements.partitionBy(len(parts), same)
+        self.keep(name, self.together([shuffle]), [shuffle])
+
+    def read(self, name: str) -> Iterator[tuple[int, bytes]]:
+        """Each chunk in order, with its part's number."""
+        rdd, sizes = self.outputs[name]
+        lines = rdd.mapPartitions(only_lines)
+        # Only a part's last chunk is smaller than CHUNK, so it has at most this many pieces.
+        firsts = list(accumulate([0, *(1 + size // (PIECE * CHUNK) for size in sizes)]))
+        if firsts[-1] == len(sizes):
+            yield from lines.toLocalIterator()
+            return
+        pieces = lines.mapPartitionsWithIndex(
+            lambda at, part: ((firsts[at] + number // PIECE, chunk) for number, chunk in enumerate(part))
+        ).partitionBy(firsts[-1], same)
+        yield from pieces.values().toLocalIterator()
+        pieces.cleanShuffleDependencies()
+
+    def save(self, name: str, folder: str) -> None:
+        # Spark ends each element with a newline of its own, and would replace invalid UTF-8 unasked.
+        chunks = self.outputs[name].rdd.mapPartitions(only_lines)
+        chunks.map(lambda element: element[1][:-1].decode()).saveAsTextFile(folder)
+
+    def drop(self, names: list[str]) -> None:
+        for name in names:
+            if name in self.outputs:
+                self.outputs.pop(name).rdd.unpersist()

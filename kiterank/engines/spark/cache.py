@@ -1,0 +1,105 @@
+"""Getting things to Spark's executors: our scripts, libraries, a packed Python, and the bytes of files."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import zipfile
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pyspark import RDD, SparkContext
+from pyspark.serializers import NoOpSerializer
+
+from kitehdfs.folders import cache_folder
+from kiterank.engines import cache
+from kiterank.engines.spark.settings import Setup
+from kiterank.runner.steps import STREAMING, Step
+from kiterank.storage import files
+from kitestream.runtime.splits import Split
+
+READER = Path(__file__).with_name("SplitReader.java")
+
+
+def classes_folder(setup: Setup) -> Path:
+    """On the driver's class path from the start, and empty until a file in HDFS is read."""
+    return Path(setup.scratch, "classes")
+
+
+class Cargo:
+    """Ships each thing once. What it returns is a name that `SparkFiles.get` knows, or an absolute path."""
+
+    def __init__(self, context: SparkContext, setup: Setup, say: Callable[[str], None]) -> None:
+        self.context = context
+        self.setup = setup
+        self.say = say
+        self.scratch = Path(setup.scratch)
+        self.shipped: dict[object, str] = {}
+        self.links = {"streaming": str(STREAMING)}
+        if not setup.embedded:
+            # Once for PySpark's workers to import, and once unpacked, for the scripts to run.
+            cache.pack_scripts(self.scratch / "runtime.zip")
+            context.addPyFile((self.scratch / "runtime.zip").as_uri())
+            shutil.copy(self.scratch / "runtime.zip", self.scratch / "streaming.zip")
+            self.links["streaming"] = self.archive(str(self.scratch / "streaming.zip"), "streaming")
+        if setup.options.python_archive:
+            self.links["python"] = self.archive(setup.options.python_archive, "python")
+
+    def archive(self, path: str, name: str) -> str:
+        if name not in self.shipped:
+            self.context.addArchive(f"{path if files.is_remote(path) else Path(path).as_uri()}#{name}")
+            self.shipped[name] = name
+        return name
+
+    def file(self, path: str) -> str:
+        if self.setup.embedded:
+            return path
+        if (file := files.describe(path)) not in self.shipped:
+            # Spark knows a file by its bare name, which must be unique, and unpacks some by their ending.
+            link = self.scratch / f"shipped-{len(self.shipped)}"
+            link.symlink_to(path)
+            self.context.addFile(link.as_uri())
+            self.shipped[file] = link.name
+        return self.shipped[file]
+
+    def links_for(self, step: Step) -> dict[str, str]:
+        links = {**self.links, **{name: self.file(path) for name, path in step.ship.items()}}
+        if self.setup.ships_libraries(step):
+            packed = self.libraries(step.libraries)
+            links["libraries"] = self.archive(str(packed), packed.stem)
+        return links
+
+    def libraries(self, names: tuple[str, ...]) -> Path:
+        packed = cache_folder() / "libraries" / cache.libraries_name(names)
+        if not packed.exists():
+            self.say(f"packing {packed}, once")
+            cache.pack_libraries(names, self.scratch / packed.name)
+            packed.parent.mkdir(parents=True, exist_ok=True)
+            # Under a name of its own first, in case another run is doing the same.
+            os.replace(shutil.move(self.scratch / packed.name, f"{packed}.{self.setup.token}"), packed)
+        return packed
+
+    def remote_bytes(self, splits: list[Split]) -> RDD[bytes]:
+        """A partition for each split of a file in HDFS, holding its bytes."""
+        names = [f"{split.start} {split.end} {split.path}" for split in splits]
+        chunks = self.context._jsc.parallelize(names, len(names)).flatMap(self.reader)
+        return RDD(chunks, self.context, NoOpSerializer())
+
+    @cached_property
+    def reader(self) -> Any:
+        jvm: Any = self.context._jvm
+        compiler = jvm.org.codehaus.janino.SimpleCompiler()
+        compiler.cook(READER.read_text())
+        jar = self.scratch / "reader.jar"
+        with zipfile.ZipFile(jar, "w") as packed:
+            for name, code in compiler.getBytecodes().items():
+                packed.writestr(f"{name}.class", code)
+            packed.extractall(classes_folder(self.setup))
+        if not self.setup.embedded:
+            self.context._jsc.addJar(jar.as_uri())
+        settings = jvm.org.apache.spark.util.SerializableConfiguration(
+            self.context._jsc.hadoopConfiguration()
+        )
+        return jvm.SplitReader(settings)

@@ -1,0 +1,65 @@
+"""Turns Spark's exceptions and log into one line that says what to do."""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from kitehdfs.diagnosis import recognise
+from kiterank.engines.spark.settings import Setup
+from kitestream.mapreduce.errors import BadInput, EngineFailure, Trouble
+
+PYTHON = "Python {}.{}".format(*sys.version_info)
+NAME_PYTHON = f"name a {PYTHON} on them with --python, or ship one with --python-archive"
+# The first pattern that is found wins. A group in it stands for {0}.
+KNOWN: list[tuple[str, type[Trouble], str]] = [
+    (
+        r"Could not parse Master URL|Master must either be|Invalid master URL",
+        BadInput,
+        "--master {master}: expected spark://HOST:PORT, yarn, k8s://URL or local[N]",
+    ),
+    (
+        r"Python in worker has different version:? \(?(\d+)[., ]+(\d+)",
+        EngineFailure,
+        f"the executors have Python {{0}}.{{1}}, and PySpark needs the driver's; {NAME_PYTHON}",
+    ),
+    (r'Cannot run program "([^"]*)"', EngineFailure, f"the executors cannot run {{0}}; {NAME_PYTHON}"),
+    (r"^UnicodeDecodeError", BadInput, "Spark writes only UTF-8 text to HDFS; give a local --output"),
+    (r"TaskFailure: ([^\n]*?):?$", EngineFailure, "{0}"),
+    (
+        r"No space left on device",
+        EngineFailure,
+        "a disk is full; free some space, or point TMPDIR or the workers' spark.local.dir at another",
+    ),
+    (
+        r"Checkpoint block \S+ not found",
+        EngineFailure,
+        "an executor was lost, and an earlier step's output with it; with --work, run again to carry on",
+    ),
+    (
+        r"OutOfMemoryError",
+        EngineFailure,
+        "a JVM of Spark's ran out of memory; --define a larger spark.driver.memory or spark.executor.memory",
+    ),
+    (
+        r"All masters are unresponsive",
+        EngineFailure,
+        "the Spark master at {master} does not answer; check --master, and that it runs our version of Spark",
+    ),
+]
+CAUSE = re.compile(
+    r"^(?:: |Caused by: |Exception in thread \S+ |Error: )?([\w.$]*(?:Exception|Error)\b.*)", re.M
+)
+
+
+def diagnose(error: str, log: str, setup: Setup) -> Trouble:
+    """`error` is what the driver caught. Spark's log matters only where that does not say why."""
+    for text in error, log:
+        for pattern, kind, message in KNOWN:
+            if found := re.search(pattern, text, re.MULTILINE):
+                return kind(message.format(*found.groups(), master=setup.master))
+        if trouble := recognise(text):
+            return trouble
+    vague = "JAVA_GATEWAY_EXITED" in error or not CAUSE.search(error)
+    causes = vague and (CAUSE.findall(log) or log.splitlines()[-1:]) or CAUSE.findall(error) or [error]
+    return EngineFailure(f"Spark failed: {causes[-1].strip()[:600]}")

@@ -1,0 +1,138 @@
+"""The driver's process: starts Spark, answers the engine's requests, and ends when the engine's pipe closes."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import queue
+import re
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+
+from kiterank.engines.spark.application import Application
+from kiterank.engines.spark.cache import classes_folder
+from kiterank.engines.spark.settings import Setup
+from kiterank.runner.steps import STREAMING
+from kitestream.mapreduce.errors import EngineFailure, Trouble
+
+SECONDS_TO_CONNECT = 8
+# Spark itself tries a standalone master for a minute.
+SECONDS_TO_REGISTER = 40
+SECONDS_TO_STOP = 10
+SECONDS_BEFORE_HINT = 30
+# The JVM only moves bytes, so it is better started soon than compiled well.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+
+
+class Driver:
+    def __init__(self) -> None:
+        # Spark and its JVM print to standard output, so our replies take a copy that they do not inherit.
+        self.replies = open(os.dup(1), "wb")  # noqa: SIM115
+        os.dup2(2, 1)
+        self.lock = threading.Lock()
+        self.setup: Setup = pickle.load(sys.stdin.buffer)
+        self.requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
+        self.context: SparkContext | None = None
+        self.busy = False
+
+    def reply(self, kind: str, content: object = None) -> None:
+        # If the engine has gone, `listen` is about to end this process.
+        with self.lock, suppress(BrokenPipeError):
+            pickle.dump((kind, content), self.replies)
+            self.replies.flush()
+
+    def listen(self) -> None:
+        """Pass requests on. The pipe closes when the engine ends, even by `kill -9`."""
+        try:
+            while True:
+                self.requests.put(pickle.load(sys.stdin.buffer))
+        finally:
+            if self.context and not self.setup.embedded:
+                # A cluster frees the executors, and deletes their files, sooner if it is told.
+                stopping = threading.Thread(target=self.context.stop, daemon=True)
+                stopping.start()
+                stopping.join(SECONDS_TO_STOP)
+            os.killpg(0, signal.SIGKILL)
+
+    def watch(self, context: SparkContext) -> None:
+        tracker = context.statusTracker()
+        last_active, hinted = time.monotonic(), self.setup.embedded
+        while True:
+            time.sleep(1)
+            stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+            if stages and self.busy:
+                done = sum(stage.numCompletedTasks for stage in stages)
+                self.reply("progress", f"{done}/{sum(stage.numTasks for stage in stages)} tasks")
+            if not stages or any(stage.numActiveTasks for stage in stages):
+                last_active = time.monotonic()
+            elif time.monotonic() - last_active > SECONDS_BEFORE_HINT and not hinted:
+                hinted = True
+                self.reply(
+                    "say", f"waiting for {self.setup.master} to find a worker with free cores and memory"
+                )
+
+    def start(self) -> Application:
+        master = self.setup.master
+        silent = EngineFailure(f"no Spark master answers at {master}; start it, or check --master")
+        addresses = re.findall(r"([^/,]+):(\d+)", master) if master.startswith("spark://") else []
+        if addresses and not any(accepts(host.strip("[]"), int(port)) for host, port in addresses):
+            raise silent
+        conf = self.configure()
+        SparkContext._ensure_initialized(conf=conf)  # The JVM's start is not the master's delay.
+        deadline = threading.Timer(SECONDS_TO_REGISTER, self.reply, ("trouble", silent))
+        if addresses:
+            deadline.start()
+        self.context = SparkContext(conf=conf)
+        deadline.cancel()
+        threading.Thread(target=self.watch, args=(self.context,), daemon=True).start()
+        return Application(self.context, self.setup, lambda text: self.reply("say", text))
+
+    def configure(self) -> SparkConf:
+        """The run's settings, with those that concern only this process and its JVM."""
+        settings = self.setup.settings()
+        os.environ["SPARK_LAUNCHER_OPTS"] = QUICK_JVM
+        tmpdir = f'"-Djava.io.tmpdir={self.setup.scratch}"'
+        settings.setdefault("spark.driver.defaultJavaOptions", f"{QUICK_JVM} {tmpdir}")
+        classes_folder(self.setup).mkdir()
+        path = [str(classes_folder(self.setup)), settings.get("spark.driver.extraClassPath")]
+        settings["spark.driver.extraClassPath"] = os.pathsep.join(filter(None, path))
+        if self.setup.embedded:
+            path = [str(STREAMING), os.environ.get("PYTHONPATH")]
+            settings["spark.executorEnv.PYTHONPATH"] = os.pathsep.join(filter(None, path))
+        return SparkConf().setAll(list(settings.items()))
+
+    def serve(self) -> None:
+        threading.Thread(target=self.listen, daemon=True).start()
+        application = None
+        while True:
+            method, arguments = self.requests.get()
+            self.busy = method == "run"
+            try:
+                application = application or self.start()
+                for answer in getattr(application, method)(*arguments) or ():
+                    self.reply("answer", answer)
+                self.reply("end")
+            except Trouble as trouble:
+                self.reply("trouble", trouble)
+            except Exception:
+                self.reply("crash", traceback.format_exc())
+
+
+def accepts(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), SECONDS_TO_CONNECT).close()
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def serve() -> None:
+    Driver().serve()

@@ -1,0 +1,189 @@
+"""The Spark engine: one application for the run, whose driver is a child process.
+
+A child can join the one-machine cluster's network, keeps Spark's noise and signal handlers away from us,
+and takes its JVM with it however we end.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from kitehdfs import dfs
+from kitehdfs.java import find_java
+from kiterank import extras
+from kiterank import progress as screen
+from kiterank.engines.base import Engine, Progress
+from kiterank.engines.spark.diagnosis import diagnose
+from kiterank.engines.spark.settings import LOOPBACK, Setup
+from kiterank.engines.splitting import reducers_here
+from kiterank.options import RunOptions
+from kiterank.runner.steps import Step, jvm_heap
+from kiterank.storage import files
+from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.runtime.counters import Notes
+from kitestream.runtime.pipes import sort_command
+
+JAVAS = (17, 21, 25)
+# The driver finds our modules as we did. PYTHONPATH would also reach scripts that run on another Python.
+START = "import sys; sys.path[:] = sys.argv[1:]; from kiterank.engines.spark.driver import serve; serve()"
+SECONDS_TO_STOP = 20
+
+
+class SparkEngine(Engine):
+    def __init__(self, options: RunOptions, scratch: str, token: str, inputs: list[str]) -> None:
+        super().__init__(options, scratch, token)
+        extras.require("spark")
+        paths = [*inputs, options.output or "", options.work or ""]
+        self.hadoop = dfs.hadoop() if options.master == "yarn" or any(map(files.is_remote, paths)) else None
+        self.enter = self.hadoop.enter if self.hadoop else []
+        if (archive := options.python_archive) and not files.is_remote(archive):
+            if not os.path.isfile(archive):
+                raise BadInput(f"--python-archive {archive}: no such file")
+            options = replace(options, python_archive=os.path.abspath(archive))
+        elif not archive and options.python and "/" in options.python:
+            options = replace(options, python=os.path.abspath(options.python))
+        self.setup = Setup(options, scratch, token, bool(self.enter))
+        self.log = Path(scratch, "spark.log")
+        self.driver: subprocess.Popen[bytes] | None = None
+        self.adopted: dict[str, str] = {}  # Left unread until a step needs them.
+        self.described = False
+
+    def reducers_for(self, size: int) -> int:
+        wanted = reducers_here(size) if self.setup.embedded else 1 + size // (128 << 20)
+        return self.options.reducers or wanted
+
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+        for name in step.earlier:
+            if name in self.adopted:
+                found = files.children(self.adopted.pop(name))
+                self.ask("adopt", name, [absolute(file) for file in found if file.name.startswith("part-")])
+        self.adopted.pop(step.name, None)
+        ship = {name: os.path.abspath(path) for name, path in step.ship.items()}
+        step = replace(step, files=tuple(map(absolute, step.files)), ship=ship)
+        answers: Iterator[tuple[Notes, int]] = self.answers("run", step, progress=progress)
+        ((notes, parts),) = answers
+        if folder:
+            try:
+                self.save(step.name, parts, folder)
+            except Trouble:
+                with suppress(Trouble):
+                    files.remove(folder)
+                raise
+        return notes
+
+    def save(self, name: str, parts: int, folder: str) -> None:
+        if files.is_remote(folder):
+            self.ask("save", name, dfs.creatable(folder))
+            return
+        Path(folder, "_temporary").mkdir(parents=True)
+        for number in range(parts):
+            Path(folder, f"part-{number:05d}").touch()
+        for number, chunks in groupby(self.answers("read", name), lambda element: element[0]):
+            with open(f"{folder}/part-{number:05d}", "wb") as part:
+                part.writelines(chunk for _, chunk in chunks)
+        Path(folder, "_temporary").rmdir()
+        Path(folder, "_SUCCESS").touch()
+
+    def commands(self, step: Step, folder: str | None) -> list[str]:
+        """Comments, since no shell can type a step into a running application."""
+        lines = []
+        if not self.described:
+            self.described = True
+            settings = [f"--conf={key}={value}" for key, value in self.setup.settings().items()]
+            lines.append(f"one application for all steps: {shlex.join(['pyspark', *settings])}")
+        sources = [file.path for file in step.files] + [f"the RDD {name}" for name in step.folders]
+        lines.append(f"map {', '.join(sources)}: {' | '.join(map(shlex.join, self.setup.map_pipe(step)))}")
+        if step.reducer:
+            pipe = [sort_command(jvm_heap(self.options.memory), "."), self.setup.command(step, step.reducer)]
+            beside = f", beside the RDD {step.side}" if step.side else ""
+            lines.append(f"reduce{beside}: LC_ALL=C {' | '.join(map(shlex.join, pipe))}")
+        lines.append(f"keep as the RDD {step.name}" + (f", and write to {folder}" if folder else ""))
+        return ["# " + line.replace("\n", r"\n") for line in lines]
+
+    def adopt(self, name: str, folder: str) -> None:
+        self.adopted[name] = folder
+
+    def read(self, name: str) -> Iterator[bytes]:
+        return (chunk for _, chunk in self.answers("read", name))
+
+    def drop(self, names: Iterable[str]) -> None:
+        if self.driver:
+            self.ask("drop", list(names))
+
+    def close(self) -> None:
+        if not self.driver:
+            return
+        driver, self.driver = self.driver, None
+        assert driver.stdin and driver.stdout
+        with suppress(BrokenPipeError):
+            driver.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            driver.wait(SECONDS_TO_STOP)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(driver.pid, signal.SIGKILL)
+        driver.wait()
+        driver.stdout.close()
+
+    def start(self) -> subprocess.Popen[bytes]:
+        environment = dfs.client_environment()
+        environment |= {"JAVA_HOME": str(find_java(JAVAS, "Spark").home), "TMPDIR": self.scratch}
+        environment["PYSPARK_PYTHON"] = self.setup.pyspark_python
+        if self.hadoop and self.hadoop.conf_dir:
+            environment["HADOOP_CONF_DIR"] = str(self.hadoop.conf_dir)
+        if self.setup.on_loopback:
+            environment["SPARK_LOCAL_IP"] = LOOPBACK
+        with open(self.log, "wb") as log:
+            return subprocess.Popen(
+                [*self.enter, sys.executable, "-c", START, *map(os.path.abspath, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self.scratch,
+                env=environment,
+                start_new_session=True,
+            )
+
+    def ask(self, method: str, *arguments: object) -> None:
+        list(self.answers(method, *arguments))
+
+    def answers(self, method: str, *arguments: object, progress: Progress = screen.show) -> Iterator[Any]:
+        """What a method of the driver's `Application` yields."""
+        requests: list[object] = [(method, arguments)]
+        if not self.driver:
+            progress("starting Spark")
+            self.driver = self.start()
+            requests.insert(0, self.setup)
+        assert self.driver.stdin and self.driver.stdout
+        with suppress(BrokenPipeError):
+            self.driver.stdin.writelines(map(pickle.dumps, requests))
+            self.driver.stdin.flush()
+        while True:
+            try:
+                kind, content = pickle.load(self.driver.stdout)
+            except (EOFError, pickle.UnpicklingError):
+                kind, content = "crash", "its driver ended"
+            if kind == "end":
+                return
+            if kind == "trouble":
+                raise content
+            if kind == "crash":
+                raise diagnose(content, self.log.read_text(errors="replace"), self.setup)
+            if kind == "answer":
+                yield content
+            else:
+                (progress if kind == "progress" else screen.say)(content)
+
+
+def absolute(file: files.File) -> files.File:
+    return file if files.is_remote(file.path) else file._replace(path=os.path.abspath(file.path))

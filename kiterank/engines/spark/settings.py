@@ -1,0 +1,105 @@
+"""How a run's Spark application is set up, and what its tasks run. --define overrides any setting."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+
+from kitehdfs.dfs import IMPATIENT
+from kiterank.engines.cache import workers_python
+from kiterank.engines.splitting import CORES
+from kiterank.options import RunOptions
+from kiterank.runner.steps import Script, Step, jvm_heap
+from kitestream.runtime.pipes import sort_command
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Setup:
+    options: RunOptions
+    scratch: str
+    token: str
+    in_namespace: bool  # Whether the driver joins the one-machine cluster's network.
+
+    @property
+    def master(self) -> str:
+        return self.options.master or f"local[{CORES}]"
+
+    @property
+    def embedded(self) -> bool:
+        return re.fullmatch(r"local(\[.*\])?", self.master) is not None
+
+    @property
+    def on_loopback(self) -> bool:
+        """Whether every executor is on this machine, so that the driver need not listen beyond it."""
+        return self.embedded or self.in_namespace or bool(re.match(r"spark://(localhost|127\.)", self.master))
+
+    @property
+    def python(self) -> str:
+        """The scripts' interpreter, as seen from a task's folder."""
+        named = (
+            None if self.embedded or self.options.python or self.options.python_archive else self.given_python
+        )
+        return named or workers_python(self.options, self.embedded or self.in_namespace)
+
+    @property
+    def given_python(self) -> str | None:
+        return dict(self.options.define).get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON")
+
+    @property
+    def pyspark_python(self) -> str:
+        """The interpreter of PySpark's own workers, which must be of the driver's minor version."""
+        return sys.executable if self.embedded else self.given_python or self.python
+
+    def ships_libraries(self, step: Step) -> bool:
+        return bool(step.libraries) and self.python != sys.executable
+
+    def settings(self) -> dict[str, str]:
+        settings: dict[str, object] = {
+            "spark.master": self.master,
+            "spark.app.name": f"kiterank-{self.token}",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            # Java's streams remember this many objects, and each of ours is megabytes.
+            "spark.serializer.objectStreamReset": 2,
+            "spark.hadoop.mapreduce.output.fileoutputformat.compress": "false",
+            **{f"spark.hadoop.{key}": value for key, value in IMPATIENT.items()},
+        }
+        if self.on_loopback:
+            settings |= {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK}
+        if self.embedded:
+            settings |= {
+                "spark.driver.memory": f"{768 + 128 * CORES}m",
+                "spark.local.dir": self.scratch,
+                # Other users of this machine can reach loopback.
+                "spark.authenticate": "true",
+                # Nothing crosses a network, and packed arrays hardly shrink.
+                "spark.shuffle.compress": "false",
+                "spark.rdd.compress": "false",
+                "spark.shuffle.checksum.enabled": "false",
+            }
+        elif not self.master.startswith("spark://"):
+            # A container is charged for the scripts, which run beside a JVM that only moves chunks.
+            settings |= {
+                "spark.executor.memory": "512m",
+                "spark.executor.memoryOverhead": self.options.memory,
+            }
+        if self.options.queue:
+            settings["spark.yarn.queue"] = self.options.queue
+        return {key: str(value) for key, value in settings.items()} | dict(self.options.define)
+
+    def command(self, step: Step, script: Script) -> list[str]:
+        # Without `site`, a script that needs only the standard library starts in half the time.
+        return [self.python, *([] if step.libraries or step.foreign else ["-S"]), *script.words("streaming")]
+
+    def map_pipe(self, step: Step) -> list[list[str]]:
+        pipe = [self.command(step, step.mapper)]
+        if step.reducer and step.combiner:
+            pipe += [sort_command(jvm_heap(self.options.memory), "."), self.command(step, step.combiner)]
+        if step.reducer and step.reducers > 1:
+            dealer = Script("partition.py", reducers=step.reducers, prefix="_map")
+            pipe.append([self.python, "-S", *dealer.words("streaming")])
+        return pipe

@@ -1,0 +1,1 @@
+"""A job takes settings, runs a pipeline of steps, and returns a summary."""

@@ -1,0 +1,126 @@
+"""The `stream` task: a user's own mapper and reducer as one step."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from kiterank import progress
+from kiterank.options import RunOptions
+from kiterank.runner.run import open_run
+from kiterank.runner.steps import Pipeline, Script, Step
+from kitestream.mapreduce.errors import BadInput
+
+SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
+SCRIPT = re.compile(r"\w[\w./-]*\.py")  # Must exist here; an absolute path may be one on the workers.
+# Settings that change keys, their order or their reducer.
+SHUFFLING = re.compile(r"stream\.(num|map|reduce)\..*|.*(comparator|partitioner|key\.field|\.separator).*")
+RESERVED = ("streaming", "python", "libraries", "tmp", "job.xml", "job.jar")
+
+
+class Commands:
+    """Turns command lines into scripts, and collects the files that they need in a task's folder."""
+
+    def __init__(self, options: RunOptions) -> None:
+        self.has_own_python = bool(options.python or options.python_archive)
+        self.shipped: dict[str, str] = {}
+
+    def ship(self, path: str) -> str:
+        name = os.path.basename(path)
+        if not os.path.isfile(path):
+            raise BadInput(f"{path}: no such file")
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII) or name in RESERVED:
+            raise BadInput(
+                f"{path}: Hadoop cannot ship a file of this name; use letters, digits, '.', '_' and '-'"
+            )
+        if not os.path.samefile(self.shipped.setdefault(name, path), path):
+            raise BadInput(
+                f"{path}: {self.shipped[name]} has the same name, and tasks have one folder; rename one"
+            )
+        return name
+
+    def script(self, role: str, command: str | None) -> Script | None:
+        if command is None or (role, command) == ("reducer", "NONE"):
+            return None
+        if command == "aggregate" or command.startswith("org.apache.hadoop."):
+            raise BadInput(f"--{role} {command}: Hadoop's own classes are not run; give a command")
+        try:
+            program, *words = shlex.split(command)
+        except ValueError:
+            raise BadInput(f"--{role} {command!r}: expected a command, with its quotes closed") from None
+        if SHELL_WORDS & set(words):
+            raise BadInput(f"--{role}: no shell runs the command; for a pipe, write bash -c '...'")
+        program_words = self.program(role, program)
+        words = [
+            self.ship(word) if os.path.isfile(word) or SCRIPT.fullmatch(word) else word for word in words
+        ]
+        return Script(
+            "user_command.py", role=role, command=",".join(quote(word) for word in program_words + words)
+        )
+
+    def program(self, role: str, program: str) -> list[str]:
+        """The first words of a command. An empty one stands for the workers' Python."""
+        if not os.path.isfile(program):
+            if "/" in program and not os.path.isabs(program) or program.endswith((".py", ".sh")):
+                raise BadInput(f"--{role} {program}: no such file")
+            return ["" if self.has_own_python and program in ("python", "python3") else program]
+        with open(program, "rb") as file:
+            first_line = file.readline(200)
+        runs_itself = (
+            first_line.startswith(b"#!") and not first_line.endswith(b"\r\n") and os.access(program, os.X_OK)
+        )
+        if program.endswith(".py") and (self.has_own_python or not runs_itself):
+            return ["", self.ship(program)]
+        return [program if os.path.isabs(program) and not runs_itself else f"./{self.ship(program)}"]
+
+
+def run_scripts(
+    path: str,
+    mapper: str | None,
+    reducer: str | None,
+    combiner: str | None,
+    extra_files: Sequence[str],
+    check: bool,
+    options: RunOptions,
+) -> int:
+    commands = Commands(options)
+    first = commands.script("mapper", mapper)
+    if not first or combiner and not reducer:
+        raise BadInput("give --mapper, and with a --combiner also a --reducer")
+    later = commands.script("reducer", reducer), commands.script("combiner", combiner)
+    for file in extra_files:
+        commands.ship(file)
+    if check and (options.output or options.dry_run or options.engine not in (None, "local")):
+        raise BadInput("--check runs locally and prints a report; leave out --output, --engine and --dry-run")
+    with open_run(options, [] if check else [path]) as run:
+        for key, _ in options.define:
+            if SHUFFLING.fullmatch(key) and not run.engine.is_hadoop:
+                raise BadInput(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
+        source = run.open_input(path, "utf-8")
+        run.protect(commands.shipped.values())
+        step = Step(
+            "Result",
+            first,
+            *later,
+            reducers=options.reducers or 1,
+            files=tuple(source.files),
+            size=source.size,
+            ship=commands.shipped,
+            final=True,
+            foreign=True,
+        )
+        if check:
+            from kiterank.jobs.stream.check import check_step
+
+            return check_step(run, step)
+
+        def pipeline() -> Pipeline:
+            notes = yield step
+            for (group, name), value in sorted(notes.counters.items()):
+                progress.say(f"counter {group}, {name}: {value}")
+
+        run.execute(pipeline())
+    return 0

@@ -1,0 +1,1 @@
+"""Steps, a run, its work folder and its scratch folder."""

@@ -1,0 +1,69 @@
+"""A step is data. A pipeline yields steps and gets their notes back; an engine runs them."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kiterank.storage.files import File
+from kitestream.runtime.counters import Notes
+
+PACKAGE = Path(__file__).resolve().parent.parent
+# Where `tasks.py` and `streaming/` lie: inside an installed package, or at the top of a checkout.
+TREE = PACKAGE / "_tree" if (PACKAGE / "_tree").is_dir() else PACKAGE.parent
+STREAMING = TREE / "streaming"
+WHOLE_FILES = 1 << 60
+
+
+class Script:
+    """A file in streaming/, and its options. Those that are None, False or empty are left out."""
+
+    def __init__(self, name: str, **options: object) -> None:
+        self.name = name
+        self.options = [
+            f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+            for key, value in options.items()
+            if value is not None and value is not False and value != ""
+        ]
+
+    def words(self, folder: str | Path) -> list[str]:
+        return [f"{folder}/{self.name}", *self.options]
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str  # Also the name of its folder.
+    mapper: Script
+    reducer: Script | None = None
+    combiner: Script | None = None
+    reducers: int = 1
+    files: tuple[File, ...] = ()  # The mappers read these files of the user's,
+    folders: tuple[str, ...] = ()  # and the output of these earlier steps.
+    side: str = ""  # Each reducer also gets this earlier step's same-numbered part, as $kiterank_side.
+    one_key_each: bool = False  # No reducer gets two keys, so there is nothing to sort, only to merge.
+    smallest_split: int = 1  # WHOLE_FILES gives each file to one mapper.
+    size: int = 0  # Roughly the bytes that it shuffles; small jobs are set up to start fast.
+    libraries: tuple[str, ...] = ()  # What its scripts import beyond the standard library.
+    ship: Mapping[str, str] = field(default_factory=dict)  # Local files, by their name in a task's folder.
+    last_use: tuple[str, ...] = ()  # Earlier steps whose output no later step needs.
+    final: bool = False  # Its output is the result.
+    foreign: bool = False  # It runs a user's own scripts.
+
+    @property
+    def earlier(self) -> tuple[str, ...]:
+        """All the steps whose output it needs."""
+        return (*self.folders, self.side) if self.side else self.folders
+
+
+Pipeline = Generator[Step, Notes, None]
+
+
+def jvm_heap(memory: int) -> int:
+    """The MB of a task's memory for Hadoop's JVM, which only moves lines, or locally for `sort`."""
+    return max(128, memory // 5)
+
+
+def script_memory(memory: int) -> int:
+    """The MB left for the script, after the JVM's heap and what it needs beside the heap."""
+    return memory - jvm_heap(memory) - 128

@@ -1,0 +1,128 @@
+"""A graph input on the Master: its layout, about how large it is, and its links for tools that stream them."""
+
+from __future__ import annotations
+
+import io
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from kiterank import progress
+from kiterank.options import GraphOptions
+from kiterank.runner.scratch import scratch_folder
+from kiterank.runner.steps import WHOLE_FILES
+from kiterank.storage import files
+from kiterank.storage.inputs import Input
+from kitestream.formats.graph import GraphReader
+from kitestream.formats.layout import Layout, check_guess
+from kitestream.formats.market import Market, check_entries
+from kitestream.formats.sniff.columns import Choices
+from kitestream.formats.sniff.graph import guess_layout
+from kitestream.formats.source import HEAD_BYTES, Source
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import quoted
+
+# Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
+MOST_ONLY_DECLARED = 10_000_000
+
+
+class Graph:
+    def __init__(self, source: Input, options: GraphOptions) -> None:
+        self.input = source
+        self.options = options
+        self.layout = self.guess()
+        self.market = Market.parse(self.layout.market) if self.layout.market else None
+        if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
+            raise BadInput(
+                f"{source.name}: the header declares {self.market.rows} pages, and the limit for those that no "
+                f"entry can name is {MOST_ONLY_DECLARED}; correct the header, or give the links as an edge list"
+            )
+        self.in_order = self.layout.format == "matrix" or bool(self.market and self.market.storage == "array")
+        if self.in_order:
+            source.join()
+        self.weighted = self.layout.weighted
+        self.description = self.layout.describe()
+        if self.layout.guessed and not any(b"," in line for line in source.head):
+            # So far one link a line, which both readings take alike.
+            self.description = self.description.replace("link lists", "an edge list or link lists")
+        with source.located():
+            self.estimate()
+
+    def guess(self) -> Layout:
+        options, source = self.options, self.input
+        weight = "none" if (options.weight or "").lower() == "none" else options.weight
+        choices = Choices(options.format, options.source, options.target, weight, not options.no_comments)
+        layout = guess_layout(source.head_file, source.head, source.whole, choices)
+        return layout._replace(
+            undirected=options.undirected, reverse=options.reverse and not options.undirected
+        )
+
+    def estimate(self) -> None:
+        """Scale the head up to the whole. Reading it also finds an early bad line before any job starts."""
+        source = self.input
+        head = Source(io.BytesIO(b"\n".join(source.head)), source.head_path, 0, self.options.max_bad_lines)
+        reader = GraphReader(head, self.layout)
+        rows = [row for chunk in head.read_chunks() for row in reader.read(chunk)]
+        scale = source.size / source.head_size
+        names = [name for page, links, _ in rows for name in (page, *links)]
+        self.name_length = sum(map(len, names)) / max(len(names), 1)
+        self.about_links = round(scale * sum(len(links) for _, links, _ in rows))
+        self.about_lines = round(scale * len({page for page, _, _ in rows}))
+        if self.market:
+            self.about_lines = self.market.rows
+
+    @property
+    def smallest_split(self) -> int:
+        """A header must lie in its file's first split."""
+        if self.in_order or self.layout.multiline:
+            return WHOLE_FILES
+        has_preamble = self.layout.header or self.market or self.input.head[0].lower().startswith(b"sep=")
+        return 2 * max(HEAD_BYTES, self.input.head_size) if has_preamble else 1
+
+    def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str) -> None:
+        """What can be judged only once every line has been read."""
+        check_guess(self.input.name, self.layout, seen, repeated)
+        if seen["tight_comments"]:
+            lines = progress.counted(seen["tight_comments"], "line")
+            progress.say(
+                f"took {lines} starting with # or % for comments; --no-comments would read links there"
+            )
+        if self.market:
+            check_entries(self.input.name, self.market, seen["matrix_lines"], bad_lines)
+
+    def links(self) -> Iterator[tuple[bytes, bytes | None, float]]:
+        """Source, target and weight of each link, repeats included; no target for a page that merely exists."""
+        seen: Counter[str] = Counter()
+        listed: set[bytes] = set()
+        repeated, bad_lines = "", 0
+        for file in self.input.files:
+            with self.input.located(), files.open_file(file) as stream:
+                source = Source(stream, file.path, 0, self.options.max_bad_lines)
+                source.bad_lines = bad_lines
+                reader = GraphReader(source, self.layout)
+                for page, links, weights in reader.rows():
+                    while reader.listed:
+                        name = reader.listed.pop()
+                        repeated = repeated or (quoted(name) if name in listed else "")
+                        listed.add(name)
+                    if not links:
+                        yield page, None, 1.0
+                    for at, link in enumerate(links):
+                        yield page, link, weights[at] if weights else 1.0
+            seen.update(reader.seen)
+            bad_lines = source.bad_lines
+            for message in source.skipped:
+                progress.say(f"skipped {self.input.locate(message, {})}")
+        if not seen["rows"]:
+            raise no_pages(self.input)
+        self.check(seen, bad_lines, repeated)
+
+
+def no_pages(source: Input) -> BadInput:
+    return BadInput(f"{source.name}: the input is empty: it has no pages")
+
+
+@contextmanager
+def open_graph(path: str, options: GraphOptions) -> Iterator[Graph]:
+    with scratch_folder() as scratch:
+        yield Graph(Input(path, options.encoding, scratch), options)

@@ -1,0 +1,117 @@
+"""One matrix of a product as the Master sees it: its format and its size, known before any job starts."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+
+from kiterank.runner.steps import WHOLE_FILES
+from kiterank.storage import files
+from kiterank.storage.inputs import Input, plain_name
+from kitestream.formats import cells
+from kitestream.formats.dense import DenseReader, counts_as_row
+from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.market import Market, check_entries, find_market
+from kitestream.formats.matrix import is_remark
+from kitestream.formats.source import HEAD_BYTES, Source
+from kitestream.mapreduce.errors import BadInput
+from kitestream.matmul.product import FactorReader
+from kitestream.runtime.counters import Notes
+from kitestream.runtime.splits import CHUNK
+
+CHECKED_BYTES = 8 << 10
+
+
+class Factor:
+    def __init__(self, source: Input, max_bad_lines: int) -> None:
+        self.input = source
+        self.max_bad_lines = max_bad_lines
+        names = source.name.rstrip("/"), plain_name(source.files[0])
+        self.has_mtx_name = any(name.lower().endswith(".mtx") for name in names)
+        self.market = self.find_header()
+        if not self.market or self.market.storage == "array":
+            source.join()
+        self.check_head()
+        if self.market:
+            self.rows, self.columns = self.market.rows, self.market.columns
+            self.values = self.nonzero = self.market.entries * (1 + (self.market.symmetry != "general"))
+        else:
+            self.measure()
+            self.values = self.rows * self.columns
+
+    def find_header(self) -> Market | None:
+        source = self.input
+        if cells.is_cells(source.head):
+            return cells.measure_cells(self.sources(), source.name)
+        header = find_market(source.head, source.head_file)
+        first = next((file for file in source.files if file.size), source.files[0])
+        if header or source.origin(first) == source.head_file:
+            return header
+        # The first part of a job's folder may hold the header alone.
+        with files.open_file(first) as stream:
+            return find_market(Source(stream, source.origin(first)).head()[0], source.origin(first))
+
+    def sources(self) -> Iterator[Source]:
+        for file in self.input.files:
+            with files.open_file(file) as stream:
+                yield Source(stream, self.input.origin(file), 0, self.max_bad_lines)
+
+    def check_head(self) -> None:
+        """Find an early bad line before any job starts, and before it can show as a wrong shape."""
+        source = self.input
+        rows = [line for line in source.head if not is_remark(line)]
+        if rows and not self.market and self.has_mtx_name:
+            raise BadInput(f'{source.name}: an .mtx file must start with "%%MatrixMarket matrix ..."')
+        head = Source(io.BytesIO(b"\n".join(source.head)), source.head_file, 0, self.max_bad_lines)
+        try:
+            factor = FactorReader(head, str(self.market or ""))
+            chunk = next(head.read_chunks(), b"\n")
+            list(factor.read(chunk[: chunk.find(b"\n", CHECKED_BYTES) + 1 or None]))
+        except BadInput as error:
+            raise BadInput(source.locate(str(error), {})) from None
+
+    def measure(self) -> None:
+        """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""
+        file = self.input.files[0]
+        self.rows = self.nonzero = 0
+        with files.open_file(file) as stream:
+            source = Source(stream, self.input.origin(file), size=CHUNK)
+            separator, self.columns, self.preamble, self.margin, _ = DenseReader(source).layout
+            marks = SEPARATORS[separator] + b" \t\n"
+            table = bytes.maketrans(b"123456789" + marks, b"1" * 9 + b" " * len(marks))
+            others = bytes(set(range(256)) - set(b"123456789" + marks))
+            plain = re.compile(rb"[-+]?\d+(?:\.\d*)?(?:%b|$)" % re.escape(SEPARATORS[separator]))
+            for chunk in source.read_chunks():
+                self.rows += sum(
+                    bool(plain.match(line)) or counts_as_row(line, separator) for line in chunk.split(b"\n")
+                )
+                self.nonzero += chunk.translate(table, others).count(b"1 ")
+        self.nonzero = min(self.nonzero, self.rows * self.columns)
+
+    @property
+    def dimensions(self) -> str:
+        return f"{self.rows} by {self.columns}"
+
+    @property
+    def description(self) -> str:
+        if not self.market:
+            start = f", from line {self.preamble + 1}" * bool(self.preamble)
+            return f"a dense matrix, {self.dimensions}{start}" + f", from field {self.margin + 1}" * bool(
+                self.margin
+            )
+        if self.market.storage == cells.STORAGE:
+            return f"cells, {self.dimensions}"
+        return f"Matrix Market ({' '.join(self.market[:3])}), {self.dimensions}"
+
+    @property
+    def smallest_split(self) -> int:
+        """Only cells and coordinates say where they belong, and a header must lie in the first split."""
+        if self.market and self.market.storage != "array":
+            return 2 * max(HEAD_BYTES, self.input.head_size)
+        return WHOLE_FILES
+
+    def check(self, notes: Notes) -> None:
+        """What can be judged only once every split has been read."""
+        if self.market:
+            check_entries(self.input.name, self.market, notes["matrix_lines"], notes["bad_lines"])

@@ -1,0 +1,1 @@
+"""File systems, and a run's inputs and outputs on them."""

@@ -1,0 +1,37 @@
+"""What the ending of --output promises to whoever opens the file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from kitestream.mapreduce.errors import BadInput
+
+ARCHIVES = re.compile("t?gz|bz2|xz|lzma|zst|lz4|snappy|deflate|zip|7z|rar|tar")
+OURS = ("csv", "tsv", "mtx")
+OTHERS = re.compile(
+    "(nd)?jsonl?|ya?ml|toml|xml|html?|xls[xm]?|ods|docx|pdf|png|jpe?g|svg|parquet|pq|orc|avro|arrow|feather|seq"
+    "|np[yz]|mat|rds|rdata|pkl|pickle|h5|hdf5|db|sqlite3?|duckdb|graphml|gexf|gml|dot"
+)
+
+
+def ending_of(output: str | None) -> str:
+    _, dot, ending = (output or "").rstrip("/").rpartition(".")
+    return ending.lower() if dot else ""
+
+
+def refuse_archive(output: str | None) -> None:
+    if ARCHIVES.fullmatch(ending_of(output)):
+        raise BadInput(f"{output}: results are not compressed; for that, pipe standard output to gzip")
+
+
+def choose_format(output: str | None, asked: str | None, written: Sequence[str], default: str) -> str:
+    """The format that was asked for, else the one that the ending names. `written` are those that the job has."""
+    refuse_archive(output)
+    ending = ending_of(output)
+    if OTHERS.fullmatch(ending) or ending in OURS and ending not in written and not asked:
+        endings = ", ".join(f".{format}" for format in OURS if format in written)
+        raise BadInput(
+            f"{output}: this result cannot be written as {ending}; end the name in {endings} or .txt"
+        )
+    return asked or (ending if ending in OURS else default)

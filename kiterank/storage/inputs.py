@@ -1,0 +1,185 @@
+"""A user's input as the Master sees it: its files, its head, and the copies that tasks read in its place."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from kiterank.storage import files
+from kiterank.storage.files import File
+from kitestream.formats.matrix import is_remark
+from kitestream.formats.source import Source, whole_lines
+from kitestream.mapreduce.errors import BadInput
+from kitestream.runtime.splits import CHUNK, LINE_END, compression
+
+# How much larger text usually is than its archive; the reducers correct a plan that this misleads.
+EXPANSION = {"": 1, ".gz": 4, ".bz2": 5}
+# Further into a file than this, counting the lines before a bad one would take too long.
+FARTHEST_COUNT = 4 << 30
+PLACE = re.compile(r"(.+?)(?::(\d+)|@(\d+)\+(\d+))?: ")
+codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
+
+
+class Input:
+    """A file, a folder, a glob, or `-` for standard input. Tasks read only UTF-8 files, so the rest is copied."""
+
+    def __init__(self, path: str, encoding: str, scratch: str, whole_rows: bool = False) -> None:
+        """`whole_rows` keeps a long line whole in the head, as a matrix needs to count its columns."""
+        self.whole_rows = whole_rows
+        self.name = "standard input" if path == "-" else path
+        self.scratch = scratch
+        # For each copy, the line at which each of its originals starts, and that one's name.
+        self.origins: dict[str, list[tuple[int, str]]] = {}
+        if path == "-" or os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+            if path == "-" and sys.stdin is None:
+                raise BadInput("standard input is closed; name a file")
+            with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
+                self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
+        else:
+            self.files = files.list_files(path)
+        with ThreadPoolExecutor(4) as pool:
+            list(
+                pool.map(
+                    files.check_bz2_end, [file for file in self.files if compression(file.path) == ".bz2"]
+                )
+            )
+        if encoding not in ("utf-8", "utf-8-sig", "ascii"):
+            self.files = [
+                self.copy(plain_name(file), [(self.origin(file), self.recode(file, encoding))])
+                for file in self.files
+            ]
+        self.read_head()
+
+    def origin(self, file: File) -> str:
+        return self.origins[file.path][0][1] if file.path in self.origins else file.path
+
+    def read_head(self) -> None:
+        """The first lines of the first file that has more than a header, and whether they are the whole input."""
+        filled = [file for file in self.files if file.size] or self.files
+        self.head: list[bytes] = []
+        for file in filled[:10]:
+            with files.open_file(file) as stream:
+                head, whole = Source(stream, self.origin(file)).head(shorten=not self.whole_rows)
+            rows = sum(not is_remark(line) for line in head)
+            if file is filled[0] or rows > sum(not is_remark(line) for line in self.head):
+                self.head, self.whole = head, whole and len(filled) == 1
+                self.head_path, self.head_file = file.path, self.origin(file)
+            if rows > 1:
+                break
+
+    @property
+    def head_size(self) -> int:
+        return sum(map(len, self.head)) + len(self.head)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of text there are."""
+        return (
+            self.head_size
+            if self.whole
+            else sum(file.size * EXPANSION[compression(file.path)] for file in self.files)
+        )
+
+    def copy(self, name: str, pieces: Iterable[tuple[str, Iterable[bytes]]]) -> File:
+        """Write a file for tasks to read, from the chunks of some named originals."""
+        path = os.path.join(tempfile.mkdtemp(dir=self.scratch), name)
+        lines, origins = 0, []
+        with open(path, "wb") as copy:
+            for origin, chunks in pieces:
+                origins.append((lines, origin))
+                for chunk in chunks:
+                    copy.write(chunk)
+                    lines += chunk.count(b"\n")
+        self.origins[path] = origins
+        return files.describe(path)
+
+    def recode(self, file: File, encoding: str) -> Iterator[bytes]:
+        lines = 1
+        with files.open_file(file) as stream:
+            # A lone surrogate marks what would not decode, and then will not encode: that finds its line.
+            text = io.TextIOWrapper(stream, encoding, errors="kiterank-mark")  # type: ignore[type-var]
+            try:
+                while chunk := text.read(CHUNK):
+                    yield chunk.encode()
+                    lines += chunk.count("\n")
+            except UnicodeError as error:
+                lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
+                raise BadInput(
+                    f"{self.origin(file)}:{lines}: not {encoding} text; check --encoding"
+                ) from None
+            finally:
+                text.detach()
+
+    def join(self) -> None:
+        """Make several files one, for a format whose lines have meaning only in order."""
+
+        def chunks(file: File) -> Iterator[bytes]:
+            with files.open_file(file) as stream:
+                yield from whole_lines(stream.read, CHUNK, self.origin(file))
+
+        if len(self.files) > 1:
+            self.files = [self.copy("joined", [(self.origin(file), chunks(file)) for file in self.files])]
+            self.read_head()
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """For reading `files` in this process: a complaint about a copy is made one about its original."""
+        try:
+            yield
+        except BadInput as error:
+            raise BadInput(self.locate(str(error), {})) from None
+
+    def locate(self, message: str, copies: Mapping[str, str]) -> str:
+        """A task's message, with the place that it starts with put in the user's terms."""
+        place = PLACE.match(message)
+        if not place:
+            return message
+        seen = next((original for copy, original in copies.items() if place[1].endswith(copy)), place[1])
+        file = next(
+            (file for file in self.files if files.plain_path(file.path) == files.plain_path(seen)), None
+        )
+        if file is None:
+            return message
+        rest = message[place.end() :]
+        line, start = int(place[2] or place[4] or 0), int(place[3] or 0)
+        if not line:
+            return f"{self.name if file.path in self.origins else file.path}: {rest}"
+        if start > FARTHEST_COUNT:
+            return f"{self.origin(file)}: line {line} after the one that holds byte {start}: {rest}"
+        line += lines_before(file, start)
+        first, name = max(
+            (origin for origin in self.origins.get(file.path, [(0, file.path)]) if origin[0] < line),
+            key=lambda origin: origin[0],
+        )
+        return f"{name}:{line - first}: {rest}"
+
+
+def place_of(message: str) -> tuple[str, int, int]:
+    """A key that puts tasks' messages in the order of the input."""
+    place = PLACE.match(message)
+    return (place[1], int(place[3] or 0), int(place[2] or place[4] or 0)) if place else ("", 0, 0)
+
+
+def plain_name(file: File) -> str:
+    return file.name[: len(file.name) - len(compression(file.name))]
+
+
+def lines_before(file: File, start: int) -> int:
+    """How many lines precede the split at `start`: those that have ended by then, and the one under way."""
+    if not start:
+        return 0
+    lines, last = 1, b""
+    with files.open_file(file) as stream:
+        for at in range(0, start, CHUNK):
+            chunk = stream.read(min(CHUNK, start - at))
+            lines += len(LINE_END.findall(chunk)) if b"\r" in chunk else chunk.count(b"\n")
+            lines -= last == b"\r" and chunk.startswith(b"\n")
+            last = chunk[-1:]
+        return lines - (last == b"\r" and stream.read(1) == b"\n")

@@ -1,0 +1,236 @@
+"""Reading a graph into arrays: clean chunks all at once, and any other through the reader in formats/graph.py."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from kitestream.arrays.messages import Array
+from kitestream.arrays.names import BATCH, Names, padded_words
+from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.graph import GraphReader
+from kitestream.formats.graph_lines import HEAVIEST, LIGHTEST, Row
+from kitestream.formats.layout import ENCODED_NAME, SOURCE, TARGET
+from kitestream.formats.source import BadLine, check_text
+
+CHUNK = 1 << 20
+TAB, NEWLINE, SPACE, QUOTE, HASH, PERCENT, COMMA, ZERO = b'\t\n "#%,0'
+SPARE = bytes(1024)
+LONGEST_NUMBER = 64
+NONE = np.empty(0, np.uint32)
+
+
+class Edges(NamedTuple):
+    """Links between ids. Every name that got an id is a page, whether or not a link has it."""
+
+    sources: Array
+    targets: Array
+    weights: Array | None
+    listed: Array = NONE  # The page that starts each line, while `layout.counts_sources`.
+
+
+class Fields(NamedTuple):
+    """A chunk's fields. `marks` holds the byte that ends each, and `firsts` the field that starts each line."""
+
+    text: Array
+    starts: Array
+    lengths: Array
+    marks: Array
+    firsts: Array
+
+    def column(self, number: int) -> tuple[Array, Array]:
+        width = len(self.starts) // len(self.firsts)
+        return self.starts[number::width], self.lengths[number::width]
+
+    def strings(self, number: int, allowed: bytes) -> Array:
+        """A column of short fields that hold only these bytes, as NumPy strings."""
+        starts, lengths = self.column(number)
+        require(lengths.max() <= LONGEST_NUMBER)
+        words = padded_words(self.text, starts, lengths, (int(lengths.max()) + 7) // 8)
+        require(not words.tobytes().translate(None, allowed + b"\0"))
+        return words.view(f"S{8 * words.shape[1]}")[:, 0]
+
+
+class NotClean(Exception):
+    """The chunk holds something that only the line-by-line reader understands."""
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise NotClean
+
+
+class BulkReader:
+    def __init__(self, reader: GraphReader) -> None:
+        self.reader = reader
+        self.layout = layout = reader.layout
+        self.names = Names()  # Whoever takes the edges may put an empty table here between two of them.
+        self.mark = SEPARATORS[layout.separator][0]
+        between = rb"[ \t]" if self.mark == SPACE else re.escape(SEPARATORS[layout.separator])
+        headers = [b"(?:%b)%b(?:%b)" % (SOURCE.pattern, between, TARGET.pattern)] * layout.guessed
+        headers += [between.join(map(re.escape, layout.columns))] * bool(layout.columns)
+        self.header = re.compile(b"\n(?:%b),*[ \t]*\n" % b"|".join(headers), re.I) if headers else None
+
+    def edges(self) -> Iterator[Edges]:
+        for chunk in self.reader.chunks():
+            try:
+                edges = self.read_clean(chunk)
+            except (NotClean, BadLine):
+                yield from self.from_rows(self.reader.read(chunk))
+            else:
+                yield edges
+        yield from self.from_rows(self.reader.finish())
+
+    def from_rows(self, rows: Iterable[Row]) -> Iterator[Edges]:
+        rows, listed = iter(rows), self.reader.listed
+        while some := list(islice(rows, BATCH)):
+            counts = [len(links) for _, links, _ in some]
+            names = [page for page, _, _ in some] + [link for _, links, _ in some for link in links] + listed
+            lengths = np.fromiter(map(len, names), np.int64, len(names))
+            ids = self.names.ids(
+                np.frombuffer(b"".join(names), np.uint8), np.cumsum(lengths) - lengths, lengths
+            )
+            pages, targets, listed_ids = np.split(ids, [len(some), len(some) + sum(counts)])
+            weights = [weight for _, _, weights in some for weight in weights or ()]
+            self.reader.seen["rows"] += len(some)
+            listed.clear()
+            yield Edges(
+                np.repeat(pages, counts),
+                targets,
+                np.array(weights) if self.layout.weighted else None,
+                listed_ids,
+            )
+
+    def read_clean(self, chunk: bytes) -> Edges:
+        """Every check comes before the first name is looked up, since that makes it a page."""
+        format = self.layout.format
+        require(format != "matrix" and not self.layout.dictionary and not self.reader.pending)
+        fields = self.cut(chunk)
+        edges = (
+            self.read_lists(chunk, fields)
+            if format in ("links", "adjacency")
+            else self.read_columns(chunk, fields)
+        )
+        self.reader.source.line += len(fields.firsts)
+        self.reader.seen["rows"] += len(fields.firsts)
+        if self.layout.undirected:
+            return both_ways(edges)
+        return edges._replace(sources=edges.targets, targets=edges.sources) if self.layout.reverse else edges
+
+    def cut(self, chunk: bytes) -> Fields:
+        layout, mark = self.layout, self.mark
+        require(not (layout.quotes and QUOTE in chunk))
+        if not chunk.isascii():
+            check_text(chunk)
+        whole = b"\n%b%b" % (chunk, SPARE)
+        text = np.frombuffer(whole, np.uint8)[1:]
+        body = text[: len(chunk)]
+        require(not (self.header and body.max() > ord("9") and self.header.search(whole)))
+        special = body <= SPACE
+        for extra in {mark, COMMA if layout.format == "links" else mark} - {TAB, SPACE}:
+            special |= body == extra
+        ends = np.flatnonzero(special)
+        marks = body.take(ends)
+        if mark == SPACE:
+            marks[marks == TAB] = SPACE
+        elif SPACE in chunk:
+            spaces = ends[marks == SPACE]
+            ends, marks = ends[marks != SPACE], marks[marks != SPACE]
+            # A space belongs to a name only inside it.
+            special[spaces] = False
+            require(spaces[0] and not special[spaces - 1].any() and not special[spaces + 1].any())
+        require(((marks == NEWLINE) | (marks == mark) | (marks == COMMA)).all())
+        starts = np.concatenate([[0], ends[:-1] + 1])
+        if HASH in chunk or PERCENT in chunk:
+            leads = body.take(starts)
+            marked = starts[(leads == HASH) | (leads == PERCENT)].tolist()
+            require(
+                not layout.comments
+                and layout.format != "mtx"
+                or all(ENCODED_NAME.match(chunk, at) for at in marked)
+            )
+        firsts = np.concatenate([[0], np.flatnonzero(marks[:-1] == NEWLINE) + 1])
+        return Fields(text, starts, ends - starts, marks, firsts)
+
+    def read_lists(self, chunk: bytes, fields: Fields) -> Edges:
+        text, starts, lengths, marks, firsts = fields
+        require(lengths.take(firsts).all())
+        if self.layout.format == "links":
+            # One separator a line, right after the page, and no list in quotes.
+            require(self.mark != COMMA and (marks.take(firsts) == self.mark).all())
+            require(np.count_nonzero(marks == self.mark) == len(firsts))
+            require(QUOTE not in chunk or QUOTE not in text.take(starts.take(firsts + 1)))
+            self.reader.seen["comma_lines"] += int(np.count_nonzero(marks.take(firsts + 1) == COMMA))
+        else:
+            require(not (self.layout.guessed and self.mark != COMMA and COMMA in chunk))
+        is_link = lengths > 0
+        is_link[firsts] = False
+        counts = np.add.reduceat(is_link, firsts, dtype=np.int64)
+        links = np.flatnonzero(is_link)
+        pages = self.names.ids(text, starts.take(firsts), lengths.take(firsts))
+        targets = self.names.ids(text, starts.take(links), lengths.take(links))
+        return Edges(np.repeat(pages, counts), targets, None, pages if self.reader.counts_sources else NONE)
+
+    def read_columns(self, chunk: bytes, fields: Fields) -> Edges:
+        layout = self.layout
+        width = len(fields.starts) // len(fields.firsts)
+        require(
+            len(fields.starts) == width * len(fields.firsts)
+            and (fields.marks[width - 1 :: width] == NEWLINE).all()
+        )
+        require(fields.lengths.all() and layout.needed <= width <= (layout.width or width))
+        if layout.format == "mtx":
+            return self.read_market(fields, width)
+        require(not (layout.guessed and self.mark != COMMA and COMMA in chunk))
+        require(layout.type < 0 or b"undirected" not in chunk.lower())
+        if layout.numeric:
+            fields.strings(layout.source, b"0123456789")
+            fields.strings(layout.target, b"0123456789")
+        digits = b"0123456789eE+-" + b"." * (not layout.decimal_comma)
+        weights = read_weights(fields.strings(layout.weight, digits)) if layout.weighted else None
+        sources, targets = (
+            self.names.ids(fields.text, *fields.column(end)) for end in (layout.source, layout.target)
+        )
+        return Edges(sources, targets, weights)
+
+    def read_market(self, fields: Fields, width: int) -> Edges:
+        header = self.reader.market.header
+        require(header.storage == "coordinate" and header.symmetry != "skew-symmetric")
+        require(width == 3 - (header.field == "pattern"))
+        last = b"%d" % header.rows
+        for column in (0, 1):
+            # An index is its page's name only if it has no leading zero.
+            starts, lengths = fields.column(column)
+            in_range = (lengths < len(last)) | (lengths == len(last)) & (
+                fields.strings(column, b"0123456789") <= last
+            )
+            require(in_range.all() and ZERO not in fields.text.take(starts))
+        values = np.ones(len(fields.firsts))
+        if width == 3:
+            values = read_weights(fields.strings(2, b"0123456789" + b".eE+-" * (header.field == "real")))
+        self.reader.market.entries += len(values)
+        sources, targets = (self.names.ids(fields.text, *fields.column(end))[values != 0] for end in (0, 1))
+        edges = Edges(sources, targets, values[values != 0] if self.layout.weighted else None)
+        return both_ways(edges) if header.symmetry == "symmetric" else edges
+
+
+def read_weights(strings: Array) -> Array:
+    try:
+        weights: Array = strings.astype(np.float64) + 0.0
+    except ValueError:
+        raise NotClean from None
+    require(((weights == 0) | (weights >= LIGHTEST) & (weights <= HEAVIEST)).all())
+    return weights
+
+
+def both_ways(edges: Edges) -> Edges:
+    sources, targets, weights, listed = edges
+    back = sources != targets
+    doubled = None if weights is None else np.concatenate([weights, weights[back]])
+    return Edges(
+        np.concatenate([sources, targets[back]]), np.concatenate([targets, sources[back]]), doubled, listed
+    )

@@ -1,0 +1,129 @@
+"""How a mapper deals a graph out to the partitions, which arrays/partition.py gathers.
+
+A page belongs to the partition that its name hashes to, and so do its out-links. A link's two ends
+travel apart, each to its own page's partition and in the same order. An end is its name's place among
+those that the partition got from this dealer. So a name crosses the shuffle only once for each dealer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from kitestream.arrays.bulk import NONE, Edges
+from kitestream.arrays.messages import SENDER, Array, Message, send
+from kitestream.arrays.names import NameList, Names
+from kitestream.mapreduce.partitioner import keys_for
+from kitestream.pagerank.kernel import group_starts
+from kitestream.pagerank.sizing import BASE, MB
+
+# A hand with this many links for each partition is worth its messages, and is still sorted in the cache.
+LINKS_PER_MESSAGE = 1 << 18
+# What a link takes while it waits and is dealt, and what a name takes in the table beside its words.
+LINK_BYTES, NAME_BYTES, WORD_BYTES = 80, 36, 10
+# Both sides copy a hand's names several times, so it has at most about this many words of them.
+WORDS_PER_HAND = 1 << 20
+dealer_numbers = count()
+
+
+def by_owner(owners: Array, partitions: int) -> list[Array]:
+    """For each partition, the indices of what it owns, in their first order."""
+    ends = np.cumsum(np.bincount(owners, minlength=partitions))
+    return np.split(np.argsort(owners, kind="stable"), ends[:-1])
+
+
+def joined(pieces: list[Edges]) -> Message:
+    weights = [piece.weights for piece in pieces if piece.weights is not None]
+    return {
+        "sources": np.concatenate([NONE, *(piece.sources for piece in pieces)]),
+        "targets": np.concatenate([NONE, *(piece.targets for piece in pieces)]),
+        "weights": np.concatenate([np.empty(0), *weights]),
+        "listed": np.concatenate([NONE, *(piece.listed for piece in pieces)]),
+    }
+
+
+class Dealer:
+    """Sends links a hand at a time, with the names that are new, until its table of names fills the memory."""
+
+    def __init__(self, partitions: int, memory: int) -> None:
+        self.partitions = partitions
+        self.room = memory * MB - BASE
+        self.hand_bytes = min(LINK_BYTES * LINKS_PER_MESSAGE * partitions, self.room // 4)
+        self.name = int(SENDER.lstrip("p")), next(dealer_numbers)
+        self.table = Names()
+        self.waiting: list[Edges] = []
+        self.links = self.hands = self.dealt_names = self.dealt_words = 0
+        self.owners, self.places = np.empty(0, np.uint16), np.empty(0, np.uint32)
+        self.owned = [0] * partitions
+
+    @property
+    def is_full(self) -> bool:
+        return NAME_BYTES * self.table.count + WORD_BYTES * self.table.words > self.room - self.hand_bytes
+
+    def add(self, edges: Edges) -> None:
+        self.waiting.append(edges)
+        self.links += len(edges.sources) + len(edges.listed)
+        waiting = LINK_BYTES * (self.links + self.table.count - self.dealt_names)
+        if waiting > self.hand_bytes or self.table.words - self.dealt_words > WORDS_PER_HAND:
+            self.deal()
+
+    def deal(self, is_last: bool = False) -> None:
+        """Send every partition its part of a hand, even an empty one: Hadoop ignores a reducer that gets nothing."""
+        edges = joined(self.waiting)
+        self.waiting, self.links = [], 0
+        names = self.table.since(self.dealt_names)
+        self.hands += 1
+        hand = {"hand": np.array([*self.name, self.hands]), "is_last": np.array(is_last)}
+        if self.partitions == 1:
+            send(b"0", "hand", **hand, words=names.words, widths=names.widths, **edges)
+        else:
+            owned = self.place_new_names()
+            for key, ids, part in zip(keys_for(self.partitions), owned, self.parts(**edges)):
+                mine = names.take(ids)
+                send(key, "hand", **hand, words=mine.words, widths=mine.widths, **part)
+        self.dealt_names, self.dealt_words = self.table.count, self.table.words
+
+    def place_new_names(self) -> list[Array]:
+        """Note their owners and places, and give for each partition which of them it owns."""
+        first, end = self.dealt_names, self.table.count
+        for array in self.owners, self.places:
+            array.resize(end, refcheck=False)
+        self.owners[first:] = self.table.owners(self.partitions, first)
+        owned = by_owner(self.owners[first:], self.partitions)
+        for number, ids in enumerate(owned):
+            self.places[first + ids] = np.arange(self.owned[number], self.owned[number] + len(ids))
+            self.owned[number] += len(ids)
+        return owned
+
+    def parts(self, sources: Array, targets: Array, weights: Array, listed: Array) -> Iterator[Message]:
+        """For each partition, the ends that lie on it, grouped by the partition of the other end."""
+        source_owners, target_owners = self.owners.take(sources), self.owners.take(targets)
+        starting, ending = by_owner(source_owners, self.partitions), by_owner(target_owners, self.partitions)
+        for number, lines in enumerate(by_owner(self.owners.take(listed), self.partitions)):
+            part = {"listed": self.places.take(listed.take(lines))}
+            for end, ids, links, far_owners in (
+                ("sources", sources, starting[number], target_owners),
+                ("targets", targets, ending[number], source_owners),
+            ):
+                far = far_owners.take(links)
+                order = np.argsort(far, kind="stable")
+                links, far = links.take(order), far.take(order)
+                starts = group_starts(far)
+                part |= {
+                    end: self.places.take(ids.take(links)),
+                    f"{end}_starts": starts,
+                    f"{end}_far": far.take(starts[:-1]),
+                }
+                if end == "sources":
+                    part["weights"] = weights.take(links) if len(weights) else weights
+            yield part
+
+
+def deal_preferences(lines: Sequence[bytes], partitions: int) -> None:
+    """Send each line of a personalization to its page's partition."""
+    table = Names()
+    ids = table.ids_of(NameList.from_bytes([line.partition(b"\t")[0] for line in lines]))
+    for key, chosen in zip(keys_for(partitions), by_owner(table.owners(partitions).take(ids), partitions)):
+        send(key, "preferred", text=np.frombuffer(b"\n".join([lines[at] for at in chosen]), np.uint8))

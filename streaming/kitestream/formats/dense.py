@@ -1,0 +1,160 @@
+"""Reading a dense matrix: rows as people type them, or as a spreadsheet, R or pandas saves them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kitestream.formats.fields import (
+    SEPARATORS,
+    count_up,
+    is_number,
+    read_number,
+    split_fields,
+    split_loosely,
+)
+from kitestream.formats.matrix import Number, is_remark
+from kitestream.formats.source import BadLine, Source, check_text
+from kitestream.mapreduce.errors import BadInput
+
+# What programs write where a number is missing. Such a field is a bad value, never a label or a comment.
+SHEET_ERROR = re.compile(rb"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+FRACTION = re.compile(rb"[-+$]?[\d.,]+(?:/\d+|%)|\$[\d.,]+")
+NO_NUMBER = re.compile(rb"[-+]?(?:nan|inf|infinity)|n/?a|null|" + SHEET_ERROR.pattern, re.IGNORECASE)
+
+
+def is_between_rows(line: bytes) -> bool:
+    return is_remark(line) and not SHEET_ERROR.match(line)
+
+
+def is_value(field: bytes) -> bool:
+    return is_number(field) or bool(NO_NUMBER.fullmatch(field) or FRACTION.fullmatch(field))
+
+
+class Dense(NamedTuple):
+    """How a dense matrix is written. Its rows have no numbers, so one task reads the whole file."""
+
+    separator: str
+    columns: int
+    preamble: int  # Lines before the first row: titles, and the column labels.
+    margin: int = 0  # Fields before a row's first number: empty ones, and its label.
+    labels: tuple[bytes, ...] = ()
+
+
+def find_dense(head: list[bytes]) -> Dense | None:
+    """The layout under which the first lines are a table of numbers, if there is one."""
+    lines = [(number, line) for number, line in enumerate(head) if not is_between_rows(line)][:12]
+    best, most = None, 0
+    # Comma before space, so that `1,2` is two numbers; the separator that finds most numbers wins.
+    for separator in SEPARATORS:
+        rows = [(number, split_loosely(line, separator, True)) for number, line in lines]
+        # A title holds at most one number, and a row at most one label.
+        wide = any(sum(map(is_number, fields[:4])) > 1 for _, fields in rows)
+        body = [at for at, (_, fields) in enumerate(rows) if is_row(fields, wide)]
+        numbers = sum(is_number(field) for at in body for field in rows[at][1][:200])
+        if numbers > most:
+            best, most = lay_out(separator, rows, body[0], head), numbers
+    return best
+
+
+def is_row(fields: list[bytes], wide: bool) -> bool:
+    filled = [field for field in fields[:200] if field]
+    if not wide:
+        return len(filled) == 1 and is_value(filled[0])
+    numbers = sum(map(is_value, filled))
+    return numbers > 0 and (numbers == len(filled) or numbers > 1 and 2 * numbers >= len(filled))
+
+
+def lay_out(separator: str, rows: list[tuple[int, list[bytes]]], first: int, head: list[bytes]) -> Dense:
+    def indent(fields: list[bytes]) -> int:
+        return next((at for at, field in enumerate(fields) if field), 0)
+
+    # A line as wide as the rows, with a number in it, is a damaged row and no title.
+    while (
+        first and len(rows[first - 1][1]) == len(rows[first][1]) and any(map(is_number, rows[first - 1][1]))
+    ):
+        first -= 1
+    top, *below = (fields for _, fields in rows[first:])
+    margin = min(indent(fields) for fields in (top, *below) if fields is top or len(fields) == len(top))
+    side = [fields[margin] for fields in below if len(fields) == len(top)]
+    labelled = bool(side) and are_labels(top[margin], top[margin + 1 :], side)
+    down = [top[margin], *side]
+    has_index = labelled or any(
+        leaves_corner(head[number], header[margin:], len(top) - margin, down)
+        for number, header in rows[:first]
+    )
+    first += labelled
+    margin += has_index or not any(map(is_value, down))
+    number, fields = rows[first]
+    columns = len(fields) - margin
+    above = [field for field in rows[first - 1][1] if field] if first else []
+    labels = tuple(above[-columns:]) if columns > 1 and len(above) in (columns, columns + 1) else ()
+    return Dense(separator, columns, number, margin, labels)
+
+
+def leaves_corner(line: bytes, header: list[bytes], width: int, down: list[bytes]) -> bool:
+    """Whether a header labels all columns but the first, where R and pandas then put the rows' numbers."""
+    if len(header) >= width > 1:
+        return not header[0] and all(header[1:])
+    return len(header) == width - 1 and line.startswith((b'"', b" ")) and len(down) > 1 and count_up(down)
+
+
+def are_labels(corner: bytes, across: list[bytes], down: list[bytes]) -> bool:
+    """Whether a first line with numbers in it labels the columns. It could be a row with a bad first value."""
+    if is_value(corner) or len(across) < (2 if corner else 1) or len(set(across)) < len(across):
+        return False
+    if not corner and not any(map(is_value, down)):
+        return True
+    return all(label == other for label, other in zip(across, down)) or count_up(across) and count_up(down)
+
+
+class DenseReader:
+    def __init__(self, source: Source) -> None:
+        head = source.head()[0]
+        layout = find_dense(head)
+        if layout is None:
+            raise no_matrix(source, head)
+        self.layout = layout
+        self.source = source
+        self.rows = 0
+        source.skip(layout.preamble)
+
+    def read(self, chunk: bytes) -> Iterator[tuple[int, bytes, list[Number]]]:
+        """Each row's number from 1, its label if it has one, and its values."""
+        separator, columns, _, margin, _ = self.layout
+        for line in self.source.lines(chunk):
+            if is_between_rows(line):
+                continue
+            self.rows += 1
+            try:
+                check_text(line)
+                fields = split_fields(line, separator, True)
+                if len(fields) - margin != columns:
+                    found = max(len(fields) - margin, 0)
+                    values_found = f"{found} value{'s' * (found != 1)}"
+                    raise BadLine(f"row {self.rows} has {values_found}, and the first row has {columns}")
+                if any(fields[: max(margin - 1, 0)]):
+                    raise BadLine("a value stands left of the first column")
+                values = [read_number(field, separator) for field in fields[margin:]]
+            except BadLine as cause:
+                self.source.reject(line, cause)
+                self.rows -= not counts_as_row(line, separator)
+            else:
+                yield self.rows, fields[margin - 1] if margin else b"", values
+
+
+def counts_as_row(line: bytes, separator: str) -> bool:
+    """A skipped line that held a value counts as a row of zeros, so that later rows keep their numbers."""
+    return not is_between_rows(line) and any(map(is_value, split_loosely(line, separator, True)))
+
+
+def no_matrix(source: Source, head: list[bytes]) -> BadInput:
+    for number, line in enumerate(head, 1):
+        if not is_remark(line):
+            try:
+                check_text(line)
+            except BadLine as cause:
+                return BadInput(source.complaint(line, cause, number))
+            return BadInput(source.complaint(line, "expected rows of numbers, or Matrix Market", number))
+    return BadInput(f"{source.name}: the input is empty")

@@ -1,0 +1,21 @@
+"""What the matrix formats share: dense.py, market.py and cells.py."""
+
+from __future__ import annotations
+
+import sys
+from typing import Union
+
+from kitestream.formats.fields import SEPARATOR_HINT
+
+Number = Union[int, float]
+Entry = tuple[int, int, Number]
+LARGEST_SIDE = 2**31 - 1
+
+# Integers are exact at any size, but Python refuses by default to convert more than 4300 digits.
+if hasattr(sys, "set_int_max_str_digits"):
+    sys.set_int_max_str_digits(0)
+
+
+def is_remark(line: bytes) -> bool:
+    """A comment, or a row that is empty but for separators."""
+    return line.lstrip()[:1] in b"#%" or not line.strip(b' \t,;"') or bool(SEPARATOR_HINT.fullmatch(line))

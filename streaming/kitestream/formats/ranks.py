@@ -1,0 +1,86 @@
+"""The formats in which a ranking is printed, and the orders they run in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from decimal import ROUND_HALF_UP, Context, Decimal
+from struct import pack
+
+from kitestream.mapreduce.errors import BadInput
+
+FORMATS = ("pairs", "nodes", "tsv", "csv")
+CSV_HEADER = b"page,rank\n"
+TEN_PLACES = Decimal("1e-10")
+JAVA_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
+# A name that already starts with quotes gets one more, so that readers can always take one off.
+FORMULA = re.compile(rb"'*[=+\-@]")
+PLAIN_NUMBER = re.compile(rb"[-+](?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+INTEGER = re.compile(rb"(-?)0*(\d+)")
+COMPLEMENT = bytes.maketrans(b"0123456789", b"9876543210")
+
+
+def ten_decimals(rank: float) -> bytes:
+    """As Java's %.10f: the shortest decimal form rounded half up, not the exact binary value."""
+    return format(Decimal(repr(rank)).quantize(TEN_PLACES, context=JAVA_ROUNDING), "f").encode()
+
+
+def guard(page: bytes) -> bytes:
+    """Keep a spreadsheet from running a name as a formula."""
+    return b"'" + page if FORMULA.match(page) and not PLAIN_NUMBER.fullmatch(page) else page
+
+
+def unguard(page: bytes) -> bytes:
+    return page[1:] if page.startswith(b"'") and FORMULA.match(page) else page
+
+
+def csv_field(page: bytes) -> bytes:
+    page = guard(page)
+    # A semicolon too, since it ends a cell for spreadsheets in much of Europe.
+    return b'"%b"' % page.replace(b'"', b'""') if re.search(rb'[",;]', page) else page
+
+
+# What stands before the name, between it and the rank, and after the rank.
+FIXED_FORMATS = {"pairs": (b"(", b",", b")\n"), "nodes": (b"", b": ", b"\n")}
+
+
+def line_writer(format: str) -> Callable[[bytes, float], bytes]:
+    if format in FIXED_FORMATS:
+        before, between, after = FIXED_FORMATS[format]
+        return lambda page, rank: before + page + between + ten_decimals(rank) + after
+    if format == "tsv":
+        return lambda page, rank: b"%b\t%r\n" % (page, rank)
+    if format == "csv":
+        return lambda page, rank: b"%b,%r\n" % (csv_field(page), rank)
+    raise BadInput(f"--format {format}: expected pairs, nodes, tsv or csv")
+
+
+def format_ranking(ranking: Iterable[tuple[bytes, float]], format: str) -> Iterator[bytes]:
+    """The lines of a whole result, from pages that are already in order."""
+    write = line_writer(format)
+    if format == "csv":
+        yield CSV_HEADER
+    for page, rank in ranking:
+        yield write(page, rank)
+
+
+def rank_key(page: bytes, rank: float) -> bytes:
+    """Bytes that sort from the highest rank down, and equal ranks by name.
+
+    Hadoop's numeric comparator knows no exponents, but a double that is not negative sorts as its bits do.
+    """
+    return b"%016x%b" % (0xFFFF_FFFF_FFFF_FFFF - int.from_bytes(pack(">d", rank), "big"), page)
+
+
+def node_key(page: bytes) -> bytes:
+    """Bytes that sort whole numbers by value, and other names after them."""
+    number = INTEGER.fullmatch(page)
+    if not number:
+        return b"2" + page
+    magnitude = b"%09d%b" % (len(number[2]), number[2])
+    return (b"0" + magnitude.translate(COMPLEMENT) if number[1] else b"1" + magnitude) + page
+
+
+def default_format(convention: str) -> str:
+    """Ranks that add up to 1 are too small for ten decimals."""
+    return "tsv" if convention == "probability" else "pairs"

@@ -1,0 +1,182 @@
+"""One split of a user's file: its lines, where they are, and what becomes of the bad ones."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedIOBase
+
+from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.protocol import note, note_text, quoted
+
+BOM = b"\xef\xbb\xbf"
+HEAD_BYTES = 1 << 16
+HEAD_LINES = 40
+LONG_LINE = 1 << 20
+LONGEST_LINE = 256 << 20
+REPORTED_LINES = 5
+NOT_TEXT = "not UTF-8 text; name its encoding with --encoding (utf-16, cp1252, gb18030, ...)"
+
+
+class BadLine(ValueError):
+    """The cause of one line's being unreadable."""
+
+
+def check_text(line: bytes) -> None:
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        raise BadLine(NOT_TEXT) from None
+    if b"\0" in line:
+        raise BadLine(f"a NUL byte, so {NOT_TEXT}")
+
+
+def fragments(read: Callable[[int], bytes], size: int) -> Iterator[bytes]:
+    """Chunks of about `size` bytes that end in LF, except inside a long line. As in Hadoop, CR ends a line too."""
+    held: list[bytes] = []
+    while block := read(size):
+        # A CR at the very end may be half of a CRLF.
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if not end and len(held) * size > LONG_LINE:
+            end = len(block) - 1
+        if end:
+            chunk, held = b"".join([*held, memoryview(block)[:end]]), [block[end:]]
+            del block
+            yield unix_lines(chunk)
+        else:
+            held.append(block)
+    if rest := unix_lines(b"".join(held)):
+        yield rest if rest.endswith(b"\n") else rest + b"\n"
+
+
+def join_fragments(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    held: list[bytes] = []
+    for chunk in chunks:
+        held.append(chunk)
+        if chunk.endswith(b"\n"):
+            chunk, held = b"".join(held), []
+            yield chunk
+        elif sum(map(len, held)) > LONGEST_LINE:
+            raise BadInput(f"{name}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
+
+
+def whole_lines(read: Callable[[int], bytes], size: int, name: str) -> Iterator[bytes]:
+    """Chunks of about `size` bytes that end in LF."""
+    return join_fragments(fragments(read, size), name)
+
+
+def shortened(line: bytes) -> bytes:
+    """The start of a long line, as a line that could stand by itself."""
+    start = re.sub(rb"[\xc0-\xff][\x80-\xbf]*\Z", b"", line[:LONG_LINE])
+    return start + b'"' if start.count(b'"') % 2 else start
+
+
+def unix_lines(chunk: bytes) -> bytes:
+    return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
+
+
+class Source:
+    """Reads a split in chunks, and knows each line's place.
+
+    A later split cannot know its line numbers, so its places read `file@byte+line`, which the Master
+    turns into a line number.
+    """
+
+    def __init__(
+        self,
+        stream: BufferedIOBase,
+        name: str,
+        start: int = 0,
+        max_bad_lines: int = 0,
+        size: int = HEAD_BYTES,
+    ) -> None:
+        self.name = name
+        self.start = start
+        self.max_bad_lines = max_bad_lines
+        self.bad_lines = 0
+        self.skipped: list[str] = []
+        self.line = 0
+        self.unread: list[bytes] = []
+        # A byte-order mark may stand anywhere, since people join files with `cat`.
+        self.chunks = (
+            chunk.replace(BOM, b"") if BOM[:1] in chunk else chunk for chunk in fragments(stream.read, size)
+        )
+
+    @staticmethod
+    def of_task(max_bad_lines: int = 0, size: int = HEAD_BYTES) -> Source:
+        """The split on this script's standard input."""
+        name = os.environ.get("mapreduce_map_input_file", "standard input")  # noqa: SIM112
+        start = int(os.environ.get("mapreduce_map_input_start", 0))  # noqa: SIM112
+        assert isinstance(sys.stdin.buffer, BufferedIOBase)
+        return Source(sys.stdin.buffer, name, start, max_bad_lines, size)
+
+    def head(self, shorten: bool = False) -> tuple[list[bytes], bool]:
+        """The first lines, left unread, and whether they are all there is. The same for any chunk size.
+
+        With `shorten`, the start of a long line is the last.
+        """
+        text = b"".join(self.unread)
+        more = self.chunks if shorten else join_fragments(self.chunks, self.name)
+        lines: list[bytes] = []
+        at = filled = 0
+        whole = False
+        while at < HEAD_BYTES or (filled < HEAD_LINES and at < HEAD_BYTES << 6):
+            end = text.find(b"\n", at)
+            if shorten and (len(text) if end < 0 else end) - at > LONG_LINE:
+                lines.append(shortened(text[at:]))
+                break
+            if end >= 0:
+                lines.append(text[at:end])
+                filled += text[at] not in b"#%\n"
+                at = end + 1
+            elif (chunk := next(more, None)) is None:
+                whole = True
+                break
+            else:
+                text += chunk
+        self.unread = [text] if text else []
+        return lines, whole
+
+    def skip(self, lines: int) -> None:
+        """Pass over the first lines of the head."""
+        if lines:
+            rest = self.unread.pop().split(b"\n", lines)[-1]
+            self.unread = [rest] if rest else []
+            self.line += lines
+
+    def read_fragments(self) -> Iterator[bytes]:
+        while self.unread:
+            yield self.unread.pop()
+        yield from self.chunks
+
+    def read_chunks(self) -> Iterator[bytes]:
+        """The rest, in chunks of whole lines. Whoever takes one counts its lines, through `lines` or `line`."""
+        return join_fragments(self.read_fragments(), self.name)
+
+    def lines(self, chunk: bytes) -> Iterator[bytes]:
+        for self.line, line in enumerate(chunk[:-1].split(b"\n"), self.line + 1):  # noqa: B020
+            yield line
+
+    def complaint(self, text: bytes, cause: object, line: int = 0) -> str:
+        place = f"@{self.start}+" if self.start else ":"
+        return f"{self.name}{place}{line or self.line}: {cause}: {quoted(text)}"
+
+    def reject(self, text: bytes, cause: object, line: int = 0) -> None:
+        """Skip the current line as bad, if the user allows that many."""
+        self.bad_lines += 1
+        message = self.complaint(text, cause, line)
+        if self.bad_lines > self.max_bad_lines:
+            raise BadInput(too_many(message, self.max_bad_lines))
+        if self.bad_lines <= REPORTED_LINES:
+            self.skipped.append(message)
+
+    def report(self) -> None:
+        note(bad_lines=self.bad_lines)
+        for message in self.skipped:
+            note_text("skipped", message)
+
+
+def too_many(message: str, allowed: int) -> str:
+    return f"{message} (more bad lines than --max-bad-lines {allowed})" if allowed else message

@@ -1,0 +1,1 @@
+"""The Streaming protocol: records, counters, the partitioner and errors."""

@@ -1,0 +1,1 @@
+"""What PageRank's scripts share."""

@@ -1,0 +1,165 @@
+"""Running one task: real processes in a real pipe, every exit status checked."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import re
+import signal
+import subprocess
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from functools import lru_cache
+from typing import IO, Union
+
+from kitestream.mapreduce.errors import EngineFailure
+from kitestream.runtime.counters import Notes, TaskFailure
+
+BROKEN_PIPE = (-signal.SIGPIPE, 128 + signal.SIGPIPE)
+Stdin = Union[IO[bytes], Iterable[bytes], None]
+
+
+def sort_command(memory: int, folder: str, order: Sequence[str] = ("-s",)) -> list[str]:
+    """Sorts by key alone, as bytes, given LC_ALL=C. `order` says what becomes of values with equal keys."""
+    return ["sort", "-t", "\t", "-k1,1", *order, "-S", f"{memory}M", "-T", folder]
+
+
+@lru_cache(maxsize=1)
+def tuning() -> dict[str, str]:
+    """Variables that only change speed, each unless the user has set it."""
+    # Scripts make and free arrays all the time. With these, glibc keeps the memory and uses huge pages.
+    malloc = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 64 << 20}
+    wanted = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{key}={value}" for key, value in malloc.items())}
+    with suppress(OSError), open("/proc/cpuinfo") as cpu:
+        # On AMD's Zen 4, NumPy's AVX-512 sort takes five times as long as its AVX2 one.
+        if re.search(r"AuthenticAMD\ncpu family\s*: 25\n", cpu.read(200)):
+            wanted["NPY_DISABLE_CPU_FEATURES"] = "X86_V4 AVX512_ICL AVX512_SPR"
+    return {key: value for key, value in wanted.items() if key not in os.environ}
+
+
+def task_environment(
+    job: str, number: int, reducers: int, is_map: bool, threads: int, memory: int
+) -> dict[str, str]:
+    """What Hadoop would tell a task, and how many cores and MB its script may use."""
+    return {
+        **tuning(),
+        "LC_ALL": "C",
+        "OPENBLAS_NUM_THREADS": str(threads),
+        "kiterank_threads": str(threads),
+        "kiterank_memory": str(memory),
+        "mapreduce_job_id": job,
+        "mapreduce_job_reduces": str(reducers),
+        "mapreduce_task_ismap": str(is_map).lower(),
+        "mapreduce_task_partition": str(number),
+    }
+
+
+class Pipes:
+    """Runs pipes, from any number of threads, and can end them all at once."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.running: set[subprocess.Popen[bytes]] = set()
+        self.stopped = False
+        # A safe path would hide `kitestream` from the scripts, and without bytecode each start compiles it anew.
+        unwanted = ("PYTHONSAFEPATH", "PYTHONDONTWRITEBYTECODE")
+        self.inherited = {key: value for key, value in os.environ.items() if key not in unwanted}
+
+    def stop(self) -> None:
+        with self.lock:
+            self.stopped = True
+            for process in self.running:
+                kill(process)
+
+    def run(
+        self,
+        commands: Sequence[Sequence[str]],
+        stdin: Stdin,
+        stdout: IO[bytes],
+        env: Mapping[str, str],
+        cwd: str,
+    ) -> Notes:
+        """`stdin` is an open file, or chunks to pour in. Raises TaskFailure, or what reading the chunks raised."""
+        processes: list[subprocess.Popen[bytes]] = []
+        poured = stdin is not None and not hasattr(stdin, "fileno")
+        with ExitStack() as stack:
+            # A pipe rather than a file, so that a task can still say that the disk is full.
+            ours, theirs = os.pipe()
+            notes = Notes()
+            listener = stack.enter_context(ThreadPoolExecutor(1))
+            heard = listener.submit(listen, ours, notes)
+            log = stack.enter_context(open(theirs, "wb"))
+            source = subprocess.PIPE if poured else subprocess.DEVNULL if stdin is None else stdin
+            for at, command in enumerate(commands, 1):
+                with self.lock:
+                    if self.stopped:
+                        raise EngineFailure("stopped")
+                    # A session of its own, so that its children die with it and Ctrl-C reaches only us.
+                    process = subprocess.Popen(
+                        command,
+                        stdin=source,  # type: ignore[arg-type]
+                        stdout=stdout if at == len(commands) else subprocess.PIPE,
+                        stderr=log,
+                        env={**self.inherited, **env},
+                        cwd=cwd,
+                        bufsize=0,
+                        start_new_session=True,
+                    )
+                    self.running.add(process)
+                stack.callback(self.reap, process)
+                if processes and processes[-1].stdout:
+                    processes[-1].stdout.close()
+                processes.append(process)
+                if process.stdout:
+                    source = widen(process.stdout)
+            if stdin is not None and processes[0].stdin:
+                pour(stdin, widen(processes[0].stdin))
+            statuses = [process.wait() for process in processes]
+        said = heard.result()
+        # To `sort`, 2 means any trouble; to a script it means bad input.
+        statuses = [
+            1 if (status, command[0]) == (2, "sort") else status
+            for status, command in zip(statuses, commands)
+        ]
+        if any(statuses):
+            # A process that lost its reader is a victim; the cause lies further down the pipe.
+            causes = [status for status in statuses if status and status not in BROKEN_PIPE]
+            raise TaskFailure(
+                causes[0] if causes else 1, said or ("" if causes else "it left its input unread")
+            )
+        return notes
+
+    def reap(self, process: subprocess.Popen[bytes]) -> None:
+        with self.lock:
+            kill(process)
+            self.running.discard(process)
+        process.wait()
+
+
+def listen(pipe: int, notes: Notes) -> str:
+    with open(pipe, "rb") as log:
+        return notes.read_log(log)
+
+
+def kill(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def widen(pipe: IO[bytes]) -> IO[bytes]:
+    """A megabyte instead of 64 KB, where Linux allows it, saves most of the switching between processes."""
+    with suppress(OSError, AttributeError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
+    return pipe
+
+
+def pour(chunks: Iterable[bytes], pipe: IO[bytes]) -> None:
+    # If the reader stops early, its exit status says why.
+    with suppress(BrokenPipeError), pipe:
+        for chunk in chunks:
+            rest = memoryview(chunk)
+            while rest:
+                rest = rest[pipe.write(rest) :]

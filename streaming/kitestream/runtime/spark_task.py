@@ -1,0 +1,214 @@
+"""A step's mappers and reducers as Spark tasks: the same pipes as on the local engine, fed from an RDD.
+
+An element is a part's number with a chunk of whole lines, or with the task's report. Reports travel with the
+data, so a task that Spark runs twice counts once. So do failures, which Spark would otherwise try again.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, Union
+
+from pyspark import SparkFiles
+
+from kitestream.mapreduce.errors import Trouble
+from kitestream.runtime.counters import Notes, TaskFailure
+from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
+from kitestream.runtime.splits import CHUNK, Split, compression, unpacked
+
+
+class Report(NamedTuple):
+    notes: Notes
+    size: int = 0  # The bytes of the task's part.
+    failure: Trouble | None = None
+
+
+class Dealt(NamedTuple):
+    """What a mapper sends to a reducer, as opposed to what the reducer gets from an earlier step's part."""
+
+    content: bytes | Report
+
+
+Element = tuple[int, Union[bytes, Report, Dealt]]
+
+
+class Job(NamedTuple):
+    """What every task of a step knows. Commands run in a folder that holds `links`."""
+
+    name: str
+    mapper: list[list[str]]
+    reducer: list[str]
+    mappers: int
+    reducers: int
+    memory: int  # The MB for `sort`.
+    script_memory: int
+    cores: int  # How many the step's tasks share, where that is known.
+    links: dict[str, str]  # To absolute paths, or to the names of files that Spark shipped.
+
+    def map_file(self, number: int, split: Split, shipped: str) -> Iterator[Element]:
+        """A split of a file that this machine has, under the name `shipped`."""
+        return self.map_chunks(number, split, read_split(split, SparkFiles.get(shipped)))
+
+    def map_bytes(self, number: int, split: Split, raw: Iterable[bytes]) -> Iterator[Element]:
+        """A split whose bytes the JVM reads."""
+        return self.map_chunks(number, split, unpack(split, raw) if compression(split.path) else raw)
+
+    def map_part(self, number: int, path: str, elements: Iterable[Element]) -> Iterator[Element]:
+        """A part of an earlier step's output."""
+        return self.map_chunks(number, Split(path, 0, 0), (chunk for _, chunk in only_lines(elements)))
+
+    def map_chunks(self, number: int, split: Split, chunks: Iterable[bytes]) -> Iterator[Element]:
+        env = {"mapreduce_map_input_file": split.path, "mapreduce_map_input_start": str(split.start)}
+        with self.folder() as folder:
+            report = self.run(self.mapper, chunks, folder, number, True, env)
+            if not self.reducers:
+                yield from part(number, f"{folder}/_output", report)
+            elif report.failure:
+                yield from ((reducer, Dealt(report)) for reducer in range(self.reducers))
+            else:
+                for reducer in range(self.reducers):
+                    path = f"{folder}/_map.{reducer}" if self.reducers > 1 else f"{folder}/_output"
+                    yield from ((reducer, Dealt(chunk)) for chunk in read_chunks(path))
+                yield number % self.reducers, Dealt(report)
+
+    def reduce(self, number: int, elements: Iterable[Element]) -> Iterator[Element]:
+        with self.folder() as folder:
+            reports = []
+            with open(f"{folder}/_input", "wb") as shuffled, open(f"{folder}/_side", "wb") as side:
+                for _, content in elements:
+                    if isinstance(content, bytes):
+                        side.write(content)
+                    elif isinstance(content, Dealt) and isinstance(content.content, bytes):
+                        shuffled.write(content.content)
+                    elif isinstance(content, Dealt) and isinstance(content.content, Report):
+                        reports.append(content.content)
+            report = Report(Notes(), failure=first_failure(reports))
+            # Hadoop throws away all that a reducer without input says.
+            if not report.failure and os.path.getsize(f"{folder}/_input"):
+                commands = [[*sort_command(self.memory, "."), "_input"], self.reducer]
+                report = self.run(commands, None, folder, number, False, {"kiterank_side": f"{folder}/_side"})
+            for earlier in reports:
+                report.notes.add(earlier.notes)
+            yield from part(number, f"{folder}/_output", report)
+
+    @contextmanager
+    def folder(self) -> Iterator[str]:
+        with temporary_folder() as folder:
+            for name, target in self.links.items():
+                os.symlink(SparkFiles.get(target), f"{folder}/{name}")
+            open(f"{folder}/_output", "wb").close()
+            yield folder
+
+    def run(
+        self,
+        commands: list[list[str]],
+        stdin: Stdin,
+        folder: str,
+        number: int,
+        is_map: bool,
+        env: dict[str, str],
+    ) -> Report:
+        threads = max(1, self.cores // (self.mappers if is_map else self.reducers))
+        env = {
+            **task_environment(self.name, number, self.reducers, is_map, threads, self.script_memory),
+            **env,
+        }
+        # Spark's own archives would only slow each import down.
+        path = [entry for entry in os.getenv("PYTHONPATH", "").split(":") if os.path.isdir(entry)]
+        env["PYTHONPATH"] = ":".join(["libraries"] * ("libraries" in self.links) + path)
+        pipes = Pipes()
+        try:
+            with open(f"{folder}/_output", "wb") as output, ending_with_executor(pipes):
+                notes = pipes.run(commands, stdin, output, env, folder)
+        except Trouble as failure:
+            if isinstance(failure, TaskFailure) and failure.exit_status < 0:
+                raise  # A script that was killed may do better the next time.
+            return Report(Notes(), failure=failure)
+        except (FileNotFoundError, PermissionError) as error:
+            if error.filename not in (command[0] for command in commands):
+                raise
+            return Report(Notes(), failure=TaskFailure(127, f"{error.filename}: {error.strerror}"))
+        return Report(notes, os.path.getsize(f"{folder}/_output"))
+
+
+def temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """On one of Spark's own disks, which it clears when the application ends."""
+    disks = os.environ["SPARK_LOCAL_DIRS"].split(",")
+    return tempfile.TemporaryDirectory(prefix="kiterank-", dir=disks[os.getpid() % len(disks)])
+
+
+@contextmanager
+def ending_with_executor(pipes: Pipes) -> Iterator[None]:
+    """When its JVM ends, PySpark hangs up on its own processes, but scripts have sessions of their own."""
+
+    def hang_up(number: int, _frame: object) -> None:
+        pipes.stop()
+        os._exit(128 + number)
+
+    before = signal.signal(signal.SIGHUP, hang_up)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
+def read_split(split: Split, path: str) -> Iterator[bytes]:
+    if not compression(split.path):
+        yield from split._replace(path=path).chunks()
+        return
+    with open(path, "rb") as file, unpacked(file, split.path) as text:
+        yield from iter(lambda: text.read(CHUNK), b"")
+
+
+def unpack(split: Split, raw: Iterable[bytes]) -> Iterator[bytes]:
+    with temporary_folder() as folder:
+        with open(f"{folder}/archive", "wb") as archive:
+            archive.writelines(raw)
+        yield from read_split(split, archive.name)
+
+
+def read_chunks(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK):
+            yield chunk if chunk.endswith(b"\n") else chunk + (file.readline() or b"\n")
+
+
+def part(number: int, path: str, report: Report) -> Iterator[Element]:
+    if not report.failure:
+        yield from ((number, chunk) for chunk in read_chunks(path))
+    yield number, report
+
+
+def adopt_file(number: int, shipped: str) -> Iterator[Element]:
+    """A part that an earlier run left, as if a task had just written it."""
+    path = SparkFiles.get(shipped)
+    return part(number, path, Report(Notes(), os.path.getsize(path)))
+
+
+def adopt_bytes(number: int, raw: Iterable[bytes]) -> Iterator[Element]:
+    with temporary_folder() as folder:
+        with open(f"{folder}/part", "wb") as copy:
+            copy.writelines(raw)
+        yield from adopt_file(number, copy.name)
+
+
+def only_lines(elements: Iterable[Element]) -> Iterator[tuple[int, bytes]]:
+    return ((number, content) for number, content in elements if isinstance(content, bytes))
+
+
+def only_reports(elements: Iterable[Element]) -> Iterator[tuple[int, Report]]:
+    return ((number, content) for number, content in elements if isinstance(content, Report))
+
+
+def first_failure(reports: Iterable[Report]) -> Trouble | None:
+    """The same one in whatever order the reports came."""
+    return min((report.failure for report in reports if report.failure), key=str, default=None)
+
+
+def same(number: int) -> int:
+    """The partitioner: an element's key is its partition. Spark joins parts only under one and the same."""
+    return number

@@ -1,0 +1,83 @@
+"""Cutting local files into splits as Hadoop does, and pouring one into a mapper."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from typing import IO, NamedTuple
+
+from kitestream.mapreduce.errors import BadInput
+
+CHUNK = 1 << 20
+LINE_END = re.compile(rb"\r\n|\r|\n")
+
+
+def compression(path: str) -> str:
+    return next((ending for ending in (".gz", ".bz2") if path.lower().endswith(ending)), "")
+
+
+def damaged_archive(path: str, cause: object) -> BadInput:
+    return BadInput(f"{path}: the archive is truncated or damaged ({cause}); fetch it again")
+
+
+@contextmanager
+def unpacked(stream: BufferedIOBase, path: str) -> Iterator[BufferedIOBase]:
+    """A file's text as bytes, unpacked if its name ends in .gz or .bz2."""
+    if not compression(path):
+        yield stream
+        return
+    try:
+        with gzip.open(stream) if compression(path) == ".gz" else bz2.open(stream) as text:
+            yield text
+    except (EOFError, zlib.error, OSError) as error:
+        if getattr(error, "errno", None):  # The unpackers' own OSErrors have no number.
+            raise
+        raise damaged_archive(path, error) from None
+
+
+class Split(NamedTuple):
+    """The lines that start after `start`, up to the one that starts at `end`. The first split also has line 1."""
+
+    path: str
+    start: int
+    end: int
+
+    def byte_range(self) -> tuple[int, int]:
+        with open(self.path, "rb") as file:
+            return next_line(file, self.start) if self.start else 0, next_line(file, self.end)
+
+    def chunks(self) -> Iterator[bytes]:
+        with open(self.path, "rb") as file, unpacked(file, self.path) as text:
+            if compression(self.path):
+                yield from iter(lambda: text.read(CHUNK), b"")
+                return
+            first, last = self.byte_range()
+            file.seek(first)
+            for at in range(first, last, CHUNK):
+                yield file.read(min(CHUNK, last - at))
+
+
+def next_line(file: IO[bytes], at: int) -> int:
+    """Where the first line after byte `at` starts."""
+    file.seek(at)
+    while block := file.read(1 << 16):
+        if block.endswith(b"\r"):
+            block += file.read(1)
+        if end := LINE_END.search(block):
+            return at + end.end()
+        at += len(block)
+    return at
+
+
+def cut(files: list[tuple[str, int]], goal: int) -> list[Split]:
+    """Splits of about `goal` bytes, from paths and sizes. An archive is one split, and so is an empty file."""
+    splits = []
+    for path, size in files:
+        pieces = 1 if compression(path) else max(1, round(size / goal))
+        splits += [Split(path, size * at // pieces, size * (at + 1) // pieces) for at in range(pieces)]
+    return splits

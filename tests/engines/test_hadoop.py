@@ -1,0 +1,141 @@
+"""Short runs on real HDFS and YARN. The long ones are in test_hadoop_references.py and test_hadoop_faults.py."""
+
+import gzip
+import shutil
+
+import pytest
+
+from oracle import ranked
+from support import ADD, BARE_PYTHON, DATA, IMPORTS, TEXT, WORDS, kiterank
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_courses_sequence_with_one_iteration(hadoop, place, tmp_path):
+    expected = ranked(IMPORTS, tmp_path, iterations=1).decode()
+    kiterank("put", IMPORTS, f"{place}/input/imports.txt", env=hadoop.env)
+    words = [
+        "pagerank",
+        f"{place}/input/imports.txt",
+        "--iterations",
+        1,
+        "--work",
+        place,
+        "--output",
+        f"{place}/Final",
+    ]
+    assert "181 pages, 1093 links" in kiterank(*words, env=hadoop.env).stderr
+    assert hadoop.run("hdfs", "dfs", "-cat", f"{place}/Final/part-r-00000").stdout == expected
+    marks = hadoop.run("hdfs", "dfs", "-ls", f"{place}/*/_SUCCESS").stdout
+    assert [line.split("/")[-2] for line in marks.splitlines()] == ["Data0", "Data1", "Final"]
+    assert "give --overwrite" in kiterank(*words, env=hadoop.env, status=2).stderr
+    kiterank("get", f"{place}/Final", tmp_path / "got here", env=hadoop.env)
+    assert (tmp_path / "got here").read_text() == expected
+
+
+def test_blocks_on_workers_without_numpy_and_a_skipped_line_in_a_later_split(hadoop, tmp_path):
+    path = tmp_path / "a graph, 100%.txt"
+    path.write_text("".join(f"{n}\t{n * n % 9001}\n" for n in range(9000)) + "a\tb\tc\n")
+    words = [
+        "pagerank",
+        path,
+        "--format",
+        "edges",
+        "--stages",
+        "blocks",
+        "--max-bad-lines",
+        1,
+        "--mappers",
+        2,
+    ]
+    done = kiterank(*words, "--engine", "hadoop", "--python", BARE_PYTHON, env=hadoop.env)
+    assert done.stdout.encode() == ranked(path, tmp_path, format="edges", max_bad_lines=1)
+    assert f"skipped {path}:9001: expected 2" in done.stderr
+
+
+@pytest.mark.cluster
+def test_a_bad_line_is_reported_in_the_scripts_own_words(hadoop, tmp_path):
+    path = tmp_path / "graph.txt.gz"
+    path.write_bytes(gzip.compress(b"a b\na c\n" * 20000 + b"caf\xe9 b\n"))
+    said = kiterank("pagerank", path, "--engine", "hadoop", env=hadoop.env, status=2).stderr
+    assert said.splitlines()[-1].startswith(f"kiterank: {path}:40001: not UTF-8 text")
+
+
+def test_the_local_engine_and_hadoop_agree_on_a_users_job(hadoop, tmp_path):
+    (tmp_path / "in.txt").write_bytes(TEXT.encode())
+    words = [
+        "stream",
+        tmp_path / "in.txt",
+        "--mapper",
+        WORDS,
+        "--combiner",
+        ADD,
+        "--reducer",
+        ADD,
+        "--reducers",
+        2,
+    ]
+    local, real = kiterank(*words), kiterank(*words, "--engine", "hadoop", env=hadoop.env)
+    assert real.stdout == local.stdout and "counter Words, lines: 5" in real.stderr
+
+
+def test_a_dry_run_shows_the_streaming_command_with_the_users_settings(hadoop):
+    words = [
+        "--engine",
+        "hadoop",
+        "--queue",
+        "lab",
+        "--define",
+        "mapreduce.map.memory.mb=777",
+        "--python",
+        "/opt/my py/python",
+    ]
+    printed = kiterank("pagerank", IMPORTS, *words, "--dry-run", env=hadoop.env).stdout
+    jobs = [line for line in printed.splitlines() if f"hadoop jar {hadoop.streaming_jar}" in line]
+    wanted = ("queuename=lab", "mapreduce.map.memory.mb=777", '"/opt/my py/python"')
+    assert len(jobs) == 12 and all(text in job for job in jobs for text in wanted)
+
+
+def site_with(hadoop, folder, settings, final=False):
+    """The environment for a client whose site sets these."""
+    site = shutil.copytree(hadoop.home / "etc/hadoop", folder / "site") / "mapred-site.xml"
+    properties = "".join(
+        f"<property><name>{key}</name><value>{value}</value><final>{str(final).lower()}</final></property>"
+        for key, value in settings.items()
+    )
+    site.write_text(site.read_text().replace("</configuration>", f"{properties}</configuration>"))
+    return {**hadoop.env, "HADOOP_CONF_DIR": str(site.parent)}
+
+
+HOSTILE_SITE = {
+    "mapreduce.input.linerecordreader.line.maxlength": 5,
+    "mapreduce.input.pathFilter.class": "org.apache.hadoop.fs.NoSuchFilter",
+    "textinputformat.record.delimiter": ",",
+    "stream.map.input.ignoreKey": "false",
+    "stream.map.output.field.separator": "1",
+    "stream.reduce.input.field.separator": ":",
+    "stream.num.map.output.key.fields": 2,
+    "mapreduce.job.output.key.comparator.class": "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
+    "mapreduce.partition.keycomparator.options": "-r",
+    "mapreduce.output.fileoutputformat.compress": "true",
+}
+
+
+def test_a_sites_own_settings_change_no_result(hadoop, tmp_path):
+    done = kiterank(
+        "square",
+        DATA / "kite.txt",
+        "--engine",
+        "hadoop",
+        "--output-format",
+        "cells",
+        env=site_with(hadoop, tmp_path, HOSTILE_SITE),
+    )
+    assert done.stdout == (DATA / "kite.square.cells").read_text()
+
+
+def test_a_setting_that_the_site_made_final_stops_the_job(hadoop, tmp_path):
+    # In the local runner, tasks read the client's site files, as workers read their own.
+    site = site_with(hadoop, tmp_path, {"mapreduce.input.linerecordreader.line.maxlength": 5}, final=True)
+    words = ["pagerank", IMPORTS, "--engine", "hadoop", "--define", "mapreduce.framework.name=local"]
+    assert "line.maxlength to '5' whatever a job asks" in kiterank(*words, env=site, status=2).stderr

@@ -1,0 +1,263 @@
+"""Graphs as people save and type them: read rightly, or refused with the cause and the option that settles it."""
+
+import bz2
+import gzip
+
+import pytest
+
+from kiterank.options import GraphOptions
+from kiterank.sniff.graph import open_graph
+from kitestream.mapreduce.errors import BadInput
+from oracle import ranked
+
+TRIANGLE = "a>b a>c b>c c>a"
+NUMBERED = "1>2 1>3 2>3 3>1"
+
+
+def read(path, **options):
+    with open_graph(str(path), GraphOptions(**options)) as graph:
+        links = [(source, target, weight) for source, target, weight in graph.links() if target]
+    return sorted(f"{s.decode()}>{t.decode()}" + f":{w:g}" * (w != 1) for s, t, w in links)
+
+
+def saved(folder, text, name="graph.txt"):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder / name
+
+
+READABLE = {
+    "link lists": ("a\tb,c\nb\tc\nc\ta\n", {}, TRIANGLE),
+    "link lists, untidy": ("\ufeffa\tb, c,\r\n\r\nb\tc \r\nc\ta\t\r\nd\t\r\ne", {}, TRIANGLE),
+    "link lists with spaces for tabs": ("a    b,c\nb    c\nc    a\n", {}, TRIANGLE),
+    "link lists under a header": ("Page\tLinks\na\tb,c\nb\tc\nc\ta\n", {}, TRIANGLE),
+    "link lists from a spreadsheet": ('a\t"b,c"\nb\tc\nc\ta\n', {}, TRIANGLE),
+    "link lists with semicolons": ("a;b,c\nb;c\nc;a\n", {}, TRIANGLE),
+    "link lists as CSV": ('a,"b,c"\nb,c\nc,a\n', {"format": "links"}, TRIANGLE),
+    "a source on several lines": ("a\tb,c\na\tb\n", {"format": "links"}, "a>b a>b a>c"),
+    "a dead end without a tab": ("a\tb\nb\tc\nc\n", {}, "a>b b>c"),
+    "edges, tabs": ("a\tb\na\tc\nb\tc\nc\ta\n", {}, TRIANGLE),
+    "edges, ragged spaces": ("  a  b\na c \nb\tc\nc a", {}, TRIANGLE),
+    "edges, commas": ("a, b\na,c\n,\nb,c,\n\"c\",a\n", {}, TRIANGLE),
+    "edges, semicolons": ("sep=;\na;b\na;c\nb;c\nc;a\n", {}, TRIANGLE),
+    "edges, bare CR": ("a b\ra c\rb c\rc a\r", {}, TRIANGLE),
+    "comments": ("# From here to there\n% 4 3\n#a c\na b\na c\n  # note\nb c\nc a\n", {}, TRIANGLE),
+    "SNAP's header": ("# FromNodeId\tToNodeId\n1\t2\n1\t3\n2\t3\n3\t1\n", {}, NUMBERED),
+    "the same without #": ("FromNodeId\tToNodeId\n1\t2\n1\t3\n2\t3\n3\t1\n", {}, NUMBERED),
+    "any header above numbers": ("user friend\n1 2\n1 3\n2 3\n3 1\n", {}, NUMBERED),
+    "a commented weight column": ("# source target weight\na b 2\nb a 1\n", {}, "a>b:2 b>a"),
+    "a title above the header": ("My export, by me, today\n\nTO,FROM\nb,a\nc,a\nc,b\na,c\n", {}, TRIANGLE),
+    "a header of two rows": ("Link,,More\nfrom,to,weight\na,b,2\n", {}, "a>b:2"),
+    "link lists under a commented header": ("# page\tlinks\na\tb,c\nb\tc\nc\ta\n", {}, TRIANGLE),
+    "link lists, no weights asked": ("page\tlinks\na\tb,c\nb\tc\nc\ta\n", {"weight": "none"}, TRIANGLE),
+    "a header's words in a list": ("a\tb\nb\ta,start,end\n", {}, "a>b b>a b>end b>start"),
+    "a header's words as pages": ("a b c\nfrom to\nto a\nb from c\n", {}, "a>b a>c from>to to>a b>from b>c"),
+    "no header, declared": ("start\tend\nend\tx\n", {"format": "edges"}, "start>end end>x"),
+    "a header, declared": ("parent,child\nparent,b\n", {"format": "csv"}, "parent>b"),
+    "a page called Target": ("Source,Target\na,Target\n", {}, "a>Target"),
+    "arrows": ("a -> b\na -> c\nb -> c\nc -> a\n", {}, TRIANGLE),
+    "links to": ('Page,Links to\na,"b, c"\nb,c\nc,a\n', {}, TRIANGLE),
+    "joined with cat": ("\ufeffSource,Target\na,b\na,c\n\ufeffSource,Target\nb,c\nc,a\n", {}, TRIANGLE),
+    "Gephi": ("Source,Target,Type,Weight\na,b,Undirected,2\nb,c,Directed,0.5\nc,c,undirected,1\n", {}, "a>b:2 b>a:2 b>c:0.5 c>c"),
+    "Gephi, in Europe": ("source;target;weight\na;b;0,5\n", {}, "a>b:0.5"),
+    "a crawler": ('Type,Source,Destination,Anchor\nHyperlink,a,"b,1","two\nlines"\nImage,a,c,\n', {}, "a>b,1 a>c"),
+    "pandas' index": (",source,target\n0,a,b\n1,b,c\n", {}, "a>b b>c"),
+    "R's quotes": ('"from" "to"\n"a" "b"\n"b" "c"\n', {}, "a>b b>c"),
+    "hashtags under a header": ("Source,Target\n#a,#b\n# a note\n#b,c\n", {}, "#a>#b #b>c"),
+    "hashtags without comments": ("#a #b\n#b c\n", {"no_comments": True}, "#a>#b #b>c"),
+    "URL-encoded names": ("%C3%85land\tb\nb\t%C3%85land\n", {}, "%C3%85land>b b>%C3%85land"),
+    "chosen by name": ("when,Who,whom,n\nx,a,b,2\n", {"source": "who", "target": "WHOM", "weight": "n"}, "a>b:2"),
+    "chosen by number": ("x 2 b a\ny 3 c a\n", {"source": "4", "target": "3", "weight": "2"}, "a>b:2 a>c:3"),
+    "an unusual header, declared": ("caller,callee\nann,bo\nbo,cy\n", {"format": "csv"}, "ann>bo bo>cy"),
+    "weights ignored": ("source,target,weight\na,b,-2\n", {"weight": "none"}, "a>b"),
+    "NetworkX's dictionaries": ("a b {}\nb c {'w': 3}\nc a {'kind': 'x y', 'weight': 2.5}\n", {}, "a>b b>c c>a:2.5"),
+    "the same with commas and NumPy": ("a,b,{'weight': np.float64(2.0), 'n': 1}\nb,c,{}\n", {"weight": "3"}, "a>b:2 b>c"),
+    "the same without weights": ("a b {'weight': 2}\nb c {}\n", {"weight": "none"}, "a>b b>c"),
+    "pandas' defaults": (",0,1\n0,1,2\n1,1,3\n2,2,3\n3,3,1\n", {}, NUMBERED),
+    "pandas' index and any names": (",u,v\n0,a,b\n1,a,c\n2,b,c\n3,c,a\n", {}, TRIANGLE),
+    "pandas' column numbers, declared": ("0,1\na,b\nb,c\n", {"format": "csv"}, "a>b b>c"),
+    "pages called 0 and 1": ("0,1\n1,2\n", {"format": "csv"}, "0>1 1>2"),
+    "pages called v1 and v2": ("v1 v2\nv3 v4\nv4 v3\n", {}, "v1>v2 v3>v4 v4>v3"),
+    "R's row numbers": ('"from" "to" "weight"\n"1" "a" "b" 2\n"2" "b" "c" 1\n', {}, "a>b:2 b>c"),
+    "R's matrix": ('"","V1","V2","V3"\n"1",0,1,1\n"2",0,0,1\n"3",1,0,0\n', {}, "V1>V2 V1>V3 V2>V3 V3>V1"),
+    "Neo4j's import header": (":START_ID,:END_ID,:TYPE\na,b,LINKS\nb,c,LINKS\n", {}, "a>b b>c"),
+    "a tab and then spaces": ("a\tb c\nb\tc\nc\ta\n", {"format": "adjacency"}, TRIANGLE),
+    "comments after links": ("a b # first\nb c\n", {"weight": "none"}, "a>b b>c"),
+    "addresses with ports": ("a:1\tb:80,c:80\nb:80\ta:1\n", {}, "a:1>b:80 a:1>c:80 b:80>a:1"),
+    "names with prefixes": ("user:1,item:2\nuser:2,item:2\n", {}, "user:1>item:2 user:2>item:2"),
+    "names in brackets": ("(a)\t(b)\n(b)\t[c]\n", {}, "(a)>(b) (b)>[c]"),
+    "adjacency lists": ("a b c\nb c\nc a\nd\n", {}, TRIANGLE),
+    "adjacency lists, commas": ("a,b,c\nb,c,\nc,a,\n", {}, TRIANGLE),
+    "a matrix": ("0 1 1\n0 0 1\n1 0 0\n", {}, NUMBERED),
+    "a matrix of decimals": ("0.0,1.0,1.0\n0.0,0.0,1.0\n1.0,0.0,0.0\n", {}, NUMBERED),
+    "a weighted matrix": ("0 2 0\n0 0 0.5\n3 0 0\n", {}, "1>2:2 2>3:0.5 3>1:3"),
+    "a labelled matrix": (",a,b,c\r\na,0,1,1\r\nb,0,0,1\r\nc,1,0,0\r\n", {}, TRIANGLE),
+    "2 by 2, declared": ("0 1\n2 0\n", {"format": "matrix"}, "1>2 2>1:2"),
+    "Matrix Market": ("%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n2 1 2\n3 3 1\n3 1 0\n", {}, "1>2:2 2>1:2 3>3"),
+    "reversed": ("a b\na c\n", {"reverse": True}, "b>a c>a"),
+    "undirected": ("a b\na a\n", {"undirected": True}, "a>a a>b b>a"),
+    "UTF-16": ("不\t上\r\n上\tč\r\n".encode("utf-16"), {"encoding": "utf-16"}, "不>上 上>č"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_readable(name, tmp_path):
+    text, options, expected = READABLE[name]
+    assert read(saved(tmp_path, text), **options) == sorted(expected.split())
+
+
+def test_names_are_opaque(tmp_path):
+    names = [
+        "7",
+        "007",
+        "a",
+        "A",
+        "New York",
+        "(x)",
+        '"q"',
+        "北京",
+        "18446744073709551617",
+        "a\u00a0b",
+        "a\u2028b",
+    ]
+    path = saved(tmp_path, "".join(f"{name}\thub\n" for name in names))
+    assert read(path) == sorted(f"{name}>hub" for name in names)
+
+
+REFUSED = {
+    "empty": ("", {}, "the input is empty"),
+    "only comments": ("# nothing\n\n", {}, "the input is empty"),
+    "only a header": ("source,target\n", {}, "the input is empty"),
+    "a third column": ("1 2 5\n2 3 7\n1 3 9\n3 1 2\n", {}, r"graph.txt:1: .*--weight 3, --weight none or --format adjacency"),
+    "a third column on some lines": ("a b\nb c 0.5\nc a\n", {}, r":2: .*--weight 3"),
+    "2 by 2": ("1 2\n2 1\n", {}, "2 by 2 table.*--format matrix"),
+    "3 by 3": ("1 2 5\n2 3 1\n3 1 2\n", {}, "3 by 3 table.*--format matrix"),
+    "commas and repeats": ("a\tb,c\na\td\n", {}, "--format edges.*--format links"),
+    "a lone word": ("1 2\n2 3\noops\n3 1\n", {}, r":3: a name stands alone.*'oops'"),
+    "a lost tab": ("a\tb,c\nb\tc\nc a,b\n", {}, ":3: no tab after the page name"),
+    "lists with spaces": ("a\tb c\nb\tc\nc\ta b\n", {}, "seems to list links"),
+    "lists after colons": ("a: b c\nb: c\n", {}, "a colon follows every page"),
+    "lists tight after colons": ("a:b,c\nb:c\nc:a\n", {}, ":1: a colon follows every page"),
+    "Python's lists": ("a\t['b', 'c']\nb\t['c']\nc\t[]\n", {}, ":1: brackets enclose every list"),
+    "sets": ("a {b,c}\nb {c}\n", {}, ":1: brackets enclose every list"),
+    "weights after colons": ("1\t2:0.5,3:0.5\n2\t3:1\n", {}, ":1: each link seems to carry a weight"),
+    "weights after commas": ("a\tb,0.5;c,0.5\nb\tc,1\n", {}, ":1: each link seems to carry a weight"),
+    "an iteration's records": ("a\t1.0\tb,c\nb\t1.0\tc\nc\t1.0\ta\n", {}, ":1: the second column seems to hold ranks"),
+    "comments after links": ("a b # first\nb c\nc a # last one\n", {}, ":1: a comment may follow the link"),
+    "pandas' column numbers": ("0,1\na,b\nb,c\n", {}, ":1: this may be a header"),
+    "R's column names": ('"V1" "V2"\n"a" "b"\n"b" "c"\n', {}, ":1: this may be a header"),
+    "a weight that is a word": ("a b {}\nb c {'weight': 'heavy'}\n", {}, ":2: .*heavy.* is not a number"),
+    "Pajek": ('*Vertices 2\n1 "a"\n2 "b"\n*Arcs\n1 2\n', {}, ":1: this looks like Pajek"),
+    "GraphML": ('<?xml version="1.0"?>\n<graphml>\n', {}, ":1: this looks like XML"),
+    "DOT": ("digraph G {\n a -> b;\n}\n", {}, ":1: this looks like Graphviz"),
+    "JSON": ('{"a": ["b", "c"],\n "b": ["c"]}\n', {}, ":1: this looks like JSON"),
+    "a title without a header": ("My little graph\n1 2\n2 3\n3 1\n", {}, ":1: this looks like a title"),
+    "a header in the middle": ("a,b\nsource,target\nb,c\n", {}, ":2: this looks like a header"),
+    "hashtags": ("a #b\n#b a\n", {}, "--no-comments"),
+    "an unknown column": ("source,target\na,b\n", {"weight": "w"}, "no such column"),
+    "unknown columns": ("x,y,z\na,b,c\n", {"format": "csv"}, "--source and --target"),
+    "a negative weight": ("a b 1\nb a -1\n", {"weight": "3"}, ":2: the weight -1 is negative"),
+    "a NaN": ("a b nan\n", {"weight": "3"}, ":1: 'nan' is not a number"),
+    "an infinite weight": ("a b 1e999\n", {"weight": "3"}, ":1: .*too large"),
+    "thousands or decimals": ("a\tb\t1,234\n", {"weight": "3"}, "decimals or thousands"),
+    "a point among decimal commas": ("from;to;weight\na;b;0,5\nb;a;1.200\n", {}, ":3: .*may mark thousands"),
+    "a header or a link": ("start\tend\nend\tx\nx\tstart\n", {}, ":1: this may be a header or a link"),
+    "commas among adjacency lists": ("a b c\nb c\nc a b\nz a,b c\n", {}, ":4: a comma may belong"),
+    "fractions in a matrix": ("1/2 1/2\n0 1\n", {"format": "matrix"}, ":1: '1/2' is not a number"),
+    "tuples": ("(a,b)\n(b,c)\n", {}, ":1: brackets enclose every line"),
+    "capitals above small letters": ("Follower Followed\nann bo\nbo ann\n", {}, ":1: this may be a header"),
+    "a letter for a digit": ("l 2\n3 4\n", {"format": "matrix"}, ":1: 'l' is not a number"),
+    "an unquoted comma": ("source,target\na,b,c\n", {}, ":2: expected 2 comma-separated fields, found 3"),
+    "an open quote": ('source,target,note\na,b,"x\nb,c,y\n', {}, ":2: a quote is not closed"),
+    "a ragged matrix": ("0 1 1\n0 0\n1 0 0\n", {}, ":2: row 2 has 2 values"),
+    "an oblong matrix": ("0 1 1\n0 0 1\n", {}, "must be square.*2 by 3"),
+    "Matrix Market cut short": ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", {}, "promises 2 entries"),
+    "Latin-1": ("a\tb\nb\tcaf\xe9\n".encode("latin-1"), {}, ":2: not UTF-8.*--encoding"),
+    "UTF-16": ("a\tb\n".encode("utf-16"), {}, ":1: not UTF-8.*--encoding"),
+    "the wrong encoding": (b"a\tb\nb\t\x81\n", {"encoding": "cp1252"}, ":2: not cp1252"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused(name, tmp_path):
+    text, options, message = REFUSED[name]
+    with pytest.raises(BadInput, match=message):
+        read(saved(tmp_path, text), **options)
+
+
+def test_an_unusual_header_in_a_csv_file_is_not_guessed(tmp_path):
+    with pytest.raises(BadInput, match="--format csv for a header"):
+        read(saved(tmp_path, "caller,callee\nann,bo\nbo,cy\n", "calls.csv"))
+
+
+def test_a_folder_and_a_glob_of_archives_with_a_header_each(tmp_path):
+    folder = tmp_path / "a b,[c]"
+    folder.mkdir()
+    saved(folder, "source,target\n", "part-0")
+    saved(folder, gzip.compress(b"source,target\na,b\na,c"), "part-1.gz")
+    saved(folder, bz2.compress(b"Source,Target\nb,c\n"), "part-2.bz2")
+    saved(folder, "c,a\n", "part-3")
+    saved(folder, "not a graph", "_SUCCESS")
+    assert read(folder) == read(tmp_path / "*" / "part-*") == TRIANGLE.split()
+    assert ranked(folder, tmp_path, iterations=1) == ranked(
+        saved(tmp_path, "a b c\nb c\nc a\n"), tmp_path, iterations=1
+    )
+    for other in ("target,source\nx,y\n", "Id,Label\na,first\n"):
+        saved(folder, other, "part-4")
+        with pytest.raises(BadInput, match="part-4:1: this header differs"):
+            read(folder)
+
+
+def test_a_matrix_in_several_files_names_the_file_of_a_bad_row(tmp_path):
+    folder = tmp_path / "m"
+    folder.mkdir()
+    saved(folder, "0 1 1\n0 0 1", "part-2")
+    saved(folder, "1 0 0\n", "part-10")
+    assert read(folder) == NUMBERED.split()
+    saved(folder, "\n1 0\n", "part-10")
+    with pytest.raises(BadInput, match="part-10:2: row 3 has 2 values"):
+        read(folder)
+
+
+LONG = [f"page{n}\tpage{n + 1}\n" for n in range(9000)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stages", ["lines", "blocks"])
+@pytest.mark.parametrize(
+    ("first", "last", "message"),
+    [
+        ("a\tb,c\n", "page5\tz\n", "'page5' starts several lines.*--format edges"),
+        ("page5\tz\n", "a\tb,c\n", ":9002: a comma may belong to a name"),
+        ("", "a\tb,c\npage5\tz\n", "'page5' starts several lines"),
+        ("", "alone\n", "a name stands alone"),
+        ("a\tb\tc\n", "page5\tz\n", "starts several lines.*--format adjacency"),
+        ("", "source\ttarget\n", ":9001: this looks like a header"),
+    ],
+)
+def test_a_guess_that_later_lines_contradict_stops_the_run(first, last, message, stages, tmp_path):
+    path = saved(tmp_path, "".join([first, *LONG, last]))
+    with pytest.raises(BadInput, match=message):
+        ranked(path, tmp_path, stages=stages, mappers=2, iterations=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stages", ["lines", "blocks"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_bad_lines_in_later_splits_are_placed_counted_and_skipped(ending, stages, tmp_path, capsys):
+    lines = [*LONG[:6000], "a\tb\tc\n", *LONG[6000:], "x\ty\tz\n"]
+    path = saved(tmp_path, "".join(lines).replace("\n", ending))
+    options = {"format": "edges", "stages": stages, "mappers": 4, "iterations": 0}
+    with pytest.raises(
+        BadInput, match=r"graph.txt:6001: expected 2 .*'a\\tb\\tc' \(more bad lines than --max-bad-lines 1"
+    ):
+        ranked(path, tmp_path, **options, max_bad_lines=1)
+    assert ranked(path, tmp_path, **options, max_bad_lines=2).count(b"\n") == 9001
+    said = capsys.readouterr().err
+    assert "graph.txt:6001" in said and "graph.txt:9002" in said and "skipped 2 bad lines" in said
+
+
+@pytest.mark.parametrize(("pack", "ending"), [(gzip.compress, "gz"), (bz2.compress, "bz2")])
+def test_a_truncated_archive_is_an_error(pack, ending, tmp_path):
+    path = saved(tmp_path, pack("".join(LONG * 3).encode())[:-6], f"graph.{ending}")
+    with pytest.raises(BadInput, match="truncated or damaged"):
+        ranked(path, tmp_path, max_bad_lines=5)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 MODULES = {
     "spark": ("pyspark",),
@@ -19,6 +19,6 @@ def require(extra: str) -> None:
         spec = find_spec(module)
         # A mere folder of that name on the path, such as ./neo4j, is found too, but has no origin.
         if spec is None or spec.origin is None:
-            raise BadInput(
+            raise InputError(
                 f'{module} is not installed; in your clone of kiterank, run: pip install ".[{extra}]"'
             )

@@ -6,7 +6,7 @@ import codecs
 from dataclasses import dataclass
 
 from kiterank.cli.command import choice, number, option, whole
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 
 def encoding_name(text: str) -> str:
@@ -126,4 +126,4 @@ class RunOptions(ClusterOptions, OutputOptions):
 
     def __post_init__(self) -> None:
         if self.master and self.engine not in (None, "spark"):
-            raise BadInput(f"--master is Spark's; leave it out, or --engine {self.engine}")
+            raise InputError(f"--master is Spark's; leave it out, or --engine {self.engine}")

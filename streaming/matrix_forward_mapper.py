@@ -8,12 +8,12 @@ Out: the same
 import shutil
 import sys
 
-from kitestream.mapreduce.protocol import note, output, run
+from kitestream.mapreduce.protocol import increment, output, run
 
 
 def main() -> None:
     shutil.copyfileobj(sys.stdin.buffer, output, 1 << 20)
-    note(nonzero=0)  # A reducer without input reports nothing, so its note starts here.
+    increment(nonzero=0)  # A reducer without input reports nothing, so its counter starts here.
 
 
 if __name__ == "__main__":

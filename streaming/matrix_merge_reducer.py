@@ -1,23 +1,23 @@
 #!/usr/bin/env python3
 """Add up the tile products, and print one part of the result.
 
-In:    what matrix_tile_reducer.py writes   (sorted by first position)
-Out:   grid, cells or mtx; with --format=runs the sums again as runs
-Notes: the cells that are not zero
+In:  what matrix_tile_reducer.py writes   (sorted by first position)
+Out: grid, cells or mtx; with --format=runs the sums again as runs
+Counters: the cells that are not zero
 
-Matrix Market in several parts needs --entries for its header, which is the note of a pass with --format=runs.
+Matrix Market in several parts needs --entries for its header, which is the counter of a pass with --format=runs.
 """
 
 import numpy as np
 
 from kitestream.arrays.messages import receive
-from kitestream.mapreduce.protocol import note, output, run, task_number
+from kitestream.mapreduce.protocol import increment, output, run, task_number
 from kitestream.matmul.product import Shape
-from kitestream.matmul.result import MERGED_AT_ONCE, NOTHING, Result, merge, part_starts, send_run, send_runs
+from kitestream.matmul.result import MERGED_AT_ONCE, NOTHING, Printer, merge, part_starts, send_run, send_runs
 
 
 def main(shape: str = "", format: str = "grid", real: bool = False, parts: int = 1, entries: int = 0) -> None:
-    result = Result(Shape.parse(shape), format)
+    result = Printer(Shape.parse(shape), format)
     starts, part = part_starts(result.shape, parts), task_number()
     np.seterr(over="ignore", invalid="ignore")  # Found and named when the result is checked.
     runs = merge(message for _, _, message in receive())
@@ -30,7 +30,7 @@ def main(shape: str = "", format: str = "grid", real: bool = False, parts: int =
         if format == "mtx" and part == 0:
             result.print_header(entries, real)
         output.writelines(result.text(runs, starts[part], starts[part + 1]))
-    note(nonzero=result.nonzero)
+    increment(nonzero=result.nonzero)
 
 
 if __name__ == "__main__":

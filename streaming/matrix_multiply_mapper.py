@@ -14,7 +14,7 @@ from collections.abc import Iterable
 
 from kitestream.formats.matrix import Entry
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import output, run, task_number
 from kitestream.matmul.product import FactorReader, Shape, square_shape
 
@@ -23,7 +23,7 @@ def main(
     side: str = "both", shape: str = "", market: str = "", sparse: bool = False, max_bad_lines: int = 0
 ) -> None:
     if side not in ("left", "right", "both") or side != "both" and not shape:
-        raise BadInput("--side is left or right, and needs --shape=ROWSxINNERxCOLUMNS")
+        raise InputError("--side is left or right, and needs --shape=ROWSxINNERxCOLUMNS")
     source = Source.of_task(max_bad_lines)
     factor = FactorReader(source, market)
     entries: Iterable[Entry] = factor.entries()

@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
 """Pair each cell's entries by inner index, and add up their products.
 
-In:    what matrix_multiply_mapper.py writes   (grouped by cell)
-Out:   (row,column) <TAB> value                 with --sparse, only where it is not zero
-Notes: the cells that are not zero
+In:  what matrix_multiply_mapper.py writes   (grouped by cell)
+Out: (row,column) <TAB> value                 with --sparse, only where it is not zero
+Counters: the cells that are not zero
 """
 
 from collections import defaultdict
 from math import fsum, isfinite
 
 from kitestream.formats.matrix import Number
-from kitestream.mapreduce.protocol import emit, note, read_groups, run
+from kitestream.mapreduce.protocol import emit, increment, read_groups, run
 from kitestream.matmul.product import format_number, overflow, read_value
 
 
@@ -42,7 +42,7 @@ def main(sparse: bool = False) -> None:
         nonzero += total != 0
         if total or not sparse:
             emit(cell, format_number(total))
-    note(nonzero=nonzero)
+    increment(nonzero=nonzero)
 
 
 if __name__ == "__main__":

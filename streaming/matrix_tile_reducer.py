@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Multiply each pair of tiles.
 
-In:    what matrix_tile_mapper.py writes   (grouped by tile product)
-Out:   with --format, for a product that is one tile: the result
-       otherwise: first position <TAB> message with a run of sums, for one of the result's --parts
-Notes: with --format, the cells that are not zero
+In:  what matrix_tile_mapper.py writes   (grouped by tile product)
+Out: with --format, for a product that is one tile: the result
+     otherwise: first position <TAB> message with a run of sums, for one of the result's --parts
+Counters: with --format, the cells that are not zero
 """
 
 from itertools import groupby
@@ -12,10 +12,10 @@ from itertools import groupby
 import numpy as np
 
 from kitestream.arrays.messages import receive
-from kitestream.mapreduce.protocol import note, run
+from kitestream.mapreduce.protocol import increment, run
 from kitestream.matmul.kernels import multiply
 from kitestream.matmul.product import Shape
-from kitestream.matmul.result import Result, as_run, open_parts, part_starts, send_runs
+from kitestream.matmul.result import Printer, as_run, open_parts, part_starts, send_runs
 from kitestream.matmul.tiles import Piece
 
 
@@ -34,9 +34,9 @@ def main(shape: str = "", format: str = "", real: bool = False, parts: int = 1, 
         strips = multiply(pieces["left"] or pieces["both"], pieces["right"] or pieces["both"])
         runs = (as_run(strip, size) for strip in strips)
         if format:
-            result = Result(size, format)
+            result = Printer(size, format)
             result.print_whole(runs, real)
-            note(nonzero=result.nonzero)
+            increment(nonzero=result.nonzero)
         else:
             send_runs(runs, starts, tile, longest)
             if tile == 0:

@@ -5,7 +5,7 @@ In:  (row,column) <TAB> value
 Out: key <TAB> row <TAB> column <TAB> value
      key <TAB> header line                    first of all, for Matrix Market
 
-Matrix Market's header needs --shape, --entries and --real, which are notes of earlier steps.
+Matrix Market's header needs --shape, --entries and --real, which are counters of earlier steps.
 """
 
 from kitestream.mapreduce.protocol import emit, read_lines, run, task_number

@@ -1,16 +1,23 @@
 #!/usr/bin/env python3
 """Pair a partition's sources with the targets that the others sent, and start the first iteration.
 
-In:    partition <TAB> the targets of our links to one partition;   from the side, what the names step kept
-Out:   keep <TAB> each page's total weight; then for each partition, the block of our links to it
-       partition <TAB> sums for its pages, and for ourselves, our ranks
-Notes: links, dead ends and the rank they hold
+In:  partition <TAB> the targets of our links to one partition;   from the side, what the names step kept
+Out: keep <TAB> each page's total weight; then for each partition, the block of our links to it
+     partition <TAB> sums for its pages, and for ourselves, our ranks
+Counters: links, dead ends and the rank they hold
 """
 
 from kitestream.arrays.messages import receive, send
-from kitestream.mapreduce.protocol import note, run
-from kitestream.pagerank.kernel import Block, out_totals
-from kitestream.pagerank.rounds import KEEP, kept, pack_preference, pack_targets, preference_in, send_round
+from kitestream.mapreduce.protocol import increment, run
+from kitestream.pagerank.kernel import SparseRows, out_totals
+from kitestream.pagerank.rounds import (
+    KEEP,
+    kept,
+    pack_personalization,
+    pack_targets,
+    personalization_in,
+    send_round,
+)
 from kitestream.pagerank.rule import Rule
 
 
@@ -18,29 +25,29 @@ def main(
     partitions: int = 2,
     damping: float = 0.85,
     convention: str = "classic",
-    preferred: float = 0.0,
+    personalized: float = 0.0,
     weighted: bool = False,
     merge: bool = False,
 ) -> None:
-    rule = Rule(damping, convention, preferred=preferred)
+    rule = Rule(damping, convention, personalized=personalized)
     targets = {int(message["owner"]): message["targets"] for _, _, message in receive()}
     side = kept()
     head = next(side)
     pages = len(head["widths"])
-    preference = preference_in(head, rule, pages).copy()
+    personalization = personalization_in(head, rule, pages).copy()
     del head
     blocks = []
     for far, ours in enumerate(side):
-        block = Block.of(
+        block = SparseRows.of(
             [ours.pop("sources")], [targets.pop(far)], [ours.pop("weights")] if weighted else None, merge
         )
         blocks.append(block._replace(targets=pack_targets(block.targets)))
     totals = out_totals(pages, blocks)
-    send(KEEP, "pages", totals=totals, **pack_preference(rule, preference))
+    send(KEEP, "pages", totals=totals, **pack_personalization(rule, personalization))
     for block in blocks:
         send(KEEP, "block", **{name: array for name, array in block._asdict().items() if array is not None})
-    send_round(rule.start(preference), totals, blocks, partitions, weighted)
-    note(links=sum(len(block.sources) for block in blocks), dead_ends=int((totals == 0).sum()))
+    send_round(rule.start(personalization), totals, blocks, partitions, weighted)
+    increment(links=sum(len(block.sources) for block in blocks), dead_ends=int((totals == 0).sum()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Give a partition's pages their ids, and tell the other partitions the ids of their links' targets.
 
-In:    the hands of pagerank_block_read_mapper.py
-Out:   keep <TAB> the names; then for each partition, the sources of our links to it
-       partition <TAB> the targets of its links to us
-Notes: pages; or, with no output, that the partition does not fit --memory
+In:  the batches of pagerank_block_read_mapper.py
+Out: keep <TAB> the names; then for each partition, the sources of our links to it
+     partition <TAB> the targets of its links to us
+Counters: pages; or, with no output, that the partition does not fit --memory
 """
 
 import numpy as np
@@ -14,14 +14,14 @@ from kitestream.arrays.messages import receive, send
 from kitestream.arrays.partition import Partition
 from kitestream.mapreduce.partitioner import keys_for
 from kitestream.mapreduce.protocol import run, task_number
-from kitestream.pagerank.rounds import KEEP, pack_preference
+from kitestream.pagerank.rounds import KEEP, pack_personalization
 from kitestream.pagerank.rule import Rule
 from kitestream.pagerank.sizing import DEFAULT_MEMORY
 
 
 def main(
     partitions: int = 2,
-    preferred: float = 0.0,
+    personalized: float = 0.0,
     weighted: bool = False,
     merge: bool = False,
     memory: int = DEFAULT_MEMORY,
@@ -29,9 +29,9 @@ def main(
     partition = Partition(partitions, weighted, merge, memory)
     if not partition.gather(receive()):
         return
-    rule = Rule(0, "classic", preferred=preferred)
-    names, preference = partition.pages(rule)
-    send(KEEP, "pages", words=names.words, widths=names.widths, **pack_preference(rule, preference))
+    rule = Rule(0, "classic", personalized=personalized)
+    names, personalization = partition.pages(rule)
+    send(KEEP, "pages", words=names.words, widths=names.widths, **pack_personalization(rule, personalization))
     del names
     for far in range(partitions):
         sources = np.concatenate([NONE, *partition.take("sources", far)])

@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""Read a graph in any format into tables of names and arrays of ids, and deal them out to the partitions.
+"""Read a graph in any format into tables of names and arrays of ids, and send them to the partitions.
 
 In:  the user's lines
-Out: partition <TAB> a hand: some of its names, and the links that touch it   (arrays/partitioner.py)
+Out: partition <TAB> a batch: some of its names, and the links that touch it   (arrays/partitioner.py)
 """
 
 from kitestream.arrays.bulk import CHUNK, BulkReader
-from kitestream.arrays.partitioner import Dealer, deal_preferences
+from kitestream.arrays.partitioner import Partitioner, send_personalization
 from kitestream.formats.graph import is_personalization, open_split
 from kitestream.formats.source import Source
 from kitestream.mapreduce.protocol import read_lines, run
@@ -15,18 +15,18 @@ from kitestream.pagerank.sizing import DEFAULT_MEMORY
 
 def main(layout: str = "", max_bad_lines: int = 0, partitions: int = 1, memory: int = DEFAULT_MEMORY) -> None:
     if is_personalization():
-        deal_preferences(list(read_lines()), partitions)
+        send_personalization(list(read_lines()), partitions)
         return
     reader = open_split(Source.of_task(max_bad_lines, CHUNK), layout)
-    bulk, dealer = BulkReader(reader), Dealer(partitions, memory)
-    bulk.names = dealer.table
+    bulk, partitioner = BulkReader(reader), Partitioner(partitions, memory)
+    bulk.names = partitioner.table
     for edges in bulk.edges():
-        dealer.add(edges)
-        if dealer.is_full:
-            dealer.deal(is_last=True)
-            dealer = Dealer(partitions, memory)
-            bulk.names = dealer.table
-    dealer.deal(is_last=True)
+        partitioner.add(edges)
+        if partitioner.is_full:
+            partitioner.flush(is_last=True)
+            partitioner = Partitioner(partitions, memory)
+            bulk.names = partitioner.table
+    partitioner.flush(is_last=True)
     reader.report()
 
 

@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
 """Sort and print one part of the result.
 
-In:    part <TAB> names with ranks
-Out:   (page,0.1234567890), or another --format: nodes, tsv, csv
-Notes: the pages that came in
+In:  part <TAB> names with ranks
+Out: (page,0.1234567890), or another --format: nodes, tsv, csv
+Counters: the pages that came in
 """
 
 from kitestream.arrays.messages import receive
-from kitestream.mapreduce.protocol import note, output, run, task_number
+from kitestream.mapreduce.protocol import increment, output, run, task_number
 from kitestream.pagerank.printing import Ranked
 
 
@@ -25,7 +25,7 @@ def main(format: str = "pairs", top: int = 0) -> None:
         ranked = Ranked.join(held)
         held.clear()
         output.writelines(ranked.lines(format, top, is_first_part=task_number() == 0))
-    note(pages=pages)
+    increment(pages=pages)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ In:  the user's lines, such as: page <TAB> link,link
 Out: page <TAB> links <TAB> link,link <TAB> weight,weight
      page <TAB> exists                     for a link's target, which may have no line of its own
      page <TAB> listed                     for each line, if the format was guessed from their being one a page
-     page <TAB> preferred <TAB> weight <TAB> where the personalization names it
+     page <TAB> personalized <TAB> weight <TAB> where the personalization names it
 """
 
 from itertools import groupby
@@ -21,7 +21,7 @@ MOST_HELD = 64 << 20
 def main(layout: str = "", max_bad_lines: int = 0) -> None:
     if is_personalization():
         for line in read_lines():
-            emit(line.replace(b"\t", b"\tpreferred\t", 1))
+            emit(line.replace(b"\t", b"\tpersonalized\t", 1))
         return
     reader = open_split(Source.of_task(max_bad_lines), layout)
     targets: set[bytes] = set()

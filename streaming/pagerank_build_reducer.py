@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
 """Gather each page's links into one record, with its starting rank.
 
-In:    what pagerank_build_mapper.py writes   (grouped by page)
-Out:   page <TAB> rank <TAB> link,link        (kitestream/pagerank/pages.py)
-Notes: pages, links, dead ends and the rank they hold, pages that start several lines
+In:  what pagerank_build_mapper.py writes   (grouped by page)
+Out: page <TAB> rank <TAB> link,link        (kitestream/pagerank/pages.py)
+Counters: pages, links, dead ends and the rank they hold, pages that start several lines
 """
 
 from itertools import groupby
 from math import fsum
 
-from kitestream.mapreduce.errors import BadInput
-from kitestream.mapreduce.protocol import emit, note, note_text, quoted, read_groups, run
+from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce.protocol import emit, increment, quoted, read_groups, run, tell_master
 from kitestream.pagerank.pages import Page, check_record, join_weights, split_weights
 from kitestream.pagerank.rule import Rule, to_units
 
@@ -20,13 +20,15 @@ def merged(links: list[tuple[bytes, float]], weighted: bool) -> list[tuple[bytes
     return [(name, fsum(weight for _, weight in same) if weighted else 1.0) for name, same in repeats]
 
 
-def main(damping: float = 0.85, convention: str = "classic", preferred: float = 0.0, merge: str = "") -> None:
+def main(
+    damping: float = 0.85, convention: str = "classic", personalized: float = 0.0, merge: str = ""
+) -> None:
     """`merge` is empty, or says what repeated links are merged with: `weights`, or `links` alone."""
-    rule = Rule(damping, convention, preferred=preferred)
+    rule = Rule(damping, convention, personalized=personalized)
     pages = total_links = dead_ends = dangling = repeated = 0
     for name, values in read_groups():
         links: list[tuple[bytes, float]] = []
-        records, listed, size, preference, place = 0, 0, 0, b"", b""
+        records, listed, size, personalization, place = 0, 0, 0, b"", b""
         for kind, *fields in (value.split(b"\t") for value in values):
             records += 1
             listed += kind == b"listed"
@@ -35,18 +37,18 @@ def main(damping: float = 0.85, convention: str = "classic", preferred: float = 
                 targets = fields[0].split(b",")
                 check_record(name, len(links) + len(targets), size)
                 links += zip(targets, split_weights(fields[1], len(targets)))
-            elif kind == b"preferred":
-                preference, place = fields
-        if preference and records == 1:
-            raise BadInput(f"{place.decode()}: the graph has no page {quoted(name)}")
+            elif kind == b"personalized":
+                personalization, place = fields
+        if personalization and records == 1:
+            raise InputError(f"{place.decode()}: the graph has no page {quoted(name)}")
         if listed > 1 and not repeated:
-            note_text("repeated", quoted(name))
+            tell_master("repeated", quoted(name))
         links.sort()  # So that the record is the same whatever order its pieces came in.
         if merge:
             links = merged(links, merge == "weights")
         targets, weights = [link[0] for link in links], [link[1] for link in links]
-        rank = rule.start(float(preference or rule.unlisted))
-        page = Page(rank / rule.scale, b",".join(targets), join_weights(weights), preference)
+        rank = rule.start(float(personalization or rule.unlisted))
+        page = Page(rank / rule.scale, b",".join(targets), join_weights(weights), personalization)
         emit(name, bytes(page))
         pages += 1
         total_links += len(links)
@@ -54,7 +56,7 @@ def main(damping: float = 0.85, convention: str = "classic", preferred: float = 
         if page.is_dead_end():
             dead_ends += 1
             dangling += to_units(rank)
-    note(pages=pages, links=total_links, dead_ends=dead_ends, dangling=dangling, repeated=repeated)
+    increment(pages=pages, links=total_links, dead_ends=dead_ends, dangling=dangling, repeated=repeated)
 
 
 if __name__ == "__main__":

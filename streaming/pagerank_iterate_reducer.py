@@ -1,15 +1,15 @@
 #!/usr/bin/env python3
 """Add up the shares that came to each page, and give it its new rank.
 
-In:    page <TAB> rank <TAB> link,link   and   page <TAB> sum of shares   (grouped by page)
-Out:   page <TAB> new rank <TAB> link,link
-Notes: the dead ends' rank, the summed change in rank and the total rank, in units of 2^-60
+In:  page <TAB> rank <TAB> link,link   and   page <TAB> sum of shares   (grouped by page)
+Out: page <TAB> new rank <TAB> link,link
+Counters: the dead ends' rank, the summed change in rank and the total rank, in units of 2^-60
 
-Only `probability` needs --pages and --dangling, which are notes of earlier steps.
+Only `probability` needs --pages and --dangling, which are counters of earlier steps.
 """
 
-from kitestream.mapreduce.errors import BadInput
-from kitestream.mapreduce.protocol import emit, note, quoted, read_groups, run
+from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce.protocol import emit, increment, quoted, read_groups, run
 from kitestream.pagerank.pages import Page
 from kitestream.pagerank.rule import Rule, from_units, to_units
 
@@ -19,9 +19,9 @@ def main(
     convention: str = "classic",
     pages: int = 0,
     dangling: int = 0,
-    preferred: float = 0.0,
+    personalized: float = 0.0,
 ) -> None:
-    rule = Rule(damping, convention, pages, preferred)
+    rule = Rule(damping, convention, pages, personalized)
     dead_end_rank = from_units(dangling)
     seen = dangling = change = total = 0
     for name, values in read_groups():
@@ -32,15 +32,15 @@ def main(
             else:
                 incoming += int(value)
         if page is None:
-            raise BadInput(f"{quoted(name)} has shares and no record; sort the input with LC_ALL=C sort")
-        rank = rule.update(from_units(incoming), float(page.preference or rule.unlisted), dead_end_rank)
+            raise InputError(f"{quoted(name)} has shares and no record; sort the input with LC_ALL=C sort")
+        rank = rule.update(from_units(incoming), float(page.personalization or rule.unlisted), dead_end_rank)
         change += to_units(abs(rank - page.rank * rule.scale))
         total += to_units(rank)
         dangling += to_units(rank) if page.is_dead_end() else 0
         seen += 1
         page.rank = rank / rule.scale
         emit(name, bytes(page))
-    note(pages=seen, dangling=dangling, change=change, total=total)
+    increment(pages=seen, dangling=dangling, change=change, total=total)
 
 
 if __name__ == "__main__":

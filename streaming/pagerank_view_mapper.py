@@ -11,7 +11,7 @@ from heapq import nsmallest
 from itertools import count
 
 from kitestream.formats.ranks import node_key, rank_key
-from kitestream.mapreduce.protocol import emit, note, read_lines, run
+from kitestream.mapreduce.protocol import emit, increment, read_lines, run
 from kitestream.pagerank.rule import Rule
 
 
@@ -28,7 +28,7 @@ def main(format: str = "pairs", top: int = 0, convention: str = "classic", pages
     records = map(keyed, read_lines())
     for key, page, rank in nsmallest(top, records) if top else records:
         emit(key, page, b"%r" % rank)
-    note(pages=next(seen))
+    increment(pages=next(seen))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Deal a mapper's records out to the reducers, as Hadoop does.
+"""Share a mapper's records out among the reducers, as Hadoop does.
 
 In:  key <TAB> value
 Out: the same lines, in the files PREFIX.0, PREFIX.1, ...

@@ -21,7 +21,7 @@ from typing import IO, cast
 from urllib.parse import unquote
 
 from kitestream.formats.source import BOM, Source, whole_lines
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 from kitestream.mapreduce.protocol import output, quoted, run
 from kitestream.runtime.culprit import first_fatal_line
 from kitestream.runtime.pipes import pour
@@ -50,7 +50,7 @@ def main(command: str = "cat", role: str = "mapper") -> None:
             child = subprocess.Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE)
         except OSError as error:
             advice = "check its #! line" if os.path.exists(words[0]) else "is it installed there?"
-            raise EngineFailure(f"cannot run the {role} {words[0]}: {error.strerror}; {advice}") from None
+            raise EngineError(f"cannot run the {role} {words[0]}: {error.strerror}; {advice}") from None
         helpers = [
             threading.Thread(target=pour, args=(chunks(), child.stdin)),
             threading.Thread(target=relay, args=[child.stderr]),
@@ -71,8 +71,8 @@ def main(command: str = "cat", role: str = "mapper") -> None:
         failure = f"the {role} ended with status {child.returncode}"
         number, line = first_fatal_line(words, given, child.returncode, log.read())
     if number and role == "mapper":
-        raise EngineFailure(source.complaint(line, f"{failure} on this line", number))
-    raise EngineFailure(f"{failure} on line {number} of its input: {quoted(line)}" if number else failure)
+        raise EngineError(source.complaint(line, f"{failure} on this line", number))
+    raise EngineError(f"{failure} on line {number} of its input: {quoted(line)}" if number else failure)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from weakref import WeakSet
 
 from kitehdfs import installation
 from kitehdfs.diagnosis import diagnose
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 # By default a client retries a dead server for a quarter of an hour.
 IMPATIENT = {
@@ -127,7 +127,7 @@ def make_folders(*paths: str, private: bool = False) -> None:
 def creatable(path: str) -> str:
     """A path for Hadoop to make. Where a glob matches nothing it is taken as typed, escapes and all."""
     if re.search(r"[\\*?\[\]{}:]", re.sub(r"^\w+:(//[^/]*)?", "", path)):
-        raise BadInput(
+        raise InputError(
             f"{path}: Hadoop reads \\ * ? [ ] {{ }} as a pattern and forbids ':'; choose another name"
         )
     return path
@@ -150,7 +150,7 @@ def reading(*paths: str) -> Iterator[BufferedReader]:
         stream = cast(BufferedReader, child.stdout)
         try:
             yield stream
-        except BadInput as error:
+        except InputError as error:
             complaint = error  # If Hadoop failed and cut the bytes short, that is the truer cause.
         if stream.peek(1):
             abandoned.add(child)

@@ -8,8 +8,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from kitehdfs.cluster.layout import ENTER, Layout
-from kitestream.mapreduce.errors import BadInput, EngineFailure
+from kitehdfs.cluster.plan import ENTER, ClusterFolder
+from kitestream.mapreduce.errors import EngineError, InputError
 
 # Below Hadoop's home: Apache's layout, Homebrew's, and the sibling folder of Bigtop, Cloudera and HDP.
 STREAMING_JARS = (
@@ -35,7 +35,7 @@ class Hadoop:
         # Packaged Hadoops keep each command in a home of its own, and put them all on PATH.
         program = shutil.which(name, path=str(self.home / "bin")) or shutil.which(name)
         if program is None:
-            raise EngineFailure(
+            raise EngineError(
                 f"no `{name}` command in {self.home / 'bin'} or on PATH; add its folder to PATH"
             )
         return [os.path.abspath(program)]
@@ -43,7 +43,7 @@ class Hadoop:
     def streaming_jar(self, given: str | None) -> Path:
         if given:
             if not os.path.isfile(given):
-                raise BadInput(f"--streaming-jar {given}: no such file")
+                raise InputError(f"--streaming-jar {given}: no such file")
             return Path(given).absolute()
         mapreduce_home = os.environ.get("HADOOP_MAPRED_HOME")
         for home in [self.home, *([Path(mapreduce_home)] if mapreduce_home else [])]:
@@ -51,7 +51,7 @@ class Hadoop:
                 for jar in sorted(home.glob(pattern)):
                     if jar.is_file() and not jar.stem.endswith(("sources", "tests", "javadoc")):
                         return jar.parent.resolve() / jar.name
-        raise EngineFailure(f"no hadoop-streaming jar under {self.home}; give its path with --streaming-jar")
+        raise EngineError(f"no hadoop-streaming jar under {self.home}; give its path with --streaming-jar")
 
     @property
     def conf_dir(self) -> Path | None:
@@ -84,14 +84,14 @@ def find() -> Hadoop:
     named = os.environ.get("HADOOP_HOME")
     if named:
         if not Path(named, "bin", "hadoop").is_file():
-            raise EngineFailure(f"HADOOP_HOME is {named}, which has no bin/hadoop; correct it or unset it")
+            raise EngineError(f"HADOOP_HOME is {named}, which has no bin/hadoop; correct it or unset it")
         return Hadoop(Path(named).resolve())
     on_path = shutil.which("hadoop")
     if on_path:
         return Hadoop(Path(on_path).resolve().parent.parent)
-    layout = Layout()
-    if layout.running_plan():
-        return Hadoop(layout.home)
-    raise EngineFailure(
+    cluster = ClusterFolder()
+    if cluster.running_plan():
+        return Hadoop(cluster.home)
+    raise EngineError(
         "no Hadoop found; set HADOOP_HOME, put `hadoop` on PATH, or start one with the task cluster.start"
     )

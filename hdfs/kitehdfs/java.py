@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 
 USUAL_PLACES = (
     "usr/lib/jvm/*",
@@ -44,7 +44,7 @@ def find_java(majors: Sequence[int], purpose: str, also: Sequence[Path] = ()) ->
             seen.add(java.major)
     found = f"only Java {_either(sorted(seen), 'and')} was found" if seen else "no Java was found"
     best = majors[0]
-    raise EngineFailure(
+    raise EngineError(
         f"{purpose} needs Java {_either(sorted(majors), 'or')}, and {found}; install it "
         f"(`apt install openjdk-{best}-jdk-headless`, or without root "
         f"`conda create -p ~/java{best} -c conda-forge openjdk={best}`) and set JAVA_HOME to its folder"

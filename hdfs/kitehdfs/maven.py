@@ -12,7 +12,7 @@ from html import escape
 from pathlib import Path
 
 from kitehdfs.folders import cache_folder, locked
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 
 # Named in full, because the version that Maven would choose differs from one Maven to the next.
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
@@ -40,7 +40,7 @@ def fetch(name: str, artifacts: Sequence[str], pins: Sequence[str] = (), with_gr
 def _download(name: str, project: str, with_group: bool, jars: Path) -> None:
     maven = shutil.which("mvn")
     if maven is None:
-        raise EngineFailure(
+        raise EngineError(
             f"mvn is not on PATH, and fetching {name} needs it; install Maven "
             "(`apt install maven`, `brew install maven` or `conda install -c conda-forge maven`)"
         )
@@ -62,7 +62,7 @@ def _download(name: str, project: str, with_group: bool, jars: Path) -> None:
             )
             fetched = 0 in statuses
         if not fetched:
-            raise EngineFailure(
+            raise EngineError(
                 f"Maven could not fetch {name}; check the version and the network, and see {log}"
             )
         (work / "jars").rename(jars)

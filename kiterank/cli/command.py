@@ -21,7 +21,7 @@ from invoke.parser.argument import Argument
 from invoke.parser.context import ParserContext
 from invoke.tasks import Task
 
-from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.mapreduce.errors import InputError, KiterankError
 
 T = TypeVar("T")
 
@@ -119,7 +119,7 @@ class Command(Task[Callable[..., Any]]):
             return 0
         for word in words.values():
             if word.startswith("-") and word != "-":
-                raise BadInput(f"{word}: no such option; write ./{word} for a file of that name")
+                raise InputError(f"{word}: no such option; write ./{word} for a file of that name")
         # Only shared options have shared defaults: pagerank's tolerance must not widen diff's.
         shared = {field.name for group in self.groups.values() for field in dataclasses.fields(group)}
         presets = {key: value for key, value in configured.items() if key.replace("-", "_") in shared}
@@ -140,7 +140,7 @@ class Command(Task[Callable[..., Any]]):
             try:
                 return flag.metadata["parse"](str(text))
             except ValueError as error:
-                raise BadInput(f"--{name.replace('_', '-')} {text}: {error}") from None
+                raise InputError(f"--{name.replace('_', '-')} {text}: {error}") from None
 
         if flag.default == ():
             if hasattr(preset, "items"):
@@ -177,8 +177,8 @@ def raise_status(action: Callable[[], int | None]) -> None:
     try:
         status = action()
         sys.stdout.flush()
-    except Trouble as trouble:
-        raise Exit(f"kiterank: {trouble}", trouble.status) from None
+    except KiterankError as error:
+        raise Exit(f"kiterank: {error}", error.status) from None
     except KeyboardInterrupt as stop:
         raise Exit("kiterank: interrupted", 128 + (stop.args or [signal.SIGINT])[0]) from None
     except OSError as error:

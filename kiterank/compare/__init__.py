@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from kiterank import progress
 from kiterank.compare import exact
 from kiterank.compare.comparison import Comparison
-from kiterank.compare.fetching import Stored, Submission, as_trouble, find_result, find_submissions
+from kiterank.compare.fetching import Stored, Submission, as_input_error, find_result, find_submissions
 from kiterank.compare.finding import NO_CAUSE, Finding, describe
 from kiterank.compare.reading import read_reference, read_result
 from kiterank.compare.report import render
 from kiterank.compare.request import Request
 from kiterank.compare.result import Result
-from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.mapreduce.errors import InputError, KiterankError
 
 if TYPE_CHECKING:
     from kiterank.compare.graph.explainer import Explainer
@@ -34,7 +34,7 @@ class ByteJudge:
     def __init__(self, reference: Stored) -> None:
         self.reference = reference
         if not any(exact.chunks(reference)):
-            raise BadInput(f"{reference.path}: the reference is empty")
+            raise InputError(f"{reference.path}: the reference is empty")
 
     def judge(self, name: str, stored: Stored) -> Finding:
         if difference := exact.first_difference(stored, self.reference):
@@ -79,14 +79,14 @@ class Judge:
 def compare_results(actual: str, reference: str, request: Request) -> int:
     """Print the report. Returns 0 for the same and 1 for different; any trouble has status 2."""
     if request.exact and (request.tolerance is not None or request.graph or request.any_order):
-        raise BadInput("--exact compares bytes; leave it out, or --tolerance, --any-order and --graph")
+        raise InputError("--exact compares bytes; leave it out, or --tolerance, --any-order and --graph")
     try:
         with tempfile.TemporaryDirectory(prefix="kiterank-diff-") as scratch:
             findings = examine(actual, reference, request, scratch)
-    except (Trouble, OSError) as trouble:
-        raise as_trouble(trouble) from None
+    except (KiterankError, OSError) as error:
+        raise as_input_error(error) from None
     except MemoryError:
-        raise BadInput("out of memory; give a smaller --memory, so that more is kept on disk") from None
+        raise InputError("out of memory; give a smaller --memory, so that more is kept on disk") from None
     finally:
         progress.show("")
     sys.stdout.buffer.write(render(findings, request.report, request.each).encode())
@@ -120,8 +120,8 @@ def mark(submission: Submission, judge: Judge | ByteJudge) -> Finding:
     name, stored = submission
     progress.show(f"comparing {name!r}")
     try:
-        if isinstance(stored, Trouble):
+        if isinstance(stored, KiterankError):
             raise stored
         return judge.judge(name, stored)
-    except (Trouble, OSError) as trouble:
-        return Finding(name, "broken", str(as_trouble(trouble)))
+    except (KiterankError, OSError) as error:
+        return Finding(name, "broken", str(as_input_error(error)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kiterank.compare.comparison import Comparison
 from kiterank.compare.precision import FULL, Allowance, Precision
 from kiterank.compare.result import Result, cell, place
-from kiterank.compare.rule import DIFFERING, Rule, errors
+from kiterank.compare.rule import DIFFERING, DiffRule, errors
 from kiterank.compare.table import Block, Key
 from kiterank.compare.tally import Tally
 from kitestream.formats.matrix import Number
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
     """A way to hold the result's values against the reference's."""
 
     causes: list[str]
-    rule: Rule
+    rule: DiffRule
     factor: float = 1.0
 
     def of(self, value: Number) -> Number:
@@ -102,7 +102,7 @@ def readings(comparison: Comparison) -> Iterator[Reading]:
     actual, reference = comparison.actual, comparison.reference
     yield Reading([], comparison.rule)
     if actual.is_matrix and not reference.precision.whole:
-        yield Reading([CANCELLING], Rule(actual, reference, FULL))
+        yield Reading([CANCELLING], DiffRule(actual, reference, FULL))
     causes = shortenings(actual.precision, reference.precision, "")
     if single := actual.precision.single:
         causes.append(single)
@@ -111,7 +111,7 @@ def readings(comparison: Comparison) -> Iterator[Reading]:
     if single := reference.precision.single:
         causes.append(single._replace(why="the reference is in single precision"))
     for cause in causes:
-        yield Reading([cause.why], Rule(actual, reference, cause=cause))
+        yield Reading([cause.why], DiffRule(actual, reference, cause=cause))
     yield from scaled_readings(actual, reference)
 
 
@@ -140,10 +140,10 @@ def scaled_readings(actual: Result, reference: Result) -> Iterator[Reading]:
     absolute = 2 * (actual.precision.unit / abs(factor) + reference.precision.unit)
     if absolute * 100 > abs(reference.largest):
         return
-    yield Reading([cause], Rule(actual, reference, cause=Allowance(absolute, 2 * FULL)), factor)
+    yield Reading([cause], DiffRule(actual, reference, cause=Allowance(absolute, 2 * FULL)), factor)
     for side, subject in ((actual, ""), (reference, "the reference is in ")):
         if single := side.precision.single:
-            rule = Rule(actual, reference, cause=Allowance(absolute, 2 * single.relative))
+            rule = DiffRule(actual, reference, cause=Allowance(absolute, 2 * single.relative))
             yield Reading([cause, subject + "single precision"], rule, factor)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kiterank.compare.request import Request
 from kiterank.compare.result import Result
-from kiterank.compare.rule import ENOUGH_DIGITS, Rule
+from kiterank.compare.rule import ENOUGH_DIGITS, DiffRule
 from kiterank.compare.table import Key
 from kiterank.compare.tally import Tally
 from kiterank.progress import counted
@@ -32,7 +32,7 @@ class Comparison:
         self.actual = actual
         self.reference = reference
         self.any_order = request.any_order
-        self.rule = Rule(actual, reference, request.tolerance)
+        self.rule = DiffRule(actual, reference, request.tolerance)
         self.unlike: dict[str, list[Key]] = {}  # By kind, some entries whose links or labels differ.
         self.tally: Tally | None = None
         self.rise: Rise | None = None
@@ -131,7 +131,7 @@ class Comparison:
 
     def compare_beside(self, kind: str, same_keys: bool) -> int:
         """How many entries have other links, weights or labels."""
-        tally = Tally(Rule(self.actual.beside[kind], self.reference.beside[kind]))
+        tally = Tally(DiffRule(self.actual.beside[kind], self.reference.beside[kind]))
         unlike, keys = tally.differing, [worst.key for worst in tally.worst]
         if same_keys:  # Otherwise what one side lacks has been counted already.
             unlike += tally.missing.count + tally.extra.count
@@ -155,7 +155,7 @@ class Comparison:
         return found or ["format (blanks, line ends or the spelling of numbers)"]
 
 
-def first_rise(rule: Rule) -> Rise | None:
+def first_rise(rule: DiffRule) -> Rise | None:
     """Ranks that count as equal are ties. Each is held against the lowest so far, lest ties creep up."""
     after: Key = b""
     lowest: Number = math.inf

@@ -10,7 +10,7 @@ from io import BufferedIOBase
 from typing import NamedTuple
 
 from kiterank.storage.files import File, children, is_remote, list_files, visible
-from kitestream.mapreduce.errors import BadInput, EngineFailure, Trouble
+from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
 from kitestream.runtime.splits import CHUNK, unpacked
 
 PATHS_PER_CALL = 400
@@ -35,7 +35,7 @@ class Stored(NamedTuple):
 
 class Submission(NamedTuple):
     name: str
-    stored: Stored | Trouble
+    stored: Stored | KiterankError
 
 
 def find_result(path: str, scratch: str) -> Stored:
@@ -63,7 +63,7 @@ def fetch(files: list[File], scratch: str) -> dict[str, str]:
             changed = lacking or stream.peek(1)
         # After Hadoop's exit status is checked, since its own message would be the truer cause.
         if changed:
-            raise EngineFailure(f"{batch[0].path}: it, or a file beside it, changed while it was being read")
+            raise EngineError(f"{batch[0].path}: it, or a file beside it, changed while it was being read")
     return copies
 
 
@@ -72,17 +72,17 @@ def find_submissions(folder: str, scratch: str) -> Iterator[Submission]:
     found = list_folder(folder)
     found = [child for child in found if not child.name.startswith(".") and child.name != "_SUCCESS"]
     if not found:
-        raise BadInput(f"{folder}: no such folder, or no submissions in it")
-    fetched: dict[str, Stored | Trouble] = {}
+        raise InputError(f"{folder}: no such folder, or no submissions in it")
+    fetched: dict[str, Stored | KiterankError] = {}
     if is_remote(folder):
         # If one submission cannot be read, taking them one by one shows which.
-        with suppress(Trouble):
+        with suppress(KiterankError):
             fetched = fetch_all(folder, found, scratch)
     for child in found:
         try:
             stored = fetched.get(child.name) or find_result(child.path, scratch)
-        except (Trouble, OSError) as trouble:
-            stored = as_trouble(trouble)
+        except (KiterankError, OSError) as error:
+            stored = as_input_error(error)
         yield Submission(child.name, stored)
 
 
@@ -92,32 +92,32 @@ def list_folder(folder: str) -> list[File]:
         return [File(os.path.join(folder, name), 0, "") for name in sorted(os.listdir(folder))]
     found = children(folder)
     if len(found) == 1 and not found[0].is_folder and found[0].name == File(folder, 0, "").name:
-        raise BadInput(f"{folder}: --each takes a folder of submissions, and this is a file")
+        raise InputError(f"{folder}: --each takes a folder of submissions, and this is a file")
     return found
 
 
-def fetch_all(folder: str, found: list[File], scratch: str) -> dict[str, Stored | Trouble]:
+def fetch_all(folder: str, found: list[File], scratch: str) -> dict[str, Stored | KiterankError]:
     from kitehdfs import dfs
 
     inside: dict[str, list[File]] = {}
     if any(child.is_folder for child in found):
         for entry in dfs.listing(dfs.escape(folder), flags=["-R"]):
             inside.setdefault(entry.path.rpartition("/")[0], []).append(File(*entry))
-    results: dict[str, Stored | Trouble] = {}
+    results: dict[str, Stored | KiterankError] = {}
     wanted: dict[File, list[File]] = {}
     for child in found:
         try:
             wanted[child] = visible(child.path, inside.get(child.path, [])) if child.is_folder else [child]
-        except BadInput as trouble:
-            results[child.name] = trouble
+        except InputError as error:
+            results[child.name] = error
     copies = fetch([file for files in wanted.values() for file in files], scratch)
     for child, files in wanted.items():
         results[child.name] = Stored(child.path, [Part(file.path, copies[file.path]) for file in files])
     return results
 
 
-def as_trouble(error: Trouble | OSError) -> BadInput:
+def as_input_error(error: KiterankError | OSError) -> InputError:
     """Whatever went wrong, with the one exit status that `diff` has for trouble."""
     if isinstance(error, OSError):
-        return BadInput(f"{error.filename}: " * bool(error.filename) + str(error.strerror or error))
-    return BadInput(str(error))
+        return InputError(f"{error.filename}: " * bool(error.filename) + str(error.strerror or error))
+    return InputError(str(error))

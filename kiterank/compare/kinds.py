@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from kiterank.sniff.ranking import RECORDS, Layout
+from kiterank.sniff.ranking import RECORDS, RankingLayout
 from kitestream.formats.cells import CELL
 from kitestream.formats.dense import find_dense
 from kitestream.formats.fields import SEPARATORS, is_number, split_loosely
@@ -39,7 +39,9 @@ def are_two_columns(bare: Rows) -> bool:
     return 2 * sum(len(row) == 2 for row in bare) > len(bare)
 
 
-def is_grid(head: list[bytes], whole: bool, ranking: Layout | None, expect_matrix: bool | None) -> bool:
+def is_grid(
+    head: list[bytes], whole: bool, ranking: RankingLayout | None, expect_matrix: bool | None
+) -> bool:
     """`ranking` is how the lines would be read otherwise. `expect_matrix` settles those that could be either."""
     bare = bare_rows(head)
     if are_two_columns(bare):

@@ -11,10 +11,10 @@ from kiterank.compare.fetching import Stored
 from kiterank.compare.kinds import are_two_columns, bare_rows, is_grid, listed_format
 from kiterank.compare.matrices import MatrixReader
 from kiterank.compare.result import Result
-from kiterank.sniff.ranking import CHUNK, Layout, find_layout, is_blank, no_ranking, read_columns
+from kiterank.sniff.ranking import CHUNK, RankingLayout, find_layout, is_blank, no_ranking, read_columns
 from kitestream.formats.market import check_entries
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted
 
 # Whatever separates links or encloses them, as any program may print a list.
@@ -58,13 +58,13 @@ def read_result(stored: Stored, budget: int, expect_matrix: bool | None = None) 
     if matrix.header:
         try:
             check_entries(stored.path, matrix.header, matrix.lines, 0)
-        except BadInput as miscount:
+        except InputError as miscount:
             result.bad_lines += abs(matrix.header.entries - matrix.lines)
             result.complaints.append(str(miscount))
     return result
 
 
-def recognise(source: Source, result: Result, expect_matrix: bool | None) -> Layout | None:
+def recognise(source: Source, result: Result, expect_matrix: bool | None) -> RankingLayout | None:
     """Note the result's format, and give its layout if it is a ranking."""
     head, whole = source.head()
     format = listed_format(head, source.name)
@@ -84,7 +84,7 @@ def recognise(source: Source, result: Result, expect_matrix: bool | None) -> Lay
     return layout
 
 
-def read_ranking(source: Source, layout: Layout, result: Result) -> None:
+def read_ranking(source: Source, layout: RankingLayout, result: Result) -> None:
     for pages, ranks, numbers, tails in read_columns(source, layout):
         result.add(pages, list(map(int, numbers)) if all(map(bytes.isdigit, numbers)) else ranks, numbers)
         if tails:
@@ -116,11 +116,11 @@ def read_reference(stored: Stored, budget: int, expect_matrix: bool | None = Non
     """A reference must be sound, or two equally broken files would pass."""
     reference = read_result(stored, budget, expect_matrix)
     if reference.complaints:
-        raise BadInput(reference.complaints[0])
+        raise InputError(reference.complaints[0])
     if not reference.table.entries and not reference.sparse:
-        raise BadInput(f"{stored.path}: the reference is empty")
+        raise InputError(f"{stored.path}: the reference is empty")
     for keys, values in reference.table:
         if not reference.precision.whole and not reference.is_matrix and not all(map(math.isfinite, values)):
             key, value = next((key, value) for key, value in zip(keys, values) if not math.isfinite(value))
-            raise BadInput(f"{stored.path}: the reference gives {reference.name(key)!r} the rank {value}")
+            raise InputError(f"{stored.path}: the reference gives {reference.name(key)!r} the rank {value}")
     return reference

@@ -48,7 +48,7 @@ class Rounding(NamedTuple):
     alike: bool
 
 
-class Rule:
+class DiffRule:
     def __init__(
         self,
         actual: Result,

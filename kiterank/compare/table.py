@@ -20,7 +20,7 @@ ENTRY_BYTES = 72
 BUCKETS = 1021
 
 
-class Shelf:
+class SpillFile:
     """Blocks in a file without a name, which so cannot outlive the process."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Table:
         self.entries = 0
         self.bytes = 0
         self.held: list[Block] = []
-        self.shelf: Shelf | None = None
+        self.spill: SpillFile | None = None
         self.places: list[tuple[int, int]] = []
 
     def add(self, block: Block, text_bytes: int) -> None:
@@ -52,12 +52,12 @@ class Table:
         self.bytes += text_bytes + ENTRY_BYTES * len(block[0])
         self.held.append(block)
         if self.bytes > self.budget:
-            self.shelf = self.shelf or Shelf()
-            self.places += map(self.shelf.put, self.held)
+            self.spill = self.spill or SpillFile()
+            self.places += map(self.spill.put, self.held)
             self.held.clear()
 
     def __iter__(self) -> Iterator[Block]:
-        return map(self.shelf.get, self.places) if self.shelf else iter(self.held)
+        return map(self.spill.get, self.places) if self.spill else iter(self.held)
 
     def items(self) -> Iterator[tuple[Key, Number]]:
         for keys, values in self:
@@ -65,23 +65,23 @@ class Table:
 
 
 class Buckets:
-    """A table's entries on disk, dealt out by key, so that two tables can be joined a bucket at a time."""
+    """A table's entries on disk, bucketed by key, so that two tables can be joined a bucket at a time."""
 
     def __init__(self, blocks: Iterable[Block], like: Table) -> None:
-        self.shelf = Shelf()
+        self.spill = SpillFile()
         self.places: list[list[tuple[int, int]]] = [[] for _ in range(BUCKETS)]
         self.waiting: list[Block] = [([], []) for _ in range(BUCKETS)]
         room = like.budget * like.entries // (like.bytes + 1)
         held = 0
         for keys, values in blocks:
-            self.deal(keys, values)
+            self.distribute(keys, values)
             held += len(keys)
             if held > room:
                 self.flush()
                 held = 0
         self.flush()
 
-    def deal(self, keys: list[Key], values: list[Number]) -> None:
+    def distribute(self, keys: list[Key], values: list[Number]) -> None:
         waiting = self.waiting
         for key, value in zip(keys, values):
             bucket = waiting[hash(key) % BUCKETS]
@@ -91,9 +91,9 @@ class Buckets:
     def flush(self) -> None:
         for places, (keys, values) in zip(self.places, self.waiting):
             if keys:
-                places.append(self.shelf.put((keys, values)))
+                places.append(self.spill.put((keys, values)))
                 keys.clear()
                 values.clear()
 
     def __iter__(self) -> Iterator[Iterator[Block]]:
-        return (map(self.shelf.get, places) for places in self.places)
+        return (map(self.spill.get, places) for places in self.places)

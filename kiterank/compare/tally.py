@@ -10,10 +10,10 @@ from operator import ne
 from typing import NamedTuple
 
 from kiterank.compare.result import Result
-from kiterank.compare.rule import DIFFERING, TIE, TOLERATED, Rule, errors
+from kiterank.compare.rule import DIFFERING, TIE, TOLERATED, DiffRule, errors
 from kiterank.compare.table import Block, Buckets, Key
 from kitestream.formats.matrix import Number
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 SHOWN = 5
 
@@ -44,7 +44,7 @@ class Some:
 class Tally:
     """Compares the rule's two sides, after passing the result's blocks through `change`."""
 
-    def __init__(self, rule: Rule, change: Callable[[Block], Block] | None = None) -> None:
+    def __init__(self, rule: DiffRule, change: Callable[[Block], Block] | None = None) -> None:
         self.actual = actual = rule.actual
         self.reference = rule.reference
         self.rule = rule
@@ -79,7 +79,7 @@ class Tally:
     def parts(self, blocks: Iterable[Block]) -> Iterator[tuple[dict[Key, Number], Iterable[Block]]]:
         """Some of the reference by key, and all the entries of the result that might have those keys."""
         reference = self.reference
-        if reference.table.shelf is None and self.actual.table.shelf is None:
+        if reference.table.spill is None and self.actual.table.spill is None:
             check_repeats(reference, reference.index, reference.table.held)
             yield reference.index, blocks
             return
@@ -155,5 +155,5 @@ def check_repeats(reference: Result, index: dict[Key, Number], blocks: list[Bloc
         seen = set()
         for key in (key for keys, _ in blocks for key in keys):
             if key in seen:
-                raise BadInput(f"{reference.path}: the reference has {reference.name(key)!r} twice")
+                raise InputError(f"{reference.path}: the reference has {reference.name(key)!r} twice")
             seen.add(key)

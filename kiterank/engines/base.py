@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from kiterank.options import RunOptions
 from kiterank.runner.steps import Step
-from kitestream.runtime.counters import Notes
+from kitestream.runtime.counters import Counters
 
 Progress = Callable[[str], None]
 
@@ -26,7 +26,7 @@ class Engine(ABC):
         self.copies: dict[str, str] = {}
 
     @abstractmethod
-    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         """Run a step, or raise TaskFailure.
 
         Given a `folder`, local or in HDFS and not yet there, also leave the parts and _SUCCESS in it.

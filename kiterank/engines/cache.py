@@ -21,7 +21,7 @@ from kitehdfs.installation import Hadoop
 from kiterank import progress
 from kiterank.options import ClusterOptions
 from kiterank.runner.steps import STREAMING, Step
-from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.mapreduce.errors import InputError, KiterankError
 
 HOME = ".kiterank"
 ARCHIVE_ENDING = re.compile(r"\.(zip|tar|tar\.gz|tgz)$")
@@ -81,7 +81,7 @@ def workers_python(options: ClusterOptions, same_machine: bool) -> str:
     """The interpreter's path as a task sees it. A packed one is unpacked under `python`."""
     if options.python_archive:
         if not ARCHIVE_ENDING.search(options.python_archive):
-            raise BadInput(
+            raise InputError(
                 f"--python-archive {options.python_archive}: expected a .tar.gz, .tgz, .tar or .zip"
             )
         return f"python/{options.python or 'bin/python3'}"
@@ -93,7 +93,7 @@ def local_uri(path: Path) -> str:
     return path.absolute().as_uri()
 
 
-class Cargo:
+class DistributedCache:
     """A Hadoop job's -archives and -files. Large archives are cached in the user's HDFS home."""
 
     def __init__(self, options: ClusterOptions, scratch: str, hadoop: Hadoop) -> None:
@@ -108,7 +108,7 @@ class Cargo:
             and "://" not in self.python_archive
             and not os.path.isfile(self.python_archive)
         ):
-            raise BadInput(f"--python-archive {self.python_archive}: no such file")
+            raise InputError(f"--python-archive {self.python_archive}: no such file")
 
     def ships_libraries(self, step: Step) -> bool:
         return bool(step.libraries) and self.python != sys.executable
@@ -154,7 +154,7 @@ class Cargo:
             # Under a name of its own first, in case another run is doing the same.
             own = f"{HOME}/{name}.{self.scratch.name}"
             dfs.upload(str(self.scratch / name), own)
-            with suppress(Trouble):
+            with suppress(KiterankError):
                 dfs.move(own, f"{HOME}/{name}")
             dfs.remove(own)
         return f"{home.result()}/{HOME}/{name}"

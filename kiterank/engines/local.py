@@ -23,7 +23,7 @@ from kiterank.engines.splitting import CORES, reducers_here, splits_for
 from kiterank.options import RunOptions
 from kiterank.runner.steps import STREAMING, Script, Step, jvm_heap, script_memory
 from kiterank.storage import files
-from kitestream.runtime.counters import Notes
+from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
 from kitestream.runtime.splits import Split, compression
 
@@ -59,7 +59,7 @@ class LocalEngine(Engine):
     def reducers_for(self, size: int) -> int:
         return self.options.reducers or reducers_here(size)
 
-    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         home = self.place(step, folder)
         os.makedirs(f"{home}/_temporary")
         os.mkdir(self.shuffle)
@@ -73,13 +73,13 @@ class LocalEngine(Engine):
         maps, reduces = self.plan(
             step, [(path, os.path.getsize(path)) for path in paths], f"{home}/_temporary"
         )
-        notes = Notes()
+        counters = Counters()
         for role, tasks in ("map", maps), ("reduce", reduces):
             with ThreadPoolExecutor(CORES) as pool:
                 futures = [pool.submit(self.run_task, task) for task in tasks]
                 try:
                     for done, future in enumerate(as_completed(futures), 1):
-                        notes.add(future.result())
+                        counters.add(future.result())
                         progress(f"{role} {done}/{len(tasks)}")
                 except BaseException:
                     self.pipes.stop()
@@ -96,7 +96,7 @@ class LocalEngine(Engine):
             from kitehdfs import dfs
 
             dfs.upload(home, folder)
-        return notes
+        return counters
 
     def place(self, step: Step, folder: str | None) -> str:
         direct = folder and not files.is_remote(folder)
@@ -157,8 +157,8 @@ class LocalEngine(Engine):
             if step.combiner and reducers:
                 task.commands += [sort, command(step.combiner)] * self.variation.combiner_runs
             if reducers > 1:
-                dealer = Script("partition.py", reducers=reducers, prefix=prefix)
-                task.commands.append([sys.executable, "-S", *dealer.words(STREAMING)])
+                partitioner = Script("partition.py", reducers=reducers, prefix=prefix)
+                task.commands.append([sys.executable, "-S", *partitioner.words(STREAMING)])
             if reducers != 1:
                 task.stdout = os.devnull if reducers else f"{output}/part-{number:05d}"
             maps.append(task)
@@ -174,7 +174,7 @@ class LocalEngine(Engine):
             reduces.append(task)
         return maps, reduces
 
-    def run_task(self, task: Task) -> Notes:
+    def run_task(self, task: Task) -> Counters:
         with ExitStack() as stack:
             stdin: Stdin = None
             if task.split and is_whole(task.split):
@@ -182,13 +182,13 @@ class LocalEngine(Engine):
             elif task.split:
                 stdin = task.split.chunks()
             stdout = stack.enter_context(open(task.stdout, "wb"))
-            notes = self.pipes.run(task.commands, stdin, stdout, task.env, self.shuffle)
+            counters = self.pipes.run(task.commands, stdin, stdout, task.env, self.shuffle)
             if task.inputs and not any(map(os.path.getsize, task.inputs)):
                 # Hadoop starts a reducer that has no input, and throws away all that it says.
                 stdout.truncate(0)
-                notes = Notes()
+                counters = Counters()
         files.remove(*task.inputs)
-        return notes
+        return counters
 
     def commands(self, step: Step, folder: str | None) -> list[str]:
         home = self.place(step, folder)

@@ -19,7 +19,7 @@ from kiterank.runner.run import open_run
 from kiterank.runner.scratch import scratch_folder
 from kiterank.runner.steps import Pipeline, Script, Step
 from kiterank.storage import files
-from kitestream.mapreduce.errors import EngineFailure, Trouble
+from kitestream.mapreduce.errors import EngineError, KiterankError
 
 
 def output_of(command: list[str]) -> str:
@@ -38,7 +38,7 @@ def java() -> str:
     try:
         return output_of([program, "-version"]).splitlines()[0]
     except OSError:
-        raise EngineFailure(f"cannot run {program}; install a JDK, and set JAVA_HOME to its folder") from None
+        raise EngineError(f"cannot run {program}; install a JDK, and set JAVA_HOME to its folder") from None
 
 
 def hadoop() -> str:
@@ -61,7 +61,7 @@ def workers() -> str:
     nodes = output_of([*dfs.hadoop().command("yarn"), "node", *dfs.defines(dfs.IMPATIENT.items()), "-list"])
     running = len(re.findall(r"\sRUNNING\s", nodes))
     if not running:
-        raise EngineFailure(
+        raise EngineError(
             "no NodeManager is running; see `yarn node -list -all`: a disk over 90% full takes one out"
         )
     return f"{running} running"
@@ -92,8 +92,8 @@ def examine(cluster: ClusterOptions) -> int:
     def passes(name: str, check: Callable[[], str]) -> bool:
         try:
             return report(name, True, check())
-        except Trouble as trouble:
-            return report(name, False, str(trouble))
+        except KiterankError as error:
+            return report(name, False, str(error))
 
     found: list[list[str]] = []
 
@@ -114,4 +114,4 @@ def examine(cluster: ClusterOptions) -> int:
         healthy &= report(
             f"workers' {name}", verdict == "ok", text if verdict == "ok" else f"{text}; {REMEDIES}"
         )
-    return 0 if healthy else EngineFailure.status
+    return 0 if healthy else EngineError.status

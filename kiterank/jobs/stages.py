@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from kiterank import progress
 from kiterank.runner.run import MissingLibrary, Run
 from kiterank.runner.steps import Pipeline
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 
 # Course work stays below this, and so stays readable.
 MOST_FOR_LINES = 300_000
@@ -20,10 +20,8 @@ REMEDIES = (
 )
 
 
-def run_in_grain(
-    run: Run, records: int, lines: Callable[[], Pipeline], blocks: Callable[[], Pipeline]
-) -> None:
-    """`records` is how many a job of the `lines` grain would shuffle."""
+def run_stages(run: Run, records: int, lines: Callable[[], Pipeline], blocks: Callable[[], Pipeline]) -> None:
+    """`records` is how many a job of the `lines` stages would shuffle."""
     asked = run.options.stages
     if asked == "lines" or asked == "auto" and records <= MOST_FOR_LINES:
         progress.say("stages: lines" + (f", chosen for about {records} records" if asked == "auto" else ""))
@@ -36,6 +34,6 @@ def run_in_grain(
         run.execute(blocks())
     except MissingLibrary as missing:
         if asked == "blocks" or records > MOST_FOR_FALLBACK:
-            raise EngineFailure(f"{missing}; {REMEDIES}") from None
+            raise EngineError(f"{missing}; {REMEDIES}") from None
         progress.say(f"stages: lines instead, since {missing}")
         run.execute(lines())

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from kiterank.neo4j.local import USERNAME, LocalServer
-from kitestream.mapreduce.errors import BadInput, EngineFailure
+from kitestream.mapreduce.errors import EngineError, InputError
 
 if TYPE_CHECKING:
     from neo4j import Session
@@ -30,9 +30,9 @@ def find_login() -> Login:
     local_uri = server.uri()
     uri = os.environ.get("NEO4J_URI") or local_uri
     if not uri:
-        raise EngineFailure("no Neo4j is running here; run neo4j.start, or set NEO4J_URI to your server's")
+        raise EngineError("no Neo4j is running here; run neo4j.start, or set NEO4J_URI to your server's")
     if "@" in uri:
-        raise BadInput("NEO4J_URI must hold no login; put that in NEO4J_USERNAME and NEO4J_PASSWORD")
+        raise InputError("NEO4J_URI must hold no login; put that in NEO4J_USERNAME and NEO4J_PASSWORD")
     if not re.match(r"(bolt|neo4j)(\+ssc|\+s)?://", uri):
         raise bad_address(uri)
     username = os.environ.get("NEO4J_USERNAME") or USERNAME
@@ -66,30 +66,30 @@ def connect() -> Iterator[Session]:
             try:
                 driver.verify_connectivity()
             except (DriverError, ValueError, OSError) as error:
-                raise EngineFailure(
+                raise EngineError(
                     f"no Neo4j answers at {login.uri}; start it, or check NEO4J_URI ({first_line(error)})"
                 ) from None
             with driver.session(database=os.environ.get("NEO4J_DATABASE") or None) as session:
                 yield session
         except AuthError:
-            raise BadInput(
+            raise InputError(
                 f"{login.uri} refused the password of {login.username}; "
                 f"check NEO4J_USERNAME and {login.password_source}"
                 if login.password
                 else f"{login.uri} wants a password; set NEO4J_PASSWORD"
             ) from None
         except (ServiceUnavailable, SessionExpired):
-            raise EngineFailure(
+            raise EngineError(
                 f"lost the connection to {login.uri}; check the server, and run again"
             ) from None
         except Neo4jError as error:
-            raise EngineFailure(f"{login.uri}: {first_line(error.message or error)}") from None
+            raise EngineError(f"{login.uri}: {first_line(error.message or error)}") from None
         except DriverError as error:
-            raise EngineFailure(f"{login.uri}: {first_line(error)}") from None
+            raise EngineError(f"{login.uri}: {first_line(error)}") from None
 
 
-def bad_address(uri: str) -> BadInput:
-    return BadInput(f"NEO4J_URI={uri}: expected an address such as bolt://HOST:7687 or neo4j+s://HOST")
+def bad_address(uri: str) -> InputError:
+    return InputError(f"NEO4J_URI={uri}: expected an address such as bolt://HOST:7687 or neo4j+s://HOST")
 
 
 def first_line(error: object) -> str:

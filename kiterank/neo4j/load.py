@@ -19,13 +19,13 @@ from kiterank.options import GraphOptions
 from kiterank.progress import counted
 from kiterank.sniff.graph import Graph, open_graph
 from kiterank.sniff.ranking import read_ranks
-from kitestream.mapreduce.errors import BadInput, EngineFailure
+from kitestream.mapreduce.errors import EngineError, InputError
 from kitestream.mapreduce.protocol import quoted
 
 if TYPE_CHECKING:
     from neo4j import Session
 
-Link = tuple[bytes, bytes, float]
+WeightedLink = tuple[bytes, bytes, float]
 
 BATCH_ROWS = 10_000
 LONGEST_NAME = 8000  # Bytes. The index behind the constraint refuses keys a little longer.
@@ -72,7 +72,7 @@ def read(graph: Graph, spool: IO[bytes]) -> dict[bytes, float | None]:
     return pages
 
 
-def replay(spool: IO[bytes]) -> Iterator[Link]:
+def replay(spool: IO[bytes]) -> Iterator[WeightedLink]:
     with suppress(EOFError):
         while True:
             yield from pickle.load(spool)
@@ -81,7 +81,7 @@ def replay(spool: IO[bytes]) -> Iterator[Link]:
 def check_names(pages: Iterable[bytes], path: str) -> None:
     for page in pages:
         if len(page) > LONGEST_NAME:
-            raise BadInput(
+            raise InputError(
                 f"{path}: the name {quoted(page)} is over Neo4j's {LONGEST_NAME} bytes; shorten it"
             )
 
@@ -89,15 +89,15 @@ def check_names(pages: Iterable[bytes], path: str) -> None:
 def add_ranks(pages: dict[bytes, float | None], ranks: str, path: str) -> None:
     for page, rank in read_ranks(ranks):
         if page not in pages:
-            raise BadInput(f"{ranks}: {quoted(page)} is no page of {path}; give this graph's ranks")
+            raise InputError(f"{ranks}: {quoted(page)} is no page of {path}; give this graph's ranks")
         if pages[page] is not None:
-            raise BadInput(f"{ranks}: {quoted(page)} has two ranks; keep one")
+            raise InputError(f"{ranks}: {quoted(page)} has two ranks; keep one")
         pages[page] = rank
     if unranked := sum(rank is None for rank in pages.values()):
         progress.say(f"{ranks} has no rank for {counted(unranked, 'page')}")
 
 
-def merged(links: Iterable[Link], weighted: bool) -> Iterator[Link]:
+def merged(links: Iterable[WeightedLink], weighted: bool) -> Iterator[WeightedLink]:
     """Repeated links as one. A database without a name sorts them in a temporary file."""
     with closing(sqlite3.connect("")) as database:
         database.execute("CREATE TABLE links (source BLOB, target BLOB, weight REAL)")
@@ -107,7 +107,9 @@ def merged(links: Iterable[Link], weighted: bool) -> Iterator[Link]:
             yield source, target, fsum(link[2] for link in repeats) if weighted else 1.0
 
 
-def replace(session: Session, pages: dict[bytes, float | None], links: Iterable[Link]) -> tuple[int, int]:
+def replace(
+    session: Session, pages: dict[bytes, float | None], links: Iterable[WeightedLink]
+) -> tuple[int, int]:
     """Put this graph in the place of the stored one. Gives its pages and links as the server counts them."""
     session.run(UNIQUE_NAMES).consume()
     stored.mark_unfinished(session)
@@ -119,7 +121,7 @@ def replace(session: Session, pages: dict[bytes, float | None], links: Iterable[
     sent = send(session, ADD_PAGES, page_rows, "page"), send(session, ADD_LINKS, link_rows, "link")
     held = stored.count_pages(session), stored.count_links(session)
     if held != sent:
-        raise EngineFailure(
+        raise EngineError(
             f"sent {sent[0]} pages and {sent[1]} links, but Neo4j holds {held[0]} and {held[1]}; "
             "the input or the graph changed meanwhile, so load again with --overwrite"
         )

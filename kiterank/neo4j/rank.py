@@ -15,7 +15,7 @@ from kiterank.progress import counted
 from kiterank.storage.endings import choose_format
 from kiterank.storage.outputs import open_output
 from kitestream.formats.ranks import FORMATS, format_ranking, node_key, rank_key
-from kitestream.mapreduce.errors import BadInput, EngineFailure, Trouble
+from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
 
 if TYPE_CHECKING:
     from neo4j import Record, Session
@@ -62,13 +62,13 @@ def rank_pages(
 
 def check(session: Session) -> None:
     if not stored.count(session, FIND_GDS):
-        raise EngineFailure(
+        raise EngineError(
             "this Neo4j has no Graph Data Science; install that plugin, "
             "or unset NEO4J_URI and use the server of neo4j.start"
         )
     stored.require_whole(session)
     if not stored.count_pages(session):
-        raise BadInput("Neo4j holds no graph of ours; run neo4j.load first")
+        raise InputError("Neo4j holds no graph of ours; run neo4j.load first")
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def projection(session: Session) -> Iterator[Record]:
         yield session.run(PROJECT, name=PROJECTION).single(strict=True)
     except BaseException:
         # After Ctrl-C the first session is still in the middle of its query.
-        with suppress(Trouble), connect() as another:
+        with suppress(KiterankError), connect() as another:
             another.run(DROP, name=PROJECTION).consume()
         raise
     session.run(DROP, name=PROJECTION).consume()

@@ -14,7 +14,7 @@ from kitehdfs import maven
 from kitehdfs.folders import locked, private_folder
 from kitehdfs.java import find_java
 from kiterank.neo4j.local import USERNAME, LocalServer
-from kitestream.mapreduce.errors import BadInput, EngineFailure
+from kitestream.mapreduce.errors import EngineError, InputError
 
 NEO4J, GDS, BROWSER = "5.26.30", "2.13.9", "5.24.0"
 GDS_PARTS = ("proc", "proc-sysinfo", "opengds-extension", "open-model-catalog", "open-write-services")
@@ -61,7 +61,7 @@ def start(port: int) -> None:
             launch(server, port)
         wait_until_started(server)
     if server.port() != port:
-        raise BadInput(f"Neo4j is already running at {server.uri()}; run neo4j.stop first to move it")
+        raise InputError(f"Neo4j is already running at {server.uri()}; run neo4j.stop first to move it")
     print(f"Neo4j {NEO4J} with Graph Data Science {GDS} is running.")
     print(f"address   {server.uri()}")
     print(f"browser   http://127.0.0.1:{server.port('HTTP')}/browser/")
@@ -81,7 +81,7 @@ def launch(server: LocalServer, port: int) -> None:
     try:
         free_port(port)
     except OSError as error:
-        raise BadInput(
+        raise InputError(
             f"port {port}: {error.strerror}; choose another with --port, or set NEO4J_URI if a Neo4j is there"
         ) from None
     program = find_java((17, 21), "Neo4j").program
@@ -149,7 +149,7 @@ def set_first_password(server: LocalServer, java: list[str]) -> None:
         )
         log.write(done.stdout.replace(password.encode(), b"..."))
     if done.returncode:
-        raise EngineFailure(f"Neo4j could not set its first password; see {server.log}")
+        raise EngineError(f"Neo4j could not set its first password; see {server.log}")
     server.password_file.touch(mode=0o600)
     server.password_file.write_text(f"{password}\n")
 
@@ -159,9 +159,9 @@ def wait_until_started(server: LocalServer) -> None:
     try:
         while not server.port():
             if not server.daemon.pid():
-                raise EngineFailure(f"Neo4j ended while starting; see {server.log}")
+                raise EngineError(f"Neo4j ended while starting; see {server.log}")
             if time.monotonic() > deadline:
-                raise EngineFailure(f"Neo4j did not start in {START_SECONDS} s; see {server.log}")
+                raise EngineError(f"Neo4j did not start in {START_SECONDS} s; see {server.log}")
             time.sleep(0.2)
     except BaseException:
         server.daemon.stop(STOP_SECONDS)

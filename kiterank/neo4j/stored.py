@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kiterank.progress import counted
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 if TYPE_CHECKING:
     from neo4j import Session
@@ -43,7 +43,7 @@ def mark_finished(session: Session) -> None:
 
 def require_whole(session: Session) -> None:
     if is_unfinished(session):
-        raise BadInput(
+        raise InputError(
             "the last neo4j.load has not finished; wait for it, or if it was cut short, "
             "run it again with --overwrite"
         )
@@ -53,11 +53,11 @@ def require_replaceable(session: Session, overwrite: bool) -> None:
     if not overwrite:
         require_whole(session)
         if pages := count_pages(session):
-            raise BadInput(
+            raise InputError(
                 f"Neo4j already holds a graph of {counted(pages, 'page')}; --overwrite replaces it"
             )
     elif others := count(session, f"{OTHER_RELATIONSHIPS} RETURN count(DISTINCT r)"):
-        raise BadInput(
+        raise InputError(
             f"--overwrite would delete {counted(others, 'relationship')} that neo4j.load did not make; "
             f"to give those up, run this Cypher first: {OTHER_RELATIONSHIPS} DELETE r"
         )

@@ -10,7 +10,7 @@ from kiterank.options import GraphOptions, OutputOptions
 from kiterank.picture.excerpt import Excerpt, choose
 from kiterank.storage.files import is_remote, lies_in
 from kiterank.storage.outputs import open_output
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 ENDINGS = (".svg", ".png", ".html")
 
@@ -19,13 +19,15 @@ def draw_graph(
     path: str, options: GraphOptions, output: str | None, overwrite: bool, ranks: str | None, top: int
 ) -> None:
     if not output:
-        raise BadInput("draw needs --output, a file that ends in .svg, .png or .html")
+        raise InputError("draw needs --output, a file that ends in .svg, .png or .html")
     ending = next((ending for ending in ENDINGS if output.lower().endswith(ending)), None)
     if not ending or is_remote(output):
-        raise BadInput(f"--output {output}: expected a local file that ends in .svg, .png or .html")
+        raise InputError(f"--output {output}: expected a local file that ends in .svg, .png or .html")
     for read in filter(None, [path, ranks]):
         if lies_in(read, output):
-            raise BadInput(f"{read}: is an input, and --output would replace it; write the picture elsewhere")
+            raise InputError(
+                f"{read}: is an input, and --output would replace it; write the picture elsewhere"
+            )
     require("draw")
     with open_output(OutputOptions(output, overwrite)) as destination:
         excerpt = choose(path, options, ranks, top)

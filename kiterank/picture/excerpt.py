@@ -12,7 +12,7 @@ from kiterank.options import GraphOptions, RankOptions, RunOptions, ViewOptions
 from kiterank.progress import counted
 from kiterank.sniff.graph import Graph, open_graph
 from kiterank.sniff.ranking import read_ranks
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted
 
 
@@ -28,11 +28,11 @@ def choose(path: str, options: GraphOptions, ranks: str | None, top: int) -> Exc
         ranks = ranks or compute_ranks(path, graph, top)
         ranked = heapq.nsmallest(top, read_ranks(ranks), key=lambda entry: (-entry[1], entry[0]))
         if not ranked:
-            raise BadInput(f"{ranks}: the result is empty")
+            raise InputError(f"{ranks}: the result is empty")
         places = {page: place for place, (page, _) in enumerate(ranked)}
         for place, (page, _) in enumerate(ranked):
             if places[page] != place:
-                raise BadInput(f"{ranks}: {quoted(page)} has two ranks; keep one")
+                raise InputError(f"{ranks}: {quoted(page)} has two ranks; keep one")
         links, absent, has_others = set(), set(places), False
         for source, target, _ in graph.links():
             start, end = places.get(source), places.get(source if target is None else target)
@@ -42,7 +42,7 @@ def choose(path: str, options: GraphOptions, ranks: str | None, top: int) -> Exc
             if absent:
                 absent.difference_update((source, target))
     if absent:
-        raise BadInput(
+        raise InputError(
             f"{ranks}: {quoted(min(absent))} is no page of {graph.input.name}; give this graph's ranks"
         )
     pages = counted(len(ranked), "page")

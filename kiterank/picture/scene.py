@@ -33,7 +33,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Page:
+class Node:
     name: str
     rank: float
     centre: Point
@@ -55,7 +55,7 @@ class Link:
 class Scene:
     width: int
     height: int
-    pages: Sequence[Page]
+    pages: Sequence[Node]
     links: Sequence[Link]
     swatches: Sequence[tuple[Point, str]]
     captions: Sequence[Text]
@@ -91,7 +91,7 @@ def shade(share: float) -> str:
     return to_hex(colormaps["YlOrRd"](0.1 + 0.8 * share))
 
 
-def style(name: bytes, rank: float, low: float, high: float) -> Page:
+def style(name: bytes, rank: float, low: float, high: float) -> Node:
     """A page at the origin. Its area is in proportion to its rank, and its colour spans the ranks shown."""
     radius = max(SMALLEST_RADIUS, LARGEST_RADIUS * math.sqrt(rank / high) if rank > 0 else 0)
     share = (rank - low) / (high - low) if high > low else 0.5
@@ -100,20 +100,20 @@ def style(name: bytes, rank: float, low: float, high: float) -> Page:
     inside = math.hypot(lettering.width(words), lettering.FONT_SIZE) + 4 < 2 * radius
     baseline = 0.36 * lettering.FONT_SIZE if inside else radius + lettering.FONT_SIZE + 1
     label = Text(words, (0, baseline), True, PAPER if inside and share > 0.6 else INK)
-    return Page(text, rank, (0, 0), radius, shade(share), label, inside)
+    return Node(text, rank, (0, 0), radius, shade(share), label, inside)
 
 
-def box(page: Page) -> tuple[float, float]:
+def box(page: Node) -> tuple[float, float]:
     width = max(2 * page.radius, lettering.width(page.label.words))
     height = 2 * page.radius + (0 if page.label_inside else LINE_HEIGHT)
     return width + 2 * PADDING, height + 2 * PADDING
 
 
-def move(page: Page, x: float, y: float) -> Page:
+def move(page: Node, x: float, y: float) -> Node:
     return replace(page, centre=(x, y), label=replace(page.label, start=(x, y + page.label.start[1])))
 
 
-def join(pages: Sequence[Page], links: Set[tuple[int, int]]) -> Iterator[Link]:
+def join(pages: Sequence[Node], links: Set[tuple[int, int]]) -> Iterator[Link]:
     """A loop for a self-link, one plain line for links that go both ways, and an arrow for the others."""
     for source, target in sorted(links):
         start, end = pages[source], pages[target]
@@ -125,13 +125,13 @@ def join(pages: Sequence[Page], links: Set[tuple[int, int]]) -> Iterator[Link]:
             yield Link(source, target, [start.centre, end.centre], None)
 
 
-def loop(page: Page) -> list[Point]:
+def loop(page: Node) -> list[Point]:
     x, y = page.centre[0], page.centre[1] - page.radius - LOOP_RADIUS / 3
     angles = [math.tau * step / 20 for step in range(21)]
     return [(x + LOOP_RADIUS * math.cos(angle), y + LOOP_RADIUS * math.sin(angle)) for angle in angles]
 
 
-def arrow(start: Page, end: Page) -> tuple[list[Point], list[Point]]:
+def arrow(start: Node, end: Node) -> tuple[list[Point], list[Point]]:
     """Its shaft and its head, whose tip touches the target."""
     (x, y), length = end.centre, math.dist(start.centre, end.centre)
     along_x, along_y = (x - start.centre[0]) / length, (y - start.centre[1]) / length
@@ -145,7 +145,7 @@ def arrow(start: Page, end: Page) -> tuple[list[Point], list[Point]]:
     return [start.centre, point(base)], head
 
 
-def reach(page: Page, right: float, down: float) -> float:
+def reach(page: Node, right: float, down: float) -> float:
     """How far a page extends in this direction. Its label counts, or it would hide an arrow's head."""
     if page.label_inside or down <= 0:
         return page.radius

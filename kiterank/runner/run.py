@@ -20,13 +20,13 @@ from kiterank.storage.endings import refuse_archive
 from kiterank.storage.inputs import Input, place_of
 from kiterank.storage.outputs import JobFolder, Output, open_output
 from kitestream.formats.source import REPORTED_LINES, too_many
-from kitestream.mapreduce.errors import BadInput, EngineFailure, Trouble
-from kitestream.runtime.counters import Notes, TaskFailure
+from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
+from kitestream.runtime.counters import Counters, TaskFailure
 
 NO_PYTHON = "give its path on the workers with --python, or ship one with --python-archive"
 
 
-class MissingLibrary(EngineFailure):
+class MissingLibrary(EngineError):
     """The workers cannot load NumPy or SciPy."""
 
 
@@ -39,7 +39,7 @@ class Unknown(int):
         return self.label
 
 
-class DryNotes(Notes):
+class DryCounters(Counters):
     def __init__(self, step: str) -> None:
         super().__init__()
         self.step = step
@@ -75,7 +75,7 @@ class Run:
         for path in paths:
             self.reads.append(path)
             if self.options.output and files.lies_in(path, self.options.output):
-                raise BadInput(
+                raise InputError(
                     f"{path}: is an input, and --output would replace it; write the result elsewhere"
                 )
 
@@ -84,10 +84,10 @@ class Run:
 
     def check_replaceable(self, folder: str) -> None:
         if path := self.input_in(folder):
-            raise BadInput(f"{path}: is an input, and this run would replace {folder}; use another --work")
+            raise InputError(f"{path}: is an input, and this run would replace {folder}; use another --work")
 
     def execute(self, pipeline: Pipeline) -> None:
-        """Run every step, and deliver the last final one's output once the pipeline has accepted its notes."""
+        """Run every step, and deliver the last final one's output once the pipeline has accepted its counters."""
         sweep([*self.reads, *filter(None, [self.options.work, self.options.output])])
         if self.options.work and not self.dry and not self.work:
             self.work = Work(
@@ -103,9 +103,9 @@ class Run:
             print("set -e -o pipefail")
         step = next(pipeline)
         while True:
-            notes = self.perform(step)
+            counters = self.perform(step)
             try:
-                step = pipeline.send(notes)
+                step = pipeline.send(counters)
             except StopIteration:
                 break
         if self.dry:
@@ -117,7 +117,7 @@ class Run:
             progress.show("")
             self.output.write(self.engine.read(self.result.name))
 
-    def perform(self, step: Step) -> Notes:
+    def perform(self, step: Step) -> Counters:
         folder = (
             self.output.folder
             if step.final
@@ -130,16 +130,16 @@ class Run:
             memory = self.options.memory
             print(f"# {step.name}: {reducers}, tasks of {memory} MB ({script_memory(memory)} for the script)")
             print(*self.engine.commands(step, folder), sep="\n")
-            return DryNotes(step.name)
+            return DryCounters(step.name)
         self.output.await_folder()
         if folder and not step.final and self.options.output and files.lies_in(self.options.output, folder):
-            raise BadInput(
+            raise InputError(
                 f"{self.options.output}: the step {step.name} needs that name; choose another --output"
             )
-        if self.work and not step.final and (notes := self.work.resume(step)):
+        if self.work and not step.final and (counters := self.work.resume(step)):
             self.engine.adopt(step.name, self.work.folder(step.name))
             progress.report(f"{step.name}: kept from an earlier run")
-            return notes
+            return counters
         if step.final:
             if self.work:
                 self.work.flush()
@@ -149,18 +149,18 @@ class Run:
         started = time.monotonic()
         progress.show(f"{step.name}: starting")
         try:
-            notes = self.engine.run(step, folder, lambda text: progress.show(f"{step.name}: {text}"))
+            counters = self.engine.run(step, folder, lambda text: progress.show(f"{step.name}: {text}"))
         except TaskFailure as failure:
             raise self.explain(step, failure) from None
-        except EngineFailure as failure:
-            raise EngineFailure(f"step {step.name}: {failure}") from None
-        except BadInput as error:
-            raise BadInput(self.locate(str(error))) from None
+        except EngineError as failure:
+            raise EngineError(f"step {step.name}: {failure}") from None
+        except InputError as error:
+            raise InputError(self.locate(str(error))) from None
         if self.work and not step.final:
-            self.work.finish(step, notes)
+            self.work.finish(step, counters)
         self.engine.drop(step.last_use)
         progress.report(f"{step.name}: done in {time.monotonic() - started:.1f} s")
-        return notes
+        return counters
 
     def end_run(self, token: str) -> None:
         """Stop the Hadoop jobs that a killed run left behind, and delete its scratch data."""
@@ -181,40 +181,40 @@ class Run:
                 return located
         return message
 
-    def explain(self, step: Step, failure: TaskFailure) -> Trouble:
+    def explain(self, step: Step, failure: TaskFailure) -> KiterankError:
         last = failure.said.rpartition("\n")[2]
         if failure.is_bad_input and not step.foreign:
-            return BadInput(self.locate(last))
+            return InputError(self.locate(last))
         if failure.lacks_library and step.libraries:
             return MissingLibrary(f"the workers cannot load {' and '.join(step.libraries)} ({last})")
         if failure.cannot_run:
             cause = last.partition(": line ")[2].partition(": ")[2] or last  # Without bash's own preamble.
-            return EngineFailure(f"step {step.name}: a worker has no Python ({cause}); {NO_PYTHON}")
+            return EngineError(f"step {step.name}: a worker has no Python ({cause}); {NO_PYTHON}")
         if "SyntaxError" in last and "streaming/" in failure.said:
-            return EngineFailure(f"step {step.name}: a worker's Python is older than 3.9; {NO_PYTHON}")
+            return EngineError(f"step {step.name}: a worker's Python is older than 3.9; {NO_PYTHON}")
         if "No space left on device" in failure.said:
-            return EngineFailure(
+            return EngineError(
                 f"step {step.name}: a disk is full; free some space, or point TMPDIR or --work at another"
             )
         failure.said = "\n".join([*failure.said.split("\n")[:-1], self.locate(last)])
         # Status 3 is a script's way of saying that its last line tells the cause.
-        told = failure.exit_status == EngineFailure.status
-        return EngineFailure(
+        told = failure.exit_status == EngineError.status
+        return EngineError(
             f"step {step.name} failed:\n{failure.said}" if told else f"step {step.name}: {failure}"
         )
 
-    def count_bad_lines(self, notes: Notes, allowed: int) -> None:
+    def count_bad_lines(self, counters: Counters, allowed: int) -> None:
         """Report what a step skipped. Each task knows only its own bad lines, so the limit is held here too."""
-        self.skipped += notes["bad_lines"]
+        self.skipped += counters["bad_lines"]
         examples = [
-            self.locate(text) for text in sorted(notes.text("skipped"), key=place_of)[:REPORTED_LINES]
+            self.locate(text) for text in sorted(counters.told("skipped"), key=place_of)[:REPORTED_LINES]
         ]
         if self.skipped > allowed:
-            raise BadInput(too_many(examples[0], allowed))
+            raise InputError(too_many(examples[0], allowed))
         for example in examples:
             progress.say(f"skipped {example}")
-        if notes["bad_lines"]:
-            progress.say(f"skipped {progress.counted(notes['bad_lines'], 'bad line')}")
+        if counters["bad_lines"]:
+            progress.say(f"skipped {progress.counted(counters['bad_lines'], 'bad line')}")
 
 
 def tidily(action: Callable[[], None]) -> None:
@@ -222,8 +222,8 @@ def tidily(action: Callable[[], None]) -> None:
     with uninterrupted():
         try:
             action()
-        except (Trouble, OSError) as trouble:
-            progress.say(f"could not tidy up: {trouble}")
+        except (KiterankError, OSError) as error:
+            progress.say(f"could not tidy up: {error}")
 
 
 def make_engine(options: RunOptions, paths: list[str], scratch: str, token: str) -> Engine:
@@ -248,7 +248,7 @@ def open_run(options: RunOptions, paths: list[str]) -> Iterator[Run]:
     """A run for these inputs. However it ends, nothing of it is left but its result and its --work."""
     token = secrets.token_hex(6)
     if options.work and options.output and files.lies_in(options.work, options.output):
-        raise BadInput(
+        raise InputError(
             f"{options.output}: --work cannot be the output or lie inside it, only the other way round"
         )
     refuse_archive(options.output)

@@ -1,4 +1,4 @@
-"""A step is data. A pipeline yields steps and gets their notes back; an engine runs them."""
+"""A step is data. A pipeline yields steps and gets their counters back; an engine runs them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kiterank.storage.files import File
-from kitestream.runtime.counters import Notes
+from kitestream.runtime.counters import Counters
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # Where `tasks.py` and `streaming/` lie: inside an installed package, or at the top of a checkout.
@@ -56,7 +56,7 @@ class Step:
         return (*self.folders, self.side) if self.side else self.folders
 
 
-Pipeline = Generator[Step, Notes, None]
+Pipeline = Generator[Step, Counters, None]
 
 
 def jvm_heap(memory: int) -> int:

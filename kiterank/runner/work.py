@@ -1,7 +1,7 @@
 """A --work folder: one folder for each step, and a journal that lets a later run carry on.
 
 The journal is `_kiterank/NNNNNN.json`, a line each, and is only ever added to. A line has the format's
-version, and says which steps were `started`, `finished` (with their notes and parts) or `removed`, and which
+version, and says which steps were `started`, `finished` (with their counters and parts) or `removed`, and which
 `scripts` made them, which format 1 did not record. We delete no folder that the journal does not name.
 """
 
@@ -21,8 +21,8 @@ from kiterank import progress
 from kiterank.runner.steps import STREAMING, Step
 from kiterank.runner.work_lock import HdfsLock, LocalLock
 from kiterank.storage import files
-from kitestream.mapreduce.errors import BadInput
-from kitestream.runtime.counters import Notes
+from kitestream.mapreduce.errors import InputError
+from kitestream.runtime.counters import Counters
 
 FORMAT = 2
 
@@ -68,11 +68,11 @@ class Work:
             try:
                 entry = json.loads(line)
             except ValueError:
-                raise BadInput(
+                raise InputError(
                     f"{self.journal}: entry {self.entries} is damaged; use another --work"
                 ) from None
             if entry["format"] > FORMAT:
-                raise BadInput(
+                raise InputError(
                     f"{self.path}: a newer kiterank wrote this work folder; upgrade, or use another"
                 )
             self.apply(entry)
@@ -99,14 +99,17 @@ class Work:
         earlier = [self.signatures[name] for name in step.earlier]
         shipped = {name: digest_of(path) for name, path in step.ship.items()}
         text = json.dumps([scripts, earlier, shipped, identify(step.files)])
+        text = text.replace(
+            '"--personalized=', '"--preferred='
+        )  # As journals have spelled it since format 1.
         self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()
         return self.signatures[step.name]
 
-    def resume(self, step: Step) -> Notes | None:
-        """The step's notes if it is already done. Otherwise its folder is cleared and claimed."""
+    def resume(self, step: Step) -> Counters | None:
+        """The step's counters if it is already done. Otherwise its folder is cleared and claimed."""
         name, signature = step.name, self.sign(step)
         if name in self.present and name not in self.started:
-            raise BadInput(
+            raise InputError(
                 f"{self.folder(name)}: exists, and kiterank did not write it; move it, or use another --work"
             )
         same = self.started.get(name) == signature
@@ -116,10 +119,10 @@ class Work:
             if name not in self.scripts and holds_since_format_1(step):
                 self.record({"scripts": {name: scripts}})
             if self.scripts.get(name) == scripts:
-                notes = Notes()
-                notes.numbers.update(self.finished[name]["numbers"])
-                notes.texts = self.finished[name]["texts"]
-                return notes
+                counters = Counters()
+                counters.numbers.update(self.finished[name]["numbers"])
+                counters.messages = self.finished[name]["texts"]
+                return counters
             progress.say(f"{name}: other scripts made it, so it and the steps after it are made again")
         # What was built on a step that runs again must go with it.
         order = list(self.started)
@@ -129,7 +132,7 @@ class Work:
             self.check_replaceable(self.folder(old))
         if not same and not self.overwrite:
             if is_whole:
-                raise BadInput(
+                raise InputError(
                     f"{self.folder(name)}: was made from other input or settings; "
                     "give --overwrite to start afresh, or use another --work"
                 )
@@ -141,10 +144,12 @@ class Work:
         self.flush()
         return None
 
-    def finish(self, step: Step, notes: Notes) -> None:
+    def finish(self, step: Step, counters: Counters) -> None:
         """Written with the next step's claim, since on HDFS each entry costs a JVM."""
         self.present.add(step.name)
-        self.record({"finished": {step.name: {"numbers": dict(notes.numbers), "texts": notes.texts}}})
+        self.record(
+            {"finished": {step.name: {"numbers": dict(counters.numbers), "texts": counters.messages}}}
+        )
 
     def record(self, entry: dict[str, Any]) -> None:
         self.apply(entry)
@@ -197,7 +202,7 @@ class Work:
 def holds_since_format_1(step: Step) -> bool:
     """Whether today's scripts write what the release of format 1 wrote: `lines` do, unless personalized."""
     options = step.reducer.options if step.reducer else []
-    return not step.libraries and not any(option.startswith("--preferred") for option in options)
+    return not step.libraries and not any(option.startswith("--personalized") for option in options)
 
 
 def digest_of_scripts(step: Step) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import IO
 
 from kiterank.storage import files
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 
 def hold(path: str, create: bool = True) -> IO[bytes] | None:
@@ -29,8 +29,8 @@ def hold(path: str, create: bool = True) -> IO[bytes] | None:
     return file
 
 
-def in_use(path: str, advice: str = "") -> BadInput:
-    return BadInput(
+def in_use(path: str, advice: str = "") -> InputError:
+    return InputError(
         f"{path}: another run is using this work folder; wait for it, or use another --work{advice}"
     )
 
@@ -67,7 +67,7 @@ class HdfsLock:
         try:
             # Of two runs that find the same dead holder, only one can make this file.
             dfs.move(self.path, f"{journal}/dead-{other['token']}")
-        except BadInput:
+        except InputError:
             raise in_use(path) from None
         if not self.take(holder):
             raise in_use(path)
@@ -79,7 +79,7 @@ class HdfsLock:
         dfs.write(own, [json.dumps(holder).encode()])
         try:
             dfs.move(own, self.path)
-        except BadInput:
+        except InputError:
             dfs.remove(own)
             return False
         return True

@@ -19,7 +19,7 @@ from kitestream.formats.market import Market, check_entries
 from kitestream.formats.sniff.columns import Choices
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.source import HEAD_BYTES, Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted
 
 # Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
@@ -33,7 +33,7 @@ class Graph:
         self.layout = self.guess()
         self.market = Market.parse(self.layout.market) if self.layout.market else None
         if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
-            raise BadInput(
+            raise InputError(
                 f"{source.name}: the header declares {self.market.rows} pages, and the limit for those that no "
                 f"entry can name is {MOST_ONLY_DECLARED}; correct the header, or give the links as an edge list"
             )
@@ -118,8 +118,8 @@ class Graph:
         self.check(seen, bad_lines, repeated)
 
 
-def no_pages(source: Input) -> BadInput:
-    return BadInput(f"{source.name}: the input is empty: it has no pages")
+def no_pages(source: Input) -> InputError:
+    return InputError(f"{source.name}: the input is empty: it has no pages")
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from kitestream.formats.fields import SEPARATORS
 from kitestream.formats.market import Market, check_entries, find_market
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.source import HEAD_BYTES, Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.matmul.product import FactorReader
-from kitestream.runtime.counters import Notes
+from kitestream.runtime.counters import Counters
 from kitestream.runtime.splits import CHUNK
 
 CHECKED_BYTES = 8 << 10
@@ -62,14 +62,14 @@ class Factor:
         source = self.input
         rows = [line for line in source.head if not is_remark(line)]
         if rows and not self.market and self.has_mtx_name:
-            raise BadInput(f'{source.name}: an .mtx file must start with "%%MatrixMarket matrix ..."')
+            raise InputError(f'{source.name}: an .mtx file must start with "%%MatrixMarket matrix ..."')
         head = Source(io.BytesIO(b"\n".join(source.head)), source.head_file, 0, self.max_bad_lines)
         try:
             factor = FactorReader(head, str(self.market or ""))
             chunk = next(head.read_chunks(), b"\n")
             list(factor.read(chunk[: chunk.find(b"\n", CHECKED_BYTES) + 1 or None]))
-        except BadInput as error:
-            raise BadInput(source.locate(str(error), {})) from None
+        except InputError as error:
+            raise InputError(source.locate(str(error), {})) from None
 
     def measure(self) -> None:
         """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""
@@ -111,7 +111,7 @@ class Factor:
             return 2 * max(HEAD_BYTES, self.input.head_size)
         return WHOLE_FILES
 
-    def check(self, notes: Notes) -> None:
+    def check(self, counters: Counters) -> None:
         """What can be judged only once every split has been read."""
         if self.market:
-            check_entries(self.input.name, self.market, notes["matrix_lines"], notes["bad_lines"])
+            check_entries(self.input.name, self.market, counters["matrix_lines"], counters["bad_lines"])

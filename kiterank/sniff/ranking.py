@@ -14,7 +14,7 @@ from kitestream.formats.dense import NO_NUMBER
 from kitestream.formats.fields import SEPARATORS, is_number, split_loosely
 from kitestream.formats.ranks import CSV_HEADER, unguard
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted
 
 CHUNK = 1 << 18
@@ -50,7 +50,7 @@ LIKE_RANK = re.compile(rb"(?<![a-z])(?:(?:page)?rank|score|pr)s?(?![a-z])")
 PAGE_COLUMNS = (b"page", b"node", b"name", b"title", b"url", b"vertex", b"id", b"label")
 
 
-class Layout(NamedTuple):
+class RankingLayout(NamedTuple):
     format: str
     line: bytes
     quoting: str
@@ -92,7 +92,7 @@ class Layout(NamedTuple):
         return unguard(page) if self.header == CSV_HEADER[:-1] else page
 
 
-def find_layout(head: list[bytes]) -> Layout | None:
+def find_layout(head: list[bytes]) -> RankingLayout | None:
     """The layout that most lines fit. Where pages are numbers too, ranks are the ones with fractions."""
     lines = [line for line in head if line.strip()][:LINES_TRIED]
     text = b"".join([line + b"\n" for line in lines])
@@ -108,16 +108,16 @@ def find_layout(head: list[bytes]) -> Layout | None:
     return best
 
 
-def layouts(lines: list[bytes]) -> Iterator[Layout]:
+def layouts(lines: list[bytes]) -> Iterator[RankingLayout]:
     for decimal_comma in (False, True):
         for format, line, quoting in LINES:
-            yield Layout(format, line, quoting, format.startswith("rank"), decimal_comma=decimal_comma)
+            yield RankingLayout(format, line, quoting, format.startswith("rank"), decimal_comma=decimal_comma)
         for separator in SEPARATORS:
             if len(lines) > 1 and (table := table_layout(lines[0], lines[1], separator)):
                 yield table._replace(decimal_comma=decimal_comma)
 
 
-def table_layout(header: bytes, row: bytes, separator: str) -> Layout | None:
+def table_layout(header: bytes, row: bytes, separator: str) -> RankingLayout | None:
     """The layout of a table, if `header` names the columns of `row`."""
     names = [name.lower() for name in split_loosely(header, separator, True)]
     fields = split_loosely(row, separator, True)
@@ -142,7 +142,9 @@ def table_layout(header: bytes, row: bytes, separator: str) -> Layout | None:
     cells[rank] = rb' *"?RANK"?'
     format = "csv" if separator == "comma" else f"{separator}-separated table"
     left_out = tuple(name for at, name in enumerate(names) if name and at not in (page, rank))
-    return Layout(format, mark.join(cells) + mark + b"*", "csv", rank < page, header, left_out=left_out)
+    return RankingLayout(
+        format, mark.join(cells) + mark + b"*", "csv", rank < page, header, left_out=left_out
+    )
 
 
 def rank_column(names: list[bytes], fields: list[bytes]) -> int | None:
@@ -158,9 +160,9 @@ def rank_column(names: list[bytes], fields: list[bytes]) -> int | None:
     return numbers[0] if len(numbers) == 1 else None
 
 
-def no_ranking(source: Source, expected: str) -> BadInput:
+def no_ranking(source: Source, expected: str) -> InputError:
     number, line = next((n, line) for n, line in enumerate(source.head()[0], 1) if line.strip())
-    return BadInput(source.complaint(line, f"expected {expected}", number))
+    return InputError(source.complaint(line, f"expected {expected}", number))
 
 
 def is_blank(source: Source) -> bool:
@@ -177,7 +179,7 @@ class Columns(NamedTuple):
     tails: list[bytes]  # What follows each rank, in an iteration's records.
 
 
-def read_columns(source: Source, layout: Layout) -> Iterator[Columns]:
+def read_columns(source: Source, layout: RankingLayout) -> Iterator[Columns]:
     if layout.header:
         number, first = next((n, line) for n, line in enumerate([*source.head()[0], b"."], 1) if line.strip())
         source.skip(number if first == layout.header else 0)
@@ -196,7 +198,7 @@ def read_columns(source: Source, layout: Layout) -> Iterator[Columns]:
         yield Columns(pages, ranks, numbers, layout.tails(chunk))
 
 
-def reject_lines(source: Source, layout: Layout, rest: list[bytes]) -> None:
+def reject_lines(source: Source, layout: RankingLayout, rest: list[bytes]) -> None:
     number = source.line
     for gap in rest:
         for line in gap.split(b"\n")[:-1]:
@@ -220,7 +222,7 @@ def read_ranks(path: str) -> Iterator[tuple[bytes, float]]:
             for pages, ranks, _, _ in read_columns(source, layout):
                 for page, rank in zip(pages, ranks):
                     if not math.isfinite(rank):
-                        raise BadInput(f"{file.path}: the rank of {quoted(page)} is {rank}")
+                        raise InputError(f"{file.path}: the rank of {quoted(page)} is {rank}")
                     yield page, rank
     if layout is None:
-        raise BadInput(f"{path}: the result is empty")
+        raise InputError(f"{path}: the result is empty")

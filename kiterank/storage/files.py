@@ -12,7 +12,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.runtime.splits import CHUNK, damaged_archive, unpacked
 
 
@@ -63,8 +63,8 @@ def list_files(path: str) -> list[File]:
     found = children(path) or (matches(path) if re.search(r"[*?\[{]", path) else [])
     if not found:
         if os.path.isdir(path):
-            raise BadInput(f"{path}: the folder is empty")
-        raise BadInput(
+            raise InputError(f"{path}: the folder is empty")
+        raise InputError(
             f"{path}: no such file" + (", or an empty folder" if is_remote(path) else " or folder")
         )
     return visible(path, found)
@@ -76,13 +76,13 @@ def visible(path: str, found: list[File]) -> list[File]:
         return found  # One file, asked for by name.
     names = {file.name for file in found}
     if "_temporary" in names and "_SUCCESS" not in names:
-        raise BadInput(f"{path}: its job has not finished: it has _temporary and no _SUCCESS")
+        raise InputError(f"{path}: its job has not finished: it has _temporary and no _SUCCESS")
     files = [file for file in found if not file.name.startswith(("_", "."))]
     for file in files:
         if file.is_folder:
-            raise BadInput(f"{file.path}: a folder inside {path}; name the files with a glob")
+            raise InputError(f"{file.path}: a folder inside {path}; name the files with a glob")
     if not files:
-        raise BadInput(f"{path}: the folder holds no files to read")
+        raise InputError(f"{path}: the folder holds no files to read")
     # part-2 comes before part-10, which matters to a matrix's rows.
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path))
 

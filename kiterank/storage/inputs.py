@@ -16,7 +16,7 @@ from kiterank.storage import files
 from kiterank.storage.files import File
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.source import Source, whole_lines
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.runtime.splits import CHUNK, LINE_END, compression
 
 # How much larger text usually is than its archive; the reducers correct a plan that this misleads.
@@ -39,7 +39,7 @@ class Input:
         self.origins: dict[str, list[tuple[int, str]]] = {}
         if path == "-" or os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
             if path == "-" and sys.stdin is None:
-                raise BadInput("standard input is closed; name a file")
+                raise InputError("standard input is closed; name a file")
             with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
         else:
@@ -111,7 +111,7 @@ class Input:
                     lines += chunk.count("\n")
             except UnicodeError as error:
                 lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
-                raise BadInput(
+                raise InputError(
                     f"{self.origin(file)}:{lines}: not {encoding} text; check --encoding"
                 ) from None
             finally:
@@ -133,8 +133,8 @@ class Input:
         """For reading `files` in this process: a complaint about a copy is made one about its original."""
         try:
             yield
-        except BadInput as error:
-            raise BadInput(self.locate(str(error), {})) from None
+        except InputError as error:
+            raise InputError(self.locate(str(error), {})) from None
 
     def locate(self, message: str, copies: Mapping[str, str]) -> str:
         """A task's message, with the place that it starts with put in the user's terms."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from kiterank.options import OutputOptions
 from kiterank.runner.signals import uninterrupted
 from kiterank.storage import files
-from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.mapreduce.errors import InputError, KiterankError
 
 
 class Output:
@@ -37,8 +37,8 @@ class Output:
         sys.stdout.buffer.flush()
 
 
-def exists(path: str) -> BadInput:
-    return BadInput(f"{path}: the output exists; give --overwrite to replace it")
+def exists(path: str) -> InputError:
+    return InputError(f"{path}: the output exists; give --overwrite to replace it")
 
 
 class LocalFile(Output):
@@ -55,12 +55,12 @@ class LocalFile(Output):
     def check(self) -> None:
         if self.path.is_dir():
             if any(self.path.iterdir()):
-                raise BadInput(f"{self.name}: is a folder with files in it; a local --output is one file")
+                raise InputError(f"{self.name}: is a folder with files in it; a local --output is one file")
         elif self.path.exists() and not self.overwrite:
             raise exists(self.name)
         nearest = next(parent for parent in self.path.parents if parent.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-            raise BadInput(f"{self.name}: cannot write in {nearest}")
+            raise InputError(f"{self.name}: cannot write in {nearest}")
 
     def __exit__(self, *_: object) -> None:
         if not self.is_stream:
@@ -96,7 +96,7 @@ class JobFolder(Output):
 
         self.path = dfs.creatable(path.rstrip("/"))
         if files.plain_path(path) in ("/", "//", "."):
-            raise BadInput(f"{path}: the output needs a folder of its own")
+            raise InputError(f"{path}: the output needs a folder of its own")
         self.overwrite = overwrite
         self.staging = self.staging_of(token)
         self.folder = f"{self.staging}/new"
@@ -123,7 +123,7 @@ class JobFolder(Output):
             raise exists(self.path)
         for file in inside:
             if not file.name.startswith(("part-", ".", "_SUCCESS", "_temporary", "_logs")):
-                raise BadInput(
+                raise InputError(
                     f"{self.path}: holds {file.name}, which no job wrote; --overwrite replaces only a result"
                 )
         return bool(found)
@@ -176,10 +176,10 @@ class JobFolder(Output):
                 dfs.move(self.path, f"{self.staging}/old")
             try:
                 dfs.move(self.folder, self.path)
-            except Trouble as trouble:
+            except KiterankError as error:
                 if self.tidy:
                     raise
-                raise type(trouble)(f"{trouble}. The old output is in {self.staging}/old") from None
+                raise type(error)(f"{error}. The old output is in {self.staging}/old") from None
             self.tidy = True
             self.remove_staging()
 
@@ -189,6 +189,6 @@ def open_output(options: OutputOptions, token: str = "") -> Output:
     if options.output in (None, "-"):
         return Output()
     if not options.output:
-        raise BadInput("--output is empty; name a file, or leave the option out")
+        raise InputError("--output is empty; name a file, or leave the option out")
     kind = JobFolder if files.is_remote(options.output) else LocalFile
     return kind(options.output, options.overwrite, token or secrets.token_hex(6))

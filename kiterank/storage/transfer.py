@@ -14,7 +14,7 @@ from kiterank.runner.signals import uninterrupted
 from kiterank.storage import files
 from kiterank.storage.files import File
 from kiterank.storage.outputs import Output, open_output
-from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.mapreduce.errors import InputError, KiterankError
 from kitestream.runtime.splits import CHUNK
 
 
@@ -50,7 +50,7 @@ def put(local: str, remote: str, overwrite: bool) -> None:
             tidy = True
     finally:
         if tidy:
-            with uninterrupted(), suppress(Trouble):
+            with uninterrupted(), suppress(KiterankError):
                 dfs.remove(staging)
     progress.say(f"put {local} at {target}")
 
@@ -60,19 +60,19 @@ def check_replaceable(local: str, target: str, is_folder: bool, overwrite: bool)
     if not held:
         return
     if is_folder != os.path.isdir(local):
-        raise BadInput(f"{target}: already exists in HDFS; choose another name")
+        raise InputError(f"{target}: already exists in HDFS; choose another name")
     if is_folder and (others := held - set(os.listdir(local))):
-        raise BadInput(
+        raise InputError(
             f"{target}: holds {min(others)}, which {local} lacks; to put the folder inside, write {target}/"
         )
     if not overwrite:
-        raise BadInput(f"{target}: already exists in HDFS; give --overwrite to replace it")
+        raise InputError(f"{target}: already exists in HDFS; give --overwrite to replace it")
 
 
 def find(remote: str) -> list[File]:
     found = [File(*entry) for entry in dfs.listing(dfs.escape(remote)) or dfs.listing(remote)]
     if not found:
-        raise BadInput(f"{remote}: no such file in HDFS, or an empty folder")
+        raise InputError(f"{remote}: no such file in HDFS, or an empty folder")
     return files.visible(remote, found)
 
 
@@ -85,7 +85,7 @@ def get(remote: str, local: str, overwrite: bool) -> None:
     if os.path.isdir(local) or local.endswith("/"):
         local = os.path.join(local, remote.rstrip("/").rpartition("/")[2])
     if files.is_remote(local):
-        raise BadInput(f"{local}: get writes a local file; the order is get REMOTE LOCAL")
+        raise InputError(f"{local}: get writes a local file; the order is get REMOTE LOCAL")
     with open_output(OutputOptions(local, overwrite)) as output:
         output.write(contents(find(remote)))
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from oracle import ranked
 from support import COMMAND, ROOT, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
 
@@ -90,9 +90,9 @@ def test_an_existing_output_is_refused_first_and_replaced_only_by_a_whole_result
     output.write_text("old")
     output.chmod(0o600)
     bad.write_text("a b\nb c\n" * 20000 + "a b c\n")
-    with pytest.raises(BadInput, match="give --overwrite"):
+    with pytest.raises(InputError, match="give --overwrite"):
         ranked("no-such-file", tmp_path, output=str(output), overwrite=False)
-    with pytest.raises(BadInput, match="bad.txt:40001"):
+    with pytest.raises(InputError, match="bad.txt:40001"):
         ranked(bad, tmp_path, output=str(output))
     assert output.read_text() == "old"
     kiterank("pagerank", ROUNDING, "--output", output, "--overwrite")
@@ -135,10 +135,10 @@ def test_work_carries_on_for_more_iterations_and_never_mixes_other_input_or_sett
     capsys.readouterr()
     assert run("ten") == ROUNDING_RANKS
     assert capsys.readouterr().err.count("kept from an earlier run") == 4
-    with pytest.raises(BadInput, match="other input or settings"):
+    with pytest.raises(InputError, match="other input or settings"):
         run("other", damping=0.5)
     graph.write_text(graph.read_text().replace("b,d", "b,c"))
-    with pytest.raises(BadInput, match="other input or settings"):
+    with pytest.raises(InputError, match="other input or settings"):
         run("other")
     assert run("other", iterations=1, overwrite=True).encode() == ranked(graph, tmp_path, iterations=1)
     assert not list(work.glob("*3*")) and (work / "ten").read_text() == ROUNDING_RANKS
@@ -161,7 +161,7 @@ def test_work_trusts_neither_a_changed_folder_nor_a_look_alike_input(tmp_path):
 def test_work_deletes_nothing_that_it_did_not_write(tmp_path):
     (tmp_path / "Data1").mkdir()
     (tmp_path / "Data1/mine").write_text("mine")
-    with pytest.raises(BadInput, match="Data1: exists, and kiterank did not write it"):
+    with pytest.raises(InputError, match="Data1: exists, and kiterank did not write it"):
         ranked(ROUNDING, tmp_path, work=str(tmp_path), overwrite=True)
     assert (tmp_path / "Data1/mine").read_text() == "mine"
 
@@ -172,7 +172,7 @@ def test_a_work_folder_of_format_1_still_opens_and_a_newer_one_is_refused(tmp_pa
     done = kiterank("pagerank", "-", "--work", work, input=ROUNDING.read_text())
     assert done.stdout == ROUNDING_RANKS and done.stderr.count("kept from an earlier run") == 3
     (work / "_kiterank/999999.json").write_text('{"format": 3}\n')
-    with pytest.raises(BadInput, match="newer kiterank"):
+    with pytest.raises(InputError, match="newer kiterank"):
         ranked(ROUNDING, tmp_path, work=str(work))
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, run
 from kiterank import compare as package
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from support import DATA, ROOT, environment, kiterank
 
 REFERENCE = DATA / "imports.ranks"
@@ -110,7 +110,7 @@ def test_a_class_needs_a_folder_and_a_sound_reference(tmp_path, submissions):
         (submissions / "empty folder", REFERENCE, "no submissions"),
         (submissions, tmp_path / "twice", "has 'a' twice"),
     ]:
-        with pytest.raises(BadInput, match=message):
+        with pytest.raises(InputError, match=message):
             run(folder, reference, each=True)
 
 

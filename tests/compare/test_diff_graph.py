@@ -10,7 +10,7 @@ import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links, run
 from kiterank.options import GraphOptions
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from support import DATA, kiterank, shared
 
 LINKS = random_links(3)
@@ -220,5 +220,5 @@ def test_published_results(ranks, graph, words):
 
 
 def test_a_graph_explains_no_matrix():
-    with pytest.raises(BadInput, match="is a matrix"):
+    with pytest.raises(InputError, match="is a matrix"):
         diff(DATA / "kite.square", DATA / "kite.square", graph=str(DATA / "kite.txt"))

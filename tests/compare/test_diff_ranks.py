@@ -11,7 +11,7 @@ import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links, run
 from kiterank.sniff.ranking import read_ranks
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from support import DATA, shared
 
 RANKS = {
@@ -125,7 +125,7 @@ def test_a_wrong_result_never_passes(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["empty", "cut inside a line", "NaN", "infinity", "repeated", "a log line"])
 def test_a_broken_reference_is_trouble_even_against_itself(tmp_path, name):
-    with pytest.raises(BadInput, match="reference"):
+    with pytest.raises(InputError, match="reference"):
         diff_texts(tmp_path, WRONG[name][0], WRONG[name][0])
 
 
@@ -139,7 +139,7 @@ def test_no_cut_and_no_changed_digit_passes(tmp_path, line):
         for actual in (text[:at], changed if "." in text[max(at - 9, 0) : at + 2] else ""):
             try:
                 assert diff_texts(tmp_path, actual, text)["verdict"] == "different"
-            except BadInput as trouble:
+            except InputError as trouble:
                 assert "actual:1: expected a ranking" in str(trouble)
 
 
@@ -178,7 +178,7 @@ def test_exact(tmp_path):
     assert summary("any\ntext\n") == "identical"
     assert summary("any\nnext\n") == "different: the bytes first differ on line 2, at byte 5"
     assert summary("any\ntext") == "different: the result ends first, after 8 bytes"
-    with pytest.raises(BadInput, match="empty"):
+    with pytest.raises(InputError, match="empty"):
         diff_texts(tmp_path, "", "", exact=True)
 
 
@@ -191,7 +191,7 @@ def test_a_job_folder_is_its_parts_in_order(tmp_path):
     (tmp_path / "part-00000").rename(tmp_path / "part-00003")
     assert diff(tmp_path, DATA / "imports.ranks")["order_wrong"]
     (tmp_path / "_temporary").mkdir()
-    with pytest.raises(BadInput, match="has not finished"):
+    with pytest.raises(InputError, match="has not finished"):
         diff(tmp_path, DATA / "imports.ranks")
 
 
@@ -271,5 +271,5 @@ def test_a_real_lab_result_in_another_format(tmp_path):
 )
 def test_read_ranks_refuses(tmp_path, text, message):
     (tmp_path / "ranks").write_text(text)
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         list(read_ranks(str(tmp_path / "ranks")))

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from oracle import ranked
 
 
@@ -228,7 +228,7 @@ def test_no_single_changed_value_passes_in_any_format(tmp_path, head, line):
     reference = tmp_path / "reference"
     reference.write_text(template.format(*values))
     if line in REFUSED:
-        with pytest.raises(BadInput):
+        with pytest.raises(InputError):
             diff(reference, reference)
         return
     assert diff(reference, reference)["verdict"] == "identical"

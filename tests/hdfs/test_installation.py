@@ -6,7 +6,7 @@ import pytest
 
 from kitehdfs.daemon import start_time, start_time_by_ps
 from kitehdfs.installation import find
-from kitestream.mapreduce.errors import BadInput, EngineFailure
+from kitestream.mapreduce.errors import EngineError, InputError
 
 
 @pytest.fixture
@@ -51,17 +51,17 @@ def test_hadoop_home_comes_before_path(root, monkeypatch):
     hadoop = find()
     assert (hadoop.command("hadoop"), hadoop.command("yarn")) == ([str(program)], [str(yarn)])
     assert (hadoop.conf_dir, hadoop.enter) == (root / "mine" / "etc" / "hadoop", [])
-    with pytest.raises(EngineFailure, match="--streaming-jar"):
+    with pytest.raises(EngineError, match="--streaming-jar"):
         hadoop.streaming_jar(None)
-    with pytest.raises(BadInput, match="no such file"):
+    with pytest.raises(InputError, match="no such file"):
         hadoop.streaming_jar(str(root / "absent.jar"))
 
 
 def test_no_hadoop_says_what_to_do(root, monkeypatch):
-    with pytest.raises(EngineFailure, match="cluster.start"):
+    with pytest.raises(EngineError, match="cluster.start"):
         find()
     monkeypatch.setenv("HADOOP_HOME", str(root))
-    with pytest.raises(EngineFailure, match="no bin/hadoop"):
+    with pytest.raises(EngineError, match="no bin/hadoop"):
         find()
 
 

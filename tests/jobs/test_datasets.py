@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from oracle import as_dict, ranked
 from support import kiterank, shared
 
@@ -113,5 +113,5 @@ def test_downloaded_edge_lists(name, options, counts):
     ],
 )
 def test_downloads_that_must_stop(name, options, message, stages, tmp_path):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         ranked(shared(f"datasets/edgelists/{name}"), tmp_path, stages=stages, **options)

@@ -14,7 +14,7 @@ from kitestream.formats import source as source_module
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from oracle import ranked
 from support import COMMAND, environment, kiterank
 
@@ -109,7 +109,7 @@ def test_pages_that_are_only_declared_have_a_limit(tmp_path):
         (tmp_path / "m.mtx").write_text(
             f"%%MatrixMarket matrix coordinate pattern general\n{10**9} {10**9} {entries}\n1 2\n2 1\n"
         )
-        with pytest.raises(BadInput, match="declares 1000000000 pages, and the limit .* is 10000000"):
+        with pytest.raises(InputError, match="declares 1000000000 pages, and the limit .* is 10000000"):
             ranked(tmp_path / "m.mtx", tmp_path)
 
 
@@ -154,7 +154,7 @@ def test_a_line_that_is_cut_into_pieces_has_the_same_links_and_counts_once(name,
 def test_what_cannot_be_cut_or_held_is_refused(monkeypatch):
     monkeypatch.setenv("kiterank_memory", "32")
     reader = GraphReader(Source(io.BytesIO(b"a b\n" + b"c " * (2 << 20) + b"\n"), "file"), Layout("edges"))
-    with pytest.raises(BadInput, match="file:2: the line is over 2 MB and no list of links"):
+    with pytest.raises(InputError, match="file:2: the line is over 2 MB and no list of links"):
         list(reader.rows())
 
 

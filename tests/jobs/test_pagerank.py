@@ -7,7 +7,7 @@ import random
 import igraph
 import pytest
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from oracle import as_dict, assert_kite, assert_same_lines, exact_ranks, random_graph, ranked, write_edges
 from support import DATA, kiterank, shared
 
@@ -153,7 +153,7 @@ def test_a_tolerance_stops_at_the_first_small_change_and_its_cap_is_an_error(cut
     assert as_dict(ranked(path, tmp_path, tolerance=0.15, output_format="tsv", **cuts)) == pytest.approx(
         steps[first]
     )
-    with pytest.raises(BadInput, match="did not converge"):
+    with pytest.raises(InputError, match="did not converge"):
         ranked(path, tmp_path, tolerance=0.15, iterations=first - 1, **cuts)
 
 
@@ -214,7 +214,7 @@ def test_a_bad_personalization_is_refused(personal, message, tmp_path):
     (tmp_path / "g.txt").write_text("a b\n")
     (tmp_path / "personal").write_text(personal)
     for stages in GRAINS:
-        with pytest.raises(BadInput, match=message):
+        with pytest.raises(InputError, match=message):
             ranked(tmp_path / "g.txt", tmp_path, personalize=str(tmp_path / "personal"), stages=stages)
 
 

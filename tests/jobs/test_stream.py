@@ -23,7 +23,7 @@ def script(folder, name, text):
 
 
 def run_step(folder, variation, mappers, reducers, **roles):
-    """The parts and the notes of one step on the local engine."""
+    """The parts and the counters of one step on the local engine."""
     options = RunOptions(mappers=mappers)
     commands = Commands(options)
     scripts = {role: commands.script(role, str(command)) for role, command in roles.items()}
@@ -35,9 +35,9 @@ def run_step(folder, variation, mappers, reducers, **roles):
         ship=commands.shipped,
         foreign=True,
     )
-    notes = LocalEngine(options, str(folder), "test", variation).run(step, None, lambda _: None)
+    counters = LocalEngine(options, str(folder), "test", variation).run(step, None, lambda _: None)
     assert (folder / "Step/_SUCCESS").exists()
-    return [part.read_bytes() for part in sorted(folder.glob("Step/part-*"))], notes
+    return [part.read_bytes() for part in sorted(folder.glob("Step/part-*"))], counters
 
 
 @pytest.mark.parametrize(("seed", "order"), list(enumerate(VALUE_ORDERS)))
@@ -45,7 +45,7 @@ def run_step(folder, variation, mappers, reducers, **roles):
 def test_a_sound_job_gives_one_answer_under_every_freedom(seed, order, tmp_path):
     (tmp_path / "in.txt").write_bytes(TEXT.encode())
     variation = Variation(order, combiner_runs=seed % 3, seed=seed)
-    parts, notes = run_step(
+    parts, counters = run_step(
         tmp_path, variation, 1 + seed % 3, 1 + seed, mapper=WORDS, combiner=ADD, reducer=ADD
     )
     expected = sorted((word.encode(), count) for word, count in COUNTS.items())
@@ -53,7 +53,7 @@ def test_a_sound_job_gives_one_answer_under_every_freedom(seed, order, tmp_path)
         b"".join(b"%b\t%d\n" % pair for pair in expected if partition(pair[0], 1 + seed) == number)
         for number in range(1 + seed)
     ]
-    assert notes.counters == {("Words", "lines"): 5}
+    assert counters.foreign == {("Words", "lines"): 5}
 
 
 def test_the_partitioner_has_javas_values():

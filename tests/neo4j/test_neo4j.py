@@ -19,7 +19,7 @@ from kitehdfs.daemon import Daemon
 from kiterank.extras import require
 from kiterank.neo4j import server as launcher
 from kiterank.neo4j.connection import find_login
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from support import COMMAND, DATA, ROOT, environment, kiterank, need_java, shared
 
 slow = pytest.mark.slow
@@ -92,7 +92,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, tmp_path):
     (tmp_path / "pyspark").mkdir()  # A folder of that name is not the package.
     monkeypatch.setattr("sys.path", [str(tmp_path)])
     monkeypatch.delitem(sys.modules, "pyspark", raising=False)
-    with pytest.raises(BadInput, match=re.escape('pip install ".[spark]"')):
+    with pytest.raises(InputError, match=re.escape('pip install ".[spark]"')):
         require("spark")
 
 
@@ -113,7 +113,7 @@ def test_no_server(tmp_path):
 )
 def test_a_bad_address_is_refused_without_repeating_a_password(monkeypatch, tmp_path, uri, advice):
     set_environment(monkeypatch, {"KITERANK_HOME": str(tmp_path), "NEO4J_URI": uri})
-    with pytest.raises(BadInput, match=advice) as refusal:
+    with pytest.raises(InputError, match=advice) as refusal:
         find_login()
     assert "sesame" not in str(refusal.value)
 

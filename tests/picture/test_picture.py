@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from kiterank.options import GraphOptions
 from kiterank.picture import draw_graph
 from kiterank.picture.layout import arrange
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from support import DATA, kiterank, need
 
 AWKWARD = ["$x^$", "</svg><script>window.ran=1</script>", "a&amp;b", 'O\'Neil "x"', "${title}", "北京"]
@@ -125,12 +125,12 @@ def test_no_two_pages_overlap(graph):
 def test_refusals_leave_an_earlier_picture_alone(draw):
     output = draw(["ab"], "ab")
     earlier = output.read_bytes()
-    with pytest.raises(BadInput, match="'z' is no page of"):
+    with pytest.raises(InputError, match="'z' is no page of"):
         draw(["ab"], "zab")
-    with pytest.raises(BadInput, match="'a' has two ranks"):
+    with pytest.raises(InputError, match="'a' has two ranks"):
         draw(["ab"], "aab")
     for path, complaint in ((str(output), "--overwrite"), (None, "--output"), ("kite.gif", r"\.svg")):
-        with pytest.raises(BadInput, match=complaint):
+        with pytest.raises(InputError, match=complaint):
             draw_graph(str(DATA / "kite.txt"), GraphOptions(), path, False, None, 100)
     assert output.read_bytes() == earlier
 

@@ -17,7 +17,7 @@ from kiterank.storage.inputs import Input
 from kitestream.arrays.bulk import BulkReader
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.matmul.product import FactorReader
 from kitestream.matmul.reading import read_pieces
 
@@ -66,7 +66,7 @@ def read_graph(path, chance):
         **{key: chance.choice(values) for key, values in OPTIONS.items() if chance.random() < 0.15}
     )
     graph = Graph(Input(str(path), options.encoding, str(path.parent)), options)
-    with suppress(BadInput):
+    with suppress(InputError):
         list(graph.links())
     source = Source(io.BytesIO(path.read_bytes()), "file", max_bad_lines=options.max_bad_lines)
     list(BulkReader(GraphReader(source, graph.layout)).edges())
@@ -109,7 +109,7 @@ def test_any_bytes_give_a_result_or_a_message(read, tmp_path):
         path.write_bytes(text := any_bytes(chance))
         try:
             read(path, chance)
-        except BadInput:
+        except InputError:
             refused += 1
         except Exception as error:
             raise AssertionError(f"seed {seed}: {text!r}") from error

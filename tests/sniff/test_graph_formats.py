@@ -7,7 +7,7 @@ import pytest
 
 from kiterank.options import GraphOptions
 from kiterank.sniff.graph import open_graph
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from oracle import ranked
 
 TRIANGLE = "a>b a>c b>c c>a"
@@ -180,12 +180,12 @@ REFUSED = {
 @pytest.mark.parametrize("name", REFUSED)
 def test_refused(name, tmp_path):
     text, options, message = REFUSED[name]
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         read(saved(tmp_path, text), **options)
 
 
 def test_an_unusual_header_in_a_csv_file_is_not_guessed(tmp_path):
-    with pytest.raises(BadInput, match="--format csv for a header"):
+    with pytest.raises(InputError, match="--format csv for a header"):
         read(saved(tmp_path, "caller,callee\nann,bo\nbo,cy\n", "calls.csv"))
 
 
@@ -203,7 +203,7 @@ def test_a_folder_and_a_glob_of_archives_with_a_header_each(tmp_path):
     )
     for other in ("target,source\nx,y\n", "Id,Label\na,first\n"):
         saved(folder, other, "part-4")
-        with pytest.raises(BadInput, match="part-4:1: this header differs"):
+        with pytest.raises(InputError, match="part-4:1: this header differs"):
             read(folder)
 
 
@@ -214,7 +214,7 @@ def test_a_matrix_in_several_files_names_the_file_of_a_bad_row(tmp_path):
     saved(folder, "1 0 0\n", "part-10")
     assert read(folder) == NUMBERED.split()
     saved(folder, "\n1 0\n", "part-10")
-    with pytest.raises(BadInput, match="part-10:2: row 3 has 2 values"):
+    with pytest.raises(InputError, match="part-10:2: row 3 has 2 values"):
         read(folder)
 
 
@@ -236,7 +236,7 @@ LONG = [f"page{n}\tpage{n + 1}\n" for n in range(9000)]
 )
 def test_a_guess_that_later_lines_contradict_stops_the_run(first, last, message, stages, tmp_path):
     path = saved(tmp_path, "".join([first, *LONG, last]))
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         ranked(path, tmp_path, stages=stages, mappers=2, iterations=0)
 
 
@@ -248,7 +248,7 @@ def test_bad_lines_in_later_splits_are_placed_counted_and_skipped(ending, stages
     path = saved(tmp_path, "".join(lines).replace("\n", ending))
     options = {"format": "edges", "stages": stages, "mappers": 4, "iterations": 0}
     with pytest.raises(
-        BadInput, match=r"graph.txt:6001: expected 2 .*'a\\tb\\tc' \(more bad lines than --max-bad-lines 1"
+        InputError, match=r"graph.txt:6001: expected 2 .*'a\\tb\\tc' \(more bad lines than --max-bad-lines 1"
     ):
         ranked(path, tmp_path, **options, max_bad_lines=1)
     assert ranked(path, tmp_path, **options, max_bad_lines=2).count(b"\n") == 9001
@@ -259,5 +259,5 @@ def test_bad_lines_in_later_splits_are_placed_counted_and_skipped(ending, stages
 @pytest.mark.parametrize(("pack", "ending"), [(gzip.compress, "gz"), (bz2.compress, "bz2")])
 def test_a_truncated_archive_is_an_error(pack, ending, tmp_path):
     path = saved(tmp_path, pack("".join(LONG * 3).encode())[:-6], f"graph.{ending}")
-    with pytest.raises(BadInput, match="truncated or damaged"):
+    with pytest.raises(InputError, match="truncated or damaged"):
         ranked(path, tmp_path, max_bad_lines=5)

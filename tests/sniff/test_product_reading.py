@@ -5,7 +5,7 @@ import io
 import pytest
 
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.matmul.product import FactorReader
 
 
@@ -57,7 +57,7 @@ def test_a_title_does_not_make_labels_of_a_first_column_that_counts_up():
 @pytest.mark.parametrize("rest", ["\n4\n7\n", ",5\n4,5\n7,8\n", ",0,3\n4,5,0\n7,8,9\n"])
 @pytest.mark.parametrize("value", ["NaN", "-inf", "n/a", "#DIV/0!"])
 def test_a_missing_first_value_is_no_label(value, rest):
-    with pytest.raises(BadInput, match="m:1: .* is not a number"):
+    with pytest.raises(InputError, match="m:1: .* is not a number"):
         read(value + rest)
 
 
@@ -76,7 +76,7 @@ def test_a_missing_first_value_is_no_label(value, rest):
     ],
 )
 def test_bad_lines_are_named(text, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(InputError, match=message):
         read(text)
 
 

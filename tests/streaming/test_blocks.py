@@ -18,7 +18,7 @@ from kitestream.arrays.names import NameList, Names
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.pagerank.printing import Ranked
 from support import ROOT, kiterank
 
@@ -117,7 +117,7 @@ def outcome(text, layout, in_bulk):
                 for at, link in enumerate(links)
             ]
             listed = reader.listed
-    except BadInput as error:
+    except InputError as error:
         return str(error)
     seen = {key: value if key == "matrix_lines" else bool(value) for key, value in reader.seen.items()}
     if layout.format == "mtx":  # The first split makes every index a page, and has rows for that.

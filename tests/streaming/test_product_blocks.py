@@ -11,7 +11,7 @@ import pytest
 
 from kiterank.jobs.matmul.tiling import Extent, cut_product
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.matmul import kernels
 from kitestream.matmul.digits import print_numbers, word
 from kitestream.matmul.product import FactorReader
@@ -126,7 +126,7 @@ def outcome(text, read):
     source = Source(io.BytesIO(text), "file", max_bad_lines=99)
     try:
         factor = FactorReader(source)
-    except BadInput as error:
+    except InputError as error:
         return str(error)
     lines = b"".join(source.read_chunks()).splitlines(keepends=True)
     source.unread = [b"".join(lines[at : at + 2]) for at in range(0, len(lines), 2)][::-1]

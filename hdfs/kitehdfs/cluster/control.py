@@ -8,78 +8,78 @@ from pathlib import Path
 
 from kitehdfs.cluster import network, settings, storage
 from kitehdfs.cluster.home import write_home
-from kitehdfs.cluster.layout import FOLDER, Layout, Plan
+from kitehdfs.cluster.plan import FOLDER, ClusterFolder, ClusterPlan
 from kitehdfs.cluster.releases import DEFAULT_VERSION, release
 from kitehdfs.cluster.servers import Servers, kill_containers, stop_daemons
 from kitehdfs.cluster.warm_up import warm_up
 from kitehdfs.daemon import stop_all
 from kitehdfs.folders import cache_folder, locked, private_folder
 from kitehdfs.java import find_java
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 
 def start(workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool) -> None:
     """Start the cluster, or those daemons of a running one that have died."""
-    layout = Layout()
+    cluster = ClusterFolder()
     if version:
         release(version)
-    storage.refuse_unusable(layout.root, "KITERANK_HOME")
+    storage.refuse_unusable(cluster.root, "KITERANK_HOME")
     storage.refuse_unusable(cache_folder(), "XDG_CACHE_HOME")
     with locked(private_folder(FOLDER) / "lock"):
-        plan = layout.running_plan()
+        plan = cluster.running_plan()
         if plan is None:
-            plan = _start_afresh(layout, workers, version, no_namespace, open_yarn)
+            plan = _start_afresh(cluster, workers, version, no_namespace, open_yarn)
         elif (
             workers not in (None, plan.workers)
             or version not in (None, plan.version)
             or (no_namespace and (plan.namespace or plan.yarn != open_yarn))
             or (open_yarn and not plan.yarn)
         ):
-            raise BadInput("the cluster is running with other options; run cluster.stop first")
+            raise InputError("the cluster is running with other options; run cluster.stop first")
         else:
-            _revive(layout, plan)
-    print(_summary(plan), _path_line(layout), sep="\n")
+            _revive(cluster, plan)
+    print(_summary(plan), _path_line(cluster), sep="\n")
 
 
 def status() -> int:
     """0 if every daemon runs, and 3 if not."""
-    layout = Layout()
-    plan = layout.running_plan()
+    cluster = ClusterFolder()
+    plan = cluster.running_plan()
     if plan is None:
         print("The one-machine cluster is stopped; cluster.start starts it.")
         return 3
-    pids = {name: layout.daemon(name).pid() for name in plan.daemons}
+    pids = {name: cluster.daemon(name).pid() for name in plan.daemons}
     print(_summary(plan))
     for name, pid in pids.items():
         print(f"  {name:<16} {f'pid {pid}' if pid else 'stopped; cluster.start starts it again'}")
-    print(f"Logs: {layout.logs}", _path_line(layout), sep="\n")
+    print(f"Logs: {cluster.logs}", _path_line(cluster), sep="\n")
     return 0 if all(pids.values()) else 3
 
 
 def stop() -> None:
-    layout = Layout()
+    cluster = ClusterFolder()
     was_running = False
-    if layout.root.is_dir():
-        with locked(layout.root / "lock"):
-            was_running = _clear_away(layout)
+    if cluster.root.is_dir():
+        with locked(cluster.root / "lock"):
+            was_running = _clear_away(cluster)
     print("Stopped the cluster. HDFS keeps its files." if was_running else "The cluster was not running.")
 
 
 def _start_afresh(
-    layout: Layout, workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool
-) -> Plan:
-    last = layout.last_plan()
+    cluster: ClusterFolder, workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool
+) -> ClusterPlan:
+    last = cluster.last_plan()
     hadoop = release(version or (last.version if last else DEFAULT_VERSION))
     java = find_java(hadoop.javas, f"Hadoop {hadoop.version}", [last.java.home] if last else [])
     jars = hadoop.fetch()
-    _clear_away(layout)
-    for folder in (layout.logs, layout.records, layout.data(hadoop.version)):
+    _clear_away(cluster)
+    for folder in (cluster.logs, cluster.records, cluster.data(hadoop.version)):
         folder.mkdir(parents=True, exist_ok=True)
     print(f"Starting Hadoop {hadoop.version} on Java {java.major}.", file=sys.stderr)
     try:
-        namespace = not no_namespace and network.make_namespace(layout)
+        namespace = not no_namespace and network.make_namespace(cluster)
         ports = last.loopback_ports if last else {}
-        plan = Plan(
+        plan = ClusterPlan(
             version=hadoop.version,
             workers=workers or (last.workers if last else 1),
             namespace=namespace,
@@ -88,43 +88,43 @@ def _start_afresh(
             java_home=str(java.home),
             java_major=java.major,
             jars=str(jars),
-            scratch=str(storage.make_scratch(layout)),
+            scratch=str(storage.make_scratch(cluster)),
         )
-        layout.save(plan)
-        write_home(layout, plan)
-        storage.retire_workers(layout.data(plan.version), plan.workers)
-        Servers(layout, plan).start(plan.daemons)
-        warm_up(layout, plan)
+        cluster.save(plan)
+        write_home(cluster, plan)
+        storage.retire_workers(cluster.data(plan.version), plan.workers)
+        Servers(cluster, plan).start(plan.daemons)
+        warm_up(cluster, plan)
     except BaseException:
-        _clear_away(layout)
+        _clear_away(cluster)
         raise
     return plan
 
 
-def _revive(layout: Layout, plan: Plan) -> None:
-    dead = [name for name in plan.daemons if not layout.daemon(name).pid()]
+def _revive(cluster: ClusterFolder, plan: ClusterPlan) -> None:
+    dead = [name for name in plan.daemons if not cluster.daemon(name).pid()]
     print(
         f"Starting {', '.join(dead)} again." if dead else "The cluster is already running.", file=sys.stderr
     )
     try:
         if dead:
-            Servers(layout, plan).start(dead)
+            Servers(cluster, plan).start(dead)
     except BaseException:
-        stop_all([layout.daemon(name) for name in dead])
+        stop_all([cluster.daemon(name) for name in dead])
         raise
 
 
-def _clear_away(layout: Layout) -> bool:
+def _clear_away(cluster: ClusterFolder) -> bool:
     """End all that an earlier start left, however that ended. False if no daemon was running."""
-    was_running = stop_daemons(layout)
-    plan = layout.last_plan()
+    was_running = stop_daemons(cluster)
+    plan = cluster.last_plan()
     if plan:
         kill_containers(plan.scratch)
-        storage.remove_scratch(layout, Path(plan.scratch))
+        storage.remove_scratch(cluster, Path(plan.scratch))
     return was_running
 
 
-def _summary(plan: Plan) -> str:
+def _summary(plan: ClusterPlan) -> str:
     hdfs = f"HDFS at hdfs://localhost:{plan.ports['namenode']}"
     if not plan.yarn:
         return (
@@ -138,6 +138,6 @@ def _summary(plan: Plan) -> str:
     return f"Hadoop {plan.version} runs {where}: {hdfs}, YARN with {workers}."
 
 
-def _path_line(layout: Layout) -> str:
-    folder = shlex.quote(str(layout.home / "bin"))
+def _path_line(cluster: ClusterFolder) -> str:
+    folder = shlex.quote(str(cluster.home / "bin"))
     return f'For the hadoop, hdfs, yarn and mapred commands: export PATH={folder}:"$PATH"'

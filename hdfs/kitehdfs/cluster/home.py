@@ -9,32 +9,32 @@ from html import escape
 from pathlib import Path
 
 from kitehdfs.cluster import jvm, settings
-from kitehdfs.cluster.layout import ENTER, Layout, Plan
+from kitehdfs.cluster.plan import ENTER, ClusterFolder, ClusterPlan
 from kitehdfs.folders import locked
 
 SCRIPTS = Path(__file__).parent / "scripts"
 COMMANDS = ("hadoop", "hdfs", "yarn", "mapred")
 
 
-def write_home(layout: Layout, plan: Plan) -> None:
-    shutil.rmtree(layout.home, ignore_errors=True)
-    _link_jars(layout, plan)
-    _write_configuration(layout, plan)
-    _write_commands(layout, plan)
+def write_home(cluster: ClusterFolder, plan: ClusterPlan) -> None:
+    shutil.rmtree(cluster.home, ignore_errors=True)
+    _link_jars(cluster, plan)
+    _write_configuration(cluster, plan)
+    _write_commands(cluster, plan)
 
 
-def _link_jars(layout: Layout, plan: Plan) -> None:
-    jars, streaming = Path(plan.jars), layout.streaming_jar(plan.version)
+def _link_jars(cluster: ClusterFolder, plan: ClusterPlan) -> None:
+    jars, streaming = Path(plan.jars), cluster.streaming_jar(plan.version)
     tests = jars / f"hadoop-hdfs-{plan.version}-tests.jar"
     # As in Apache's layout, Streaming is not on the class path, so a job has to bring it. Nor is the tests
     # jar, whose settings would hide ours.
     common = _folder_without(jars, {streaming.name, tests.name})
-    for link, target in ((layout.common_jars, common), (streaming, jars / streaming.name)):
+    for link, target in ((cluster.common_jars, common), (streaming, jars / streaming.name)):
         link.parent.mkdir(parents=True)
         link.symlink_to(target)
     with zipfile.ZipFile(tests) as archive:
         archive.extractall(
-            layout.web_pages, [name for name in archive.namelist() if name.startswith("webapps/")]
+            cluster.web_pages, [name for name in archive.namelist() if name.startswith("webapps/")]
         )
 
 
@@ -53,25 +53,25 @@ def _folder_without(jars: Path, names: set[str]) -> Path:
     return folder
 
 
-def _write_configuration(layout: Layout, plan: Plan) -> None:
-    layout.conf.mkdir(parents=True)
-    (layout.conf / "log4j.properties").write_text(settings.LOG4J)
-    for name, values in settings.site_files(layout, plan).items():
+def _write_configuration(cluster: ClusterFolder, plan: ClusterPlan) -> None:
+    cluster.conf.mkdir(parents=True)
+    (cluster.conf / "log4j.properties").write_text(settings.LOG4J)
+    for name, values in settings.site_files(cluster, plan).items():
         lines = [
             f"  <property><name>{key}</name><value>{escape(str(value))}</value></property>\n"
             for key, value in values.items()
         ]
-        (layout.conf / name).write_text(f"<configuration>\n{''.join(lines)}</configuration>\n", "utf-8")
+        (cluster.conf / name).write_text(f"<configuration>\n{''.join(lines)}</configuration>\n", "utf-8")
 
 
-def _write_commands(layout: Layout, plan: Plan) -> None:
-    jars, conf = jvm.class_path(layout)
+def _write_commands(cluster: ClusterFolder, plan: ClusterPlan) -> None:
+    jars, conf = jvm.class_path(cluster)
     variables = {
-        "home": str(layout.home),
+        "home": str(cluster.home),
         "conf": conf,
         "jars": jars,
-        "streaming_jar": str(layout.streaming_jar(plan.version)),
-        "record": str(layout.daemon(plan.anchor).record),
+        "streaming_jar": str(cluster.streaming_jar(plan.version)),
+        "record": str(cluster.daemon(plan.anchor).record),
         "nsenter": (shutil.which("nsenter") or "") if plan.namespace else "",
         "java_home": plan.java_home,
         "java_options": shlex.join(jvm.options(plan)),
@@ -81,10 +81,10 @@ def _write_commands(layout: Layout, plan: Plan) -> None:
     head += (SCRIPTS / "enter.sh").read_text()
     for name in COMMANDS:
         _write_program(
-            layout.home / "bin" / name, f"{head}name={name}\n{(SCRIPTS / 'command.sh').read_text()}"
+            cluster.home / "bin" / name, f"{head}name={name}\n{(SCRIPTS / 'command.sh').read_text()}"
         )
     if plan.namespace:
-        _write_program(layout.home / ENTER, f'{head}enter "$@"\n')
+        _write_program(cluster.home / ENTER, f'{head}enter "$@"\n')
 
 
 def _write_program(path: Path, text: str) -> None:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from kitehdfs.cluster.layout import Layout, Plan
+from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
 
 IPV4 = "-Djava.net.preferIPv4Stack=true"
 
 
-def class_path(layout: Layout) -> list[str]:
+def class_path(cluster: ClusterFolder) -> list[str]:
     """The jars come first, because Java uses an archive of classes only if its jars begin the path."""
-    return [str(layout.common_jars / "*"), str(layout.conf)]
+    return [str(cluster.common_jars / "*"), str(cluster.conf)]
 
 
-def archive(plan: Plan) -> Path | None:
+def archive(plan: ClusterPlan) -> Path | None:
     """Where Hadoop's classes are kept ready parsed. Older Javas cannot share one between clusters."""
     if plan.java_major < 17:
         return None
@@ -23,7 +23,7 @@ def archive(plan: Plan) -> Path | None:
     return full if plan.yarn or full.exists() else full.with_suffix(".hdfs.jsa")
 
 
-def options(plan: Plan) -> list[str]:
+def options(plan: ClusterPlan) -> list[str]:
     """For commands and daemons: the first are short-lived and the others mostly idle, so start quickly."""
     chosen = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", IPV4]
     if plan.java_major > 8:
@@ -34,9 +34,9 @@ def options(plan: Plan) -> list[str]:
     return chosen
 
 
-def container_options(layout: Layout, plan: Plan) -> str:
+def container_options(cluster: ClusterFolder, plan: ClusterPlan) -> str:
     """Text for a job's launch script, which expands $CLASSPATH before another shell reads the quotes."""
     chosen = [IPV4, "-Dhadoop.metrics.log.level=WARN"]
     if archive(plan):
-        chosen += [f"'-XX:SharedArchiveFile={archive(plan)}'", f"-cp '{layout.common_jars}/*:$CLASSPATH'"]
+        chosen += [f"'-XX:SharedArchiveFile={archive(plan)}'", f"-cp '{cluster.common_jars}/*:$CLASSPATH'"]
     return " ".join(chosen)

@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 
 from kitehdfs.cluster import holder
-from kitehdfs.cluster.layout import USUAL_PORTS, Layout
+from kitehdfs.cluster.plan import USUAL_PORTS, ClusterFolder
 
 
-def make_namespace(layout: Layout) -> bool:
+def make_namespace(cluster: ClusterFolder) -> bool:
     """Start the process that holds the namespace. False if this system lets us have none."""
     if sys.platform != "linux" or not shutil.which("nsenter"):
         return False
-    daemon, log = layout.daemon("namespace"), layout.log("namespace")
+    daemon, log = cluster.daemon("namespace"), cluster.log("namespace")
     log.unlink(missing_ok=True)
     daemon.start([sys.executable, "-I", holder.__file__], log)
     while daemon.pid():

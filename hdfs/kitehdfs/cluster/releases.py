@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kitehdfs import maven
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 DEFAULT_VERSION = "3.4.2"
 
@@ -59,4 +59,4 @@ def release(version: str) -> Release:
     for known in RELEASES:
         if known.version == version:
             return known
-    raise BadInput(f"--version {version}: expected one of {', '.join(known.version for known in RELEASES)}")
+    raise InputError(f"--version {version}: expected one of {', '.join(known.version for known in RELEASES)}")

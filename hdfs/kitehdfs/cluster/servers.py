@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from kitehdfs.cluster import jvm, settings, storage
-from kitehdfs.cluster.layout import Layout, Plan
+from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
 from kitehdfs.daemon import Daemon, stop_all
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 
 CLASSES = {
     "namenode": "org.apache.hadoop.hdfs.server.namenode.NameNode",
@@ -40,13 +40,13 @@ def clean_environment() -> dict[str, str]:
 
 
 class Servers:
-    def __init__(self, layout: Layout, plan: Plan) -> None:
-        self.layout, self.plan = layout, plan
+    def __init__(self, cluster: ClusterFolder, plan: ClusterPlan) -> None:
+        self.cluster, self.plan = cluster, plan
         self.started: list[str] = []
 
     def start(self, names: Sequence[str]) -> None:
         """Start these daemons, and return when the whole cluster serves."""
-        storage.link_into_scratch(self.layout, self.plan)
+        storage.link_into_scratch(self.cluster, self.plan)
         self._format_if_new()
         for name in names:
             if name != "historyserver":
@@ -60,14 +60,14 @@ class Servers:
             self._wait("historyserver", lambda: bool(self._ask("historyserver", "/ws/v1/history/info")))
 
     def _java(self, role: str, values: settings.Settings) -> list[str]:
-        class_path = [*jvm.class_path(self.layout), str(self.layout.web_pages)]
+        class_path = [*jvm.class_path(self.cluster), str(self.cluster.web_pages)]
         return [
             self.plan.java.program,
             *jvm.options(self.plan),
             "-Xmx512m",
             f"-Djava.io.tmpdir={self.plan.scratch}",
-            f"-Dhadoop.home.dir={self.layout.home}",
-            f"-Dhadoop.log.dir={self.layout.logs}",
+            f"-Dhadoop.home.dir={self.cluster.home}",
+            f"-Dhadoop.log.dir={self.cluster.logs}",
             *("-cp", os.pathsep.join(class_path)),
             CLASSES[role],
             *(f"-D{key}={value}" for key, value in values.items()),
@@ -79,24 +79,24 @@ class Servers:
         environment = {
             **clean_environment(),
             "JAVA_HOME": os.path.join(self.plan.scratch, "java"),
-            "HADOOP_CONF_DIR": str(self.layout.conf),
+            "HADOOP_CONF_DIR": str(self.cluster.conf),
         }
-        command = [*self.layout.enter(self.plan), *self._java(role, values)]
-        log = self.layout.log(name)
+        command = [*self.cluster.enter(self.plan), *self._java(role, values)]
+        log = self.cluster.log(name)
         if log.exists():
             log.replace(log.with_suffix(".previous.log"))
         self.started.append(name)
-        self.layout.daemon(name).start(command, log, environment)
+        self.cluster.daemon(name).start(command, log, environment)
 
     def _format_if_new(self) -> None:
-        folder = self.layout.data(self.plan.version) / "namenode"
+        folder = self.cluster.data(self.plan.version) / "namenode"
         if folder.exists():
             return
         # Formatted under another name, so that the real folder is always whole and is never formatted.
         partial = folder.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         command = self._java("namenode", {"dfs.namenode.name.dir": partial.as_uri()})
-        self._run("format", [*self.layout.enter(self.plan), *command, "-format", "-nonInteractive"])
+        self._run("format", [*self.cluster.enter(self.plan), *command, "-format", "-nonInteractive"])
         partial.rename(folder)
 
     def _wait_for_hdfs(self) -> None:
@@ -117,7 +117,7 @@ class Servers:
     def _prepare_hdfs(self) -> None:
         """Make the user's home and /tmp, and give stored files the copies that the workers now allow."""
         copies = str(settings.replication(self.plan))
-        marker = self.layout.data(self.plan.version) / "replication"
+        marker = self.cluster.data(self.plan.version) / "replication"
         if not marker.exists():
             self._hdfs("dfs", "-mkdir", "-p", f"/user/{pwd.getpwuid(os.geteuid()).pw_name}")
             self._hdfs(
@@ -134,7 +134,7 @@ class Servers:
     def _ask(self, server: str, path: str) -> dict[str, Any]:
         """A daemon's answer in JSON; empty while it is not ready to give one."""
         probe = [sys.executable, "-I", "-S", str(PROBE), str(self.plan.ports[f"{server}-web"]), path]
-        asked = subprocess.run([*self.layout.enter(self.plan), *probe], capture_output=True)
+        asked = subprocess.run([*self.cluster.enter(self.plan), *probe], capture_output=True)
         try:
             return {} if asked.returncode else dict(json.loads(asked.stdout))
         except ValueError:
@@ -144,7 +144,7 @@ class Servers:
         deadline = time.monotonic() + START_SECONDS
         while True:
             for name in self.started:
-                if not self.layout.daemon(name).pid():
+                if not self.cluster.daemon(name).pid():
                     raise self._failure(f"{name} stopped while starting", name)
             if ready():
                 return
@@ -153,30 +153,30 @@ class Servers:
             time.sleep(0.4)
 
     def _hdfs(self, *words: str) -> None:
-        self._run("setup", [str(self.layout.home / "bin" / "hdfs"), *words])
+        self._run("setup", [str(self.cluster.home / "bin" / "hdfs"), *words])
 
     def _run(self, name: str, command: Sequence[str]) -> None:
-        with open(self.layout.log(name), "wb") as log:
+        with open(self.cluster.log(name), "wb") as log:
             status = subprocess.call(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=clean_environment()
             )
         if status:
             raise self._failure(f"HDFS's {name} failed", name)
 
-    def _failure(self, what: str, name: str) -> EngineFailure:
-        log = self.layout.log(name)
+    def _failure(self, what: str, name: str) -> EngineError:
+        log = self.cluster.log(name)
         causes = re.findall(
             r"^(?:Caused by: )?[\w.$]+(?:Exception|Error): (.+)", log.read_text(errors="replace"), re.M
         )
-        return EngineFailure(f"{what}{f' ({causes[-1][:200]})' if causes else ''}; see {log}")
+        return EngineError(f"{what}{f' ({causes[-1][:200]})' if causes else ''}; see {log}")
 
 
-def stop_daemons(layout: Layout) -> bool:
+def stop_daemons(cluster: ClusterFolder) -> bool:
     """Stop every recorded daemon. False if none was running."""
     was_running = False
     # NodeManagers first: they end their containers, and need HDFS for the containers' logs.
     for pattern in ("nodemanager-*.pid", "*.pid"):
-        was_running |= stop_all([Daemon(record) for record in layout.records.glob(pattern)])
+        was_running |= stop_all([Daemon(record) for record in cluster.records.glob(pattern)])
     return was_running
 
 

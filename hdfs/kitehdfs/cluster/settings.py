@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from kitehdfs.cluster import jvm
-from kitehdfs.cluster.layout import Layout, Plan
+from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
 
 Settings = dict[str, object]
 ANY_PORT = "127.0.0.1:0"
@@ -16,8 +16,8 @@ hadoop.root.logger=INFO,console
 log4j.rootLogger=${hadoop.root.logger}
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.target=System.err
-log4j.appender.console.layout=org.apache.log4j.PatternLayout
-log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+log4j.appender.console.cluster=org.apache.log4j.PatternLayout
+log4j.appender.console.cluster.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 # Maven's jars come without the native libraries, which every command would otherwise remark on.
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 log4j.logger.org.apache.hadoop.conf.Configuration.deprecation=WARN
@@ -50,12 +50,12 @@ SMALL_MASTER: Settings = {
 }
 
 
-def site_files(layout: Layout, plan: Plan) -> dict[str, Settings]:
+def site_files(cluster: ClusterFolder, plan: ClusterPlan) -> dict[str, Settings]:
     files = {
         "core-site.xml": _core(plan),
-        "hdfs-site.xml": _hdfs(layout, plan),
-        "yarn-site.xml": _yarn(layout, plan),
-        "mapred-site.xml": _mapreduce(layout, plan),
+        "hdfs-site.xml": _hdfs(cluster, plan),
+        "yarn-site.xml": _yarn(cluster, plan),
+        "mapred-site.xml": _mapreduce(cluster, plan),
         "capacity-scheduler.xml": _scheduler(plan),
     }
     if plan.workers > 1:
@@ -65,7 +65,7 @@ def site_files(layout: Layout, plan: Plan) -> dict[str, Settings]:
     return files
 
 
-def worker_settings(plan: Plan, number: str) -> Settings:
+def worker_settings(plan: ClusterPlan, number: str) -> Settings:
     """All that differs between workers, which therefore share one configuration folder."""
     scratch = Path(plan.scratch, f"worker-{number}")
     return {
@@ -75,33 +75,33 @@ def worker_settings(plan: Plan, number: str) -> Settings:
     }
 
 
-def replication(plan: Plan) -> int:
+def replication(plan: ClusterPlan) -> int:
     return min(plan.workers, 2)
 
 
-def worker_megabytes(plan: Plan) -> int:
+def worker_megabytes(plan: ClusterPlan) -> int:
     if plan.workers > 1:
         return 2048
     gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 30
     return 1024 * max(4, min(8, gigabytes // 2))
 
 
-def _address(plan: Plan, server: str) -> str:
+def _address(plan: ClusterPlan, server: str) -> str:
     return f"localhost:{plan.ports[server]}"
 
 
-def _core(plan: Plan) -> Settings:
+def _core(plan: ClusterPlan) -> Settings:
     return {
         "fs.defaultFS": f"hdfs://{_address(plan, 'namenode')}",
         "hadoop.tmp.dir": Path(plan.scratch, "tmp"),
     }
 
 
-def _hdfs(layout: Layout, plan: Plan) -> Settings:
+def _hdfs(cluster: ClusterFolder, plan: ClusterPlan) -> Settings:
     return {
         "dfs.replication": replication(plan),
         "dfs.heartbeat.interval": 1,
-        "dfs.namenode.name.dir": (layout.data(plan.version) / "namenode").as_uri(),
+        "dfs.namenode.name.dir": (cluster.data(plan.version) / "namenode").as_uri(),
         "dfs.namenode.http-address": _address(plan, "namenode-web"),
         "dfs.namenode.safemode.extension": 0,
         "dfs.namenode.fs-limits.min-block-size": 512,
@@ -114,9 +114,9 @@ def _hdfs(layout: Layout, plan: Plan) -> Settings:
     }
 
 
-def _yarn(layout: Layout, plan: Plan) -> Settings:
+def _yarn(cluster: ClusterFolder, plan: ClusterPlan) -> Settings:
     return {
-        "yarn.application.classpath": ",".join(jvm.class_path(layout)),
+        "yarn.application.classpath": ",".join(jvm.class_path(cluster)),
         "yarn.log-aggregation-enable": "true",
         "yarn.log-aggregation.retain-seconds": 7 * 24 * 3600,
         "yarn.resourcemanager.hostname": "localhost",
@@ -148,16 +148,16 @@ def _yarn(layout: Layout, plan: Plan) -> Settings:
     }
 
 
-def _mapreduce(layout: Layout, plan: Plan) -> Settings:
+def _mapreduce(cluster: ClusterFolder, plan: ClusterPlan) -> Settings:
     if not plan.yarn:
         return {
             "mapreduce.framework.name": "local",
             "mapreduce.jobtracker.staging.root.dir": Path(plan.scratch, "staging"),
         }
-    options = jvm.container_options(layout, plan)
+    options = jvm.container_options(cluster, plan)
     return {
         "mapreduce.framework.name": "yarn",
-        "mapreduce.application.classpath": ",".join(jvm.class_path(layout)),
+        "mapreduce.application.classpath": ",".join(jvm.class_path(cluster)),
         "mapreduce.shuffle.port": 0,
         "mapreduce.jobhistory.address": _address(plan, "historyserver"),
         "mapreduce.jobhistory.admin.address": _address(plan, "historyserver-admin"),
@@ -168,7 +168,7 @@ def _mapreduce(layout: Layout, plan: Plan) -> Settings:
     }
 
 
-def _scheduler(plan: Plan) -> Settings:
+def _scheduler(plan: ClusterPlan) -> Settings:
     queues: Settings = {
         "root.queues": "default",
         "root.default.capacity": 100,

@@ -8,8 +8,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from kitehdfs.cluster.layout import Layout, Plan
-from kitestream.mapreduce.errors import BadInput
+from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
+from kitestream.mapreduce.errors import InputError
 
 SCRATCH_PREFIX = "kiterank-cluster-"
 
@@ -18,30 +18,30 @@ def refuse_unusable(folder: Path, variable: str) -> None:
     """These characters separate, quote or expand in Hadoop's lists of paths and in its launch scripts."""
     found = re.search(r"""[,:;$`"'\\*?%#\n]""", str(folder))
     if found:
-        raise BadInput(
+        raise InputError(
             f"{folder}: Hadoop cannot run from a path with {found[0]!r}; set {variable} to another"
         )
 
 
-def make_scratch(layout: Layout) -> Path:
+def make_scratch(cluster: ClusterFolder) -> Path:
     """Where containers run. YARN puts this path in shell commands unquoted, so it has to be a plain one."""
-    if _is_plain(str(layout.root)):
-        (layout.root / "scratch").mkdir(exist_ok=True)
-        return layout.root / "scratch"
+    if _is_plain(str(cluster.root)):
+        (cluster.root / "scratch").mkdir(exist_ok=True)
+        return cluster.root / "scratch"
     parent = tempfile.gettempdir()
     return Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=parent if _is_plain(parent) else "/tmp"))
 
 
-def link_into_scratch(layout: Layout, plan: Plan) -> None:
+def link_into_scratch(cluster: ClusterFolder, plan: ClusterPlan) -> None:
     """Plain names for JAVA_HOME, which YARN leaves unquoted, and for the data: a space kills DataNodes."""
-    for name, target in (("java", plan.java.home), ("data", layout.data(plan.version))):
+    for name, target in (("java", plan.java.home), ("data", cluster.data(plan.version))):
         link = Path(plan.scratch, name)
         if not link.is_symlink():
             link.symlink_to(target)
 
 
-def remove_scratch(layout: Layout, scratch: Path) -> None:
-    if scratch == layout.root / "scratch" or scratch.name.startswith(SCRATCH_PREFIX):
+def remove_scratch(cluster: ClusterFolder, scratch: Path) -> None:
+    if scratch == cluster.root / "scratch" or scratch.name.startswith(SCRATCH_PREFIX):
         shutil.rmtree(scratch, ignore_errors=True)
 
 

@@ -12,19 +12,19 @@ import tempfile
 from pathlib import Path
 
 from kitehdfs.cluster import jvm
-from kitehdfs.cluster.layout import Layout, Plan
+from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
 from kitehdfs.cluster.servers import clean_environment
 from kitehdfs.folders import locked
 
 STEP_SECONDS = 300
 
 
-def warm_up(layout: Layout, plan: Plan) -> None:
+def warm_up(cluster: ClusterFolder, plan: ClusterPlan) -> None:
     """Make the archive unless there is one that this Java accepts. The cluster also works without."""
     archive = jvm.archive(plan)
     if archive is None:
         return
-    java = [plan.java.program, "-cp", str(layout.common_jars.resolve() / "*")]
+    java = [plan.java.program, "-cp", str(cluster.common_jars.resolve() / "*")]
     with locked(archive.with_suffix(".lock")):
         check = [*java, "-Xshare:on", f"-XX:SharedArchiveFile={archive}", "-version"]
         if subprocess.run(check, capture_output=True).returncode == 0:
@@ -32,11 +32,11 @@ def warm_up(layout: Layout, plan: Plan) -> None:
         print(
             "Running a small job, to make Hadoop's commands start faster; this happens once.", file=sys.stderr
         )
-        partial, log = archive.with_suffix(".partial"), layout.log("warm-up")
+        partial, log = archive.with_suffix(".partial"), cluster.log("warm-up")
         log.unlink(missing_ok=True)
         with tempfile.TemporaryDirectory(prefix="warm-up-", dir=plan.scratch) as folder:
             try:
-                classes = _record_classes(layout, plan, Path(folder), log)
+                classes = _record_classes(cluster, plan, Path(folder), log)
                 dump = [
                     "-Xshare:dump",
                     f"-XX:SharedClassListFile={classes}",
@@ -48,10 +48,10 @@ def warm_up(layout: Layout, plan: Plan) -> None:
                 print(f"That failed, so commands will start more slowly; see {log}", file=sys.stderr)
 
 
-def _record_classes(layout: Layout, plan: Plan, folder: Path, log: Path) -> Path:
+def _record_classes(cluster: ClusterFolder, plan: ClusterPlan, folder: Path, log: Path) -> Path:
     remote = f"/tmp/kiterank-{folder.name}"
     job = [
-        *("jar", str(layout.streaming_jar(plan.version))),
+        *("jar", str(cluster.streaming_jar(plan.version))),
         "-Dmapreduce.job.name=kiterank warm-up",
         # The master then runs the tasks itself, and so loads their classes too.
         "-Dmapreduce.job.ubertask.enable=true",
@@ -64,7 +64,7 @@ def _record_classes(layout: Layout, plan: Plan, folder: Path, log: Path) -> Path
         "remove": ["fs", "-rm", "-r", "-skipTrash", f"{remote}.*"],
     }
     for name, words in steps.items():
-        _run([str(layout.home / "bin" / "hadoop"), *words], log, HADOOP_OPTS=_listing(folder / name))
+        _run([str(cluster.home / "bin" / "hadoop"), *words], log, HADOOP_OPTS=_listing(folder / name))
     lines = [line for path in sorted(folder.glob("*.list")) for line in path.read_text().splitlines()]
     # Each list numbers its classes anew, and a class with a source came from a job's jar, not from ours.
     entries = (line.partition(" id: ")[0] for line in lines if " source: " not in line)

@@ -11,13 +11,13 @@ from kiterank.compare.graph.search import find_recipe
 from kiterank.compare.request import Request
 from kiterank.compare.result import Result
 from kiterank.options import RankOptions
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 
 class Explainer:
     def __init__(self, graph: str, reference: Result, request: Request) -> None:
         if reference.is_matrix:
-            raise BadInput(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
+            raise InputError(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
         self.runs = Runs(Network(graph, request.reading, request.memory << 20))
         self.tolerance = request.tolerance
         method = Method(self.runs.network.given)

@@ -15,8 +15,8 @@ from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Links
 from kiterank.options import GraphOptions
 from kiterank.sniff.graph import open_graph
-from kitestream.mapreduce.errors import BadInput
-from kitestream.pagerank.kernel import Block
+from kitestream.mapreduce.errors import InputError
+from kitestream.pagerank.kernel import SparseRows
 
 # At the peak, which is a run on the links doubled; the rest is NumPy, SciPy and Python themselves.
 LINK_BYTES, PAGE_BYTES, BASE_BYTES = 200, 300, 70 << 20
@@ -52,7 +52,7 @@ class Network:
                     not count % 10_000
                     and BASE_BYTES + LINK_BYTES * count + PAGE_BYTES * len(numbers) > self.memory
                 ):
-                    raise BadInput(
+                    raise InputError(
                         f"{self.path}: the graph needs more than --memory {self.memory >> 20} to find causes; "
                         "allow more, or leave out --graph"
                     )
@@ -66,11 +66,11 @@ class Network:
         both = None if weights is None else np.append(weights, weights[back])
         return Arrays(np.append(sources, targets[back]), np.append(targets, sources[back]), both)
 
-    def block(self, links: Links) -> Block:
+    def block(self, links: Links) -> SparseRows:
         sources, targets, weights = self.undirected if links.direction == "undirected" else self.directed
         if links.direction == "reversed":
             sources, targets = targets, sources
-        return Block.of(
+        return SparseRows.of(
             [sources], [targets], None if weights is None or links.unweighted else [weights], links.merged
         )
 

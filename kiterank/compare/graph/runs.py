@@ -22,8 +22,8 @@ MOST_UPDATES_FOR_SPARK = 5000
 class Dropping(Rule):
     """Spark's example adds up the shares by target, so a page that gets none is gone."""
 
-    def update(self, incoming: Floats, preference: Floats, dangling: float) -> Floats:  # type: ignore[override]
-        return np.where(incoming > 0, super().update(incoming, preference, dangling), 0.0)
+    def update(self, incoming: Floats, personalization: Floats, dangling: float) -> Floats:  # type: ignore[override]
+        return np.where(incoming > 0, super().update(incoming, personalization, dangling), 0.0)
 
 
 class Resumed(Rule):
@@ -33,11 +33,11 @@ class Resumed(Rule):
         super().__init__(1.0, "classic")
         self.ranks = ranks
 
-    def start(self, preference: Floats) -> Floats:  # type: ignore[override]
+    def start(self, personalization: Floats) -> Floats:  # type: ignore[override]
         return self.ranks
 
 
-class Run(NamedTuple):
+class Attempt(NamedTuple):
     links: Links
     convention: str
     damping: float
@@ -51,9 +51,9 @@ class Runs:
         self.pages = len(network.numbers)
         self.room = network.memory // 8 // (8 * self.pages + 120)
         # The run used last comes last.
-        self.kept: dict[Run, list[Floats]] = {}
+        self.kept: dict[Attempt, list[Floats]] = {}
 
-    def ranks(self, run: Run) -> Iterator[Floats]:
+    def ranks(self, run: Attempt) -> Iterator[Floats]:
         """The ranks, of mean 1, at the start and after each update, without end."""
         kept = self.kept[run] = self.kept.pop(run, [])
         known = list(kept)
@@ -67,7 +67,7 @@ class Runs:
                     del self.kept[next(iter(self.kept))]
             yield ranks
 
-    def rule(self, run: Run) -> Rule:
+    def rule(self, run: Attempt) -> Rule:
         if run.survivors:
             return Resumed(next(islice(self.survivors(run.links), run.survivors, None)).astype(float))
         if run.convention == "spark":
@@ -77,7 +77,7 @@ class Runs:
     def survivors(self, links: Links) -> Iterator[NDArray[np.bool_]]:
         """Which pages Spark's example has after each update, until it drops no more. No damping changes that."""
         before = self.pages + 1
-        for ranks in self.ranks(Run(links, "spark", 0.5)):
+        for ranks in self.ranks(Attempt(links, "spark", 0.5)):
             if (left := np.count_nonzero(ranks)) == before:
                 return
             before = int(left)
@@ -94,5 +94,5 @@ class Runs:
             return None
         # Undamped, the conventions differ only in what they do with dead ends.
         undamped = "probability" if convention == "probability" else "classic"
-        runs = (self.ranks(Run(links, undamped, 1.0, start)) for start in range(starts))
+        runs = (self.ranks(Attempt(links, undamped, 1.0, start)) for start in range(starts))
         return np.array([[ranks[pages] for ranks in islice(run, updates)] for run in runs])

@@ -11,7 +11,7 @@ import numpy as np
 from kiterank.compare.graph.fitting import Fit, Floats, Proposal, polynomials
 from kiterank.compare.graph.observed import Observed
 from kiterank.compare.graph.recipe import CONVENTIONS, Method, Recipe
-from kiterank.compare.graph.runs import Run, Runs
+from kiterank.compare.graph.runs import Attempt, Runs
 from kiterank.compare.precision import Allowance
 
 # The numbers of updates are searched up to each of these in turn, while a method still looks promising.
@@ -121,7 +121,9 @@ class Search:
         misfits: list[float] = []
         first = None
         best: Floats | None = None
-        for updates, computed in enumerate(self.runs.ranks(Run(method.links, method.convention, damping))):
+        for updates, computed in enumerate(
+            self.runs.ranks(Attempt(method.links, method.convention, damping))
+        ):
             misfit = observed.misfit(method, computed, allowed)
             if misfit < min(misfits, default=math.inf):
                 best = computed

@@ -17,8 +17,8 @@ from kiterank import progress as screen
 from kiterank.engines.base import Progress
 from kiterank.runner.signals import uninterrupted
 from kiterank.runner.steps import Step
-from kitestream.mapreduce.errors import EngineFailure, Trouble
-from kitestream.runtime.counters import Notes, TaskFailure
+from kitestream.mapreduce.errors import EngineError, KiterankError
+from kitestream.runtime.counters import Counters, TaskFailure
 from kitestream.runtime.splits import compression, damaged_archive
 
 BUILT_IN_COUNTERS = re.compile(
@@ -34,7 +34,7 @@ STILL_WAITING = (
 )
 
 
-class SilentFailure(EngineFailure):
+class SilentFailure(EngineError):
     """A task of an uber job failed in Java, and the client was not told why."""
 
 
@@ -77,7 +77,7 @@ def tied_to_us(command: list[str], cwd: str) -> Iterator[subprocess.Popen[bytes]
                     os.killpg(client.pid, signal.SIGKILL)
 
 
-class Job:
+class StreamingJob:
     def __init__(self, command: list[str], cwd: str, logs: str, step: Step) -> None:
         self.command = command
         self.cwd = cwd
@@ -85,7 +85,7 @@ class Job:
         self.step = step
         self.id = ""
         self.finished = False
-        self.notes = Notes()
+        self.counters = Counters()
         self.log: deque[str] = deque(maxlen=3000)
         self.failures: Counter[str] = Counter()
         self.reminder = threading.Timer(PATIENCE, screen.say, [f"{step.name}: {STILL_WAITING}"])
@@ -94,7 +94,7 @@ class Job:
     def application(self) -> str:
         return self.id.replace("job_", "application_")
 
-    def run(self, progress: Progress) -> Notes:
+    def run(self, progress: Progress) -> Counters:
         try:
             with tied_to_us(self.command, self.cwd) as client:
                 assert client.stdout
@@ -113,13 +113,13 @@ class Job:
             if "running in uber mode : true" in log and "failed with state FAILED" in log:
                 raise SilentFailure(f"{self.id} failed; see `yarn logs -applicationId {self.application}`")
             raise diagnose(log)
-        if self.notes.numbers["logs"]:
-            logs = self.task_logs("notes")
-            if len(logs) != self.notes["logs"]:
-                raise EngineFailure(f"a task could not write its notes to {self.logs} in your HDFS home")
+        if self.counters.numbers["logs"]:
+            logs = self.task_logs("messages")
+            if len(logs) != self.counters["logs"]:
+                raise EngineError(f"a task could not write its messages to {self.logs} in your HDFS home")
             for _, lines in logs:
-                self.notes.read_log(lines)
-        return self.notes
+                self.counters.read_log(lines)
+        return self.counters
 
     def follow(self, lines: Iterator[str], progress: Progress) -> None:
         group = ""
@@ -139,7 +139,7 @@ class Job:
                 self.after_failed_attempt(found[1], reason)
             elif self.finished and (found := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):
                 if not BUILT_IN_COUNTERS.match(group):
-                    self.notes.count(group, found[1], int(found[2]))
+                    self.counters.count(group, found[1], int(found[2]))
             elif re.match(r"\t[^\t]", line):
                 group = line.strip()
 
@@ -157,13 +157,13 @@ class Job:
             raise recognise(reason) or diagnose(reason)
         screen.say(f"{self.step.name}: a task failed, and Hadoop tries it again")
 
-    def failure(self) -> Trouble | None:
+    def failure(self) -> KiterankError | None:
         """Why a task failed, where the cause lies with the input or the script rather than with Hadoop."""
         archives = [file.path for file in self.step.files if compression(file.path)]
         if archives and (damage := DAMAGED.search("\n".join(self.log))):
             return damaged_archive(" or ".join(archives[:3]) + " ..." * (len(archives) > 3), damage[0])
         failures = [
-            TaskFailure(status, Notes().read_log(lines)) for status, lines in self.task_logs("failed")
+            TaskFailure(status, Counters().read_log(lines)) for status, lines in self.task_logs("failed")
         ]
         # A script that lost its pipe died because its JVM did.
         failures = [failure for failure in failures if failure.exit_status != 128 + signal.SIGPIPE]

@@ -15,13 +15,13 @@ from kitehdfs import dfs
 from kiterank import progress as screen
 from kiterank.engines import cache
 from kiterank.engines.base import Engine, Progress
-from kiterank.engines.hadoop.client import Job, SilentFailure, job_name
+from kiterank.engines.hadoop.client import SilentFailure, StreamingJob, job_name
 from kiterank.engines.hadoop.settings import COMBINING, SMALL, settings_for
 from kiterank.options import RunOptions
 from kiterank.runner.steps import STREAMING, Script, Step
 from kiterank.storage import files
-from kitestream.mapreduce.errors import BadInput, Trouble
-from kitestream.runtime.counters import Notes
+from kitestream.mapreduce.errors import InputError, KiterankError
+from kitestream.runtime.counters import Counters
 from kitestream.runtime.splits import CHUNK
 
 # Deleting costs a JVM, so small folders wait until there are this many bytes or folders of them.
@@ -42,7 +42,7 @@ class HadoopEngine(Engine):
         self.hadoop = dfs.hadoop()
         self.jar = self.hadoop.streaming_jar(options.streaming_jar)
         self.home = scratch_of(token)
-        self.cargo = cache.Cargo(options, scratch, self.hadoop)
+        self.cache = cache.DistributedCache(options, scratch, self.hadoop)
         self.folders: dict[str, str] = {}
         self.local_folders: dict[str, str] = {}  # Adopted, and not yet in HDFS.
         self.sizes: dict[str, int] = {}
@@ -51,7 +51,7 @@ class HadoopEngine(Engine):
         self.background = ThreadPoolExecutor(1)
         self.has_home = False
 
-    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         if not self.has_home:
             self.has_home = True
             dfs.make_folders(f"{self.home}/logs", private=True)
@@ -62,27 +62,27 @@ class HadoopEngine(Engine):
         inputs, uploads = self.inputs(step)
         if uploads:
             dfs.upload(*uploads)
-        self.cargo.prepare(step)
+        self.cache.prepare(step)
         try:
-            notes = self.submit(step, inputs, self.place(step, folder), progress)
+            counters = self.submit(step, inputs, self.place(step, folder), progress)
         except SilentFailure:
             # Only a task that will be tried again tells the client why it failed, and an uber task never is.
             screen.say(
                 f"{step.name}: failed inside its master; running it again with a container for each task"
             )
-            notes = self.submit(step, inputs, self.folders[step.name], progress, may_be_uber=False)
+            counters = self.submit(step, inputs, self.folders[step.name], progress, may_be_uber=False)
         if folder and not files.is_remote(folder):
             files.download_parts(self.folders[step.name], folder)
-        return notes
+        return counters
 
     def submit(
         self, step: Step, inputs: list[str], output: str, progress: Progress, may_be_uber: bool = True
-    ) -> Notes:
+    ) -> Counters:
         try:
             command = self.command(step, inputs, output, may_be_uber)
-            return Job(command, self.scratch, f"{self.home}/logs", step).run(progress)
-        except Trouble:
-            with suppress(Trouble):
+            return StreamingJob(command, self.scratch, f"{self.home}/logs", step).run(progress)
+        except KiterankError:
+            with suppress(KiterankError):
                 dfs.remove(output)
             raise
 
@@ -96,7 +96,7 @@ class HadoopEngine(Engine):
         remote = [file.path for file in step.files if files.is_remote(file.path)]
         for path in remote:
             if path.rpartition("/")[2].startswith(("_", ".")):
-                raise BadInput(f"{path}: Hadoop reads no file whose name starts with _ or a dot; rename it")
+                raise InputError(f"{path}: Hadoop reads no file whose name starts with _ or a dot; rename it")
         patterns = list(map(as_input, whole_folders(remote) + [self.folders[name] for name in step.folders]))
         local = [file for file in step.files if not files.is_remote(file.path)]
         if not local:
@@ -131,9 +131,9 @@ class HadoopEngine(Engine):
             settings[key] = value
         # Generic options must come first, and a second -archives would be ignored.
         words = [*self.hadoop.command("hadoop"), "jar", str(self.jar), *dfs.defines(settings.items())]
-        words += ["-archives", ",".join(self.cargo.archives(step))]
-        words += ["-files", ",".join(self.cargo.files(step))] if step.ship else []
-        words += ["-cmdenv", "PYTHONPATH=libraries"] if self.cargo.ships_libraries(step) else []
+        words += ["-archives", ",".join(self.cache.archives(step))]
+        words += ["-files", ",".join(self.cache.files(step))] if step.ship else []
+        words += ["-cmdenv", "PYTHONPATH=libraries"] if self.cache.ships_libraries(step) else []
         words += ["-inputformat", "org.apache.hadoop.mapred.lib.CombineTextInputFormat"] * combine
         words += [word for path in inputs for word in ("-input", path)]
         words += ["-output", dfs.creatable(output), "-mapper", self.task(step.mapper)]
@@ -145,7 +145,7 @@ class HadoopEngine(Engine):
         words = [
             "bash",
             "streaming/kitestream/runtime/hadoop_task.sh",
-            self.cargo.python,
+            self.cache.python,
             *script.words("streaming"),
         ]
         return " ".join(f'"{word}"' if re.search("[ ']", word) else word for word in words)
@@ -167,7 +167,7 @@ class HadoopEngine(Engine):
         if step.final and not folder:
             lines.append([*hdfs, "-cat", f"{self.folders[step.name]}/part-*"])
         return [
-            *(f"# {name} is put in HDFS once" for _, name, _ in self.cargo.large_archives(step)),
+            *(f"# {name} is put in HDFS once" for _, name, _ in self.cache.large_archives(step)),
             *map(shlex.join, lines),
         ]
 

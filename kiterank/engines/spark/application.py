@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from pyspark import RDD, SparkContext, StorageLevel
 
-from kiterank.engines.spark.cache import Cargo
+from kiterank.engines.spark.cache import SparkCache
 from kiterank.engines.spark.settings import Setup
 from kiterank.engines.splitting import splits_for
 from kiterank.runner.steps import WHOLE_FILES, Step, jvm_heap, script_memory
 from kiterank.storage import files
-from kitestream.runtime.counters import Notes
+from kitestream.runtime.counters import Counters
 from kitestream.runtime.spark_task import (
     Element,
-    Job,
+    StepTasks,
     adopt_bytes,
     adopt_file,
     first_failure,
@@ -29,10 +29,10 @@ from kitestream.runtime.splits import CHUNK, Split
 
 # The driver fetches a partition whole, so a larger part is first cut into pieces of this many chunks.
 PIECE = 32
-Mappers = Callable[[Job, int], "RDD[Element]"]
+Mappers = Callable[[StepTasks, int], "RDD[Element]"]
 
 
-class Output(NamedTuple):
+class Parts(NamedTuple):
     """A step's parts, one to a partition."""
 
     rdd: RDD[Element]
@@ -43,15 +43,15 @@ class Application:
     def __init__(self, context: SparkContext, setup: Setup, say: Callable[[str], None]) -> None:
         self.context = context
         self.setup = setup
-        self.cargo = Cargo(context, setup, say)
-        self.outputs: dict[str, Output] = {}
+        self.cache = SparkCache(context, setup, say)
+        self.outputs: dict[str, Parts] = {}
 
-    def run(self, step: Step) -> Iterator[tuple[Notes, int]]:
-        """Yields the step's notes, and how many parts it has."""
+    def run(self, step: Step) -> Iterator[tuple[Counters, int]]:
+        """Yields the step's counters, and how many parts it has."""
         self.context.setJobDescription(step.name)
         sources = [*self.file_sources(step), *(self.folder_source(step, name) for name in step.folders)]
         counts = [count for count, _ in sources]
-        job = Job(
+        job = StepTasks(
             name=f"job_{self.setup.token}",
             mapper=self.setup.map_pipe(step),
             reducer=self.setup.command(step, step.reducer) if step.reducer else [],
@@ -60,7 +60,7 @@ class Application:
             memory=jvm_heap(self.setup.options.memory),
             script_memory=script_memory(self.setup.options.memory),
             cores=self.context.defaultParallelism if self.setup.embedded else 1,
-            links=self.cargo.links_for(step),
+            links=self.cache.links_for(step),
         )
         mapped = [mappers(job, first) for (_, mappers), first in zip(sources, accumulate([0, *counts]))]
         shuffles = [rdd.partitionBy(job.reducers or job.mappers, same) for rdd in mapped]
@@ -73,15 +73,15 @@ class Application:
         """For the local files and for those in HDFS: how many mappers, and their RDD given the first's number."""
         inputs = [(file.path, file.size) for file in step.files]
         splits = splits_for(step, inputs, self.setup.options.mappers, self.context.defaultParallelism)
-        local = [(split, self.cargo.file(split.path)) for split in splits if not files.is_remote(split.path)]
+        local = [(split, self.cache.file(split.path)) for split in splits if not files.is_remote(split.path)]
         remote = [split for split in splits if files.is_remote(split.path)]
 
-        def map_local(job: Job, first: int) -> RDD[Element]:
+        def map_local(job: StepTasks, first: int) -> RDD[Element]:
             tasks = self.context.parallelize(range(len(local)), len(local))
             return tasks.flatMap(lambda at: job.map_file(first + at, *local[at]))
 
-        def map_remote(job: Job, first: int) -> RDD[Element]:
-            chunks = self.cargo.remote_bytes(remote)
+        def map_remote(job: StepTasks, first: int) -> RDD[Element]:
+            chunks = self.cache.remote_bytes(remote)
             return chunks.mapPartitionsWithIndex(lambda at, raw: job.map_bytes(first + at, remote[at], raw))
 
         if local:
@@ -107,7 +107,7 @@ class Application:
         """Joins the same-numbered partitions, with no shuffle. PySpark's `union` would pickle them all anew."""
         return RDD(reduce(lambda a, b: a.union(b), [rdd._jrdd for rdd in rdds]), self.context)
 
-    def keep(self, name: str, rdd: RDD[Element], shuffles: list[RDD[Any]]) -> Notes:
+    def keep(self, name: str, rdd: RDD[Element], shuffles: list[RDD[Any]]) -> Counters:
         """Compute an RDD onto the executors' disks and cut its lineage, so that no later step pays for it."""
         rdd.persist(StorageLevel.DISK_ONLY).localCheckpoint()
         reports = [report for _, report in rdd.mapPartitions(only_reports).collect()]
@@ -118,18 +118,18 @@ class Application:
             raise failure
         self.drop([name])
         # A fresh wrapper, since Python's would hold on to every earlier one.
-        self.outputs[name] = Output(self.together([rdd]), [report.size for report in reports])
-        notes = Notes()
+        self.outputs[name] = Parts(self.together([rdd]), [report.size for report in reports])
+        counters = Counters()
         for report in reports:
-            notes.add(report.notes)
-        return notes
+            counters.add(report.counters)
+        return counters
 
     def adopt(self, name: str, parts: list[files.File]) -> None:
         if files.is_remote(parts[0].path):
-            chunks = self.cargo.remote_bytes([Split(part.path, 0, part.size) for part in parts])
+            chunks = self.cache.remote_bytes([Split(part.path, 0, part.size) for part in parts])
             elements = chunks.mapPartitionsWithIndex(adopt_bytes)
         else:
-            shipped = [self.cargo.file(part.path) for part in parts]
+            shipped = [self.cache.file(part.path) for part in parts]
             tasks = self.context.parallelize(range(len(parts)), len(parts))
             elements = tasks.flatMap(lambda at: adopt_file(at, shipped[at]))
         shuffle = elements.partitionBy(len(parts), same)

@@ -28,7 +28,7 @@ def classes_folder(setup: Setup) -> Path:
     return Path(setup.scratch, "classes")
 
 
-class Cargo:
+class SparkCache:
     """Ships each thing once. What it returns is a name that `SparkFiles.get` knows, or an absolute path."""
 
     def __init__(self, context: SparkContext, setup: Setup, say: Callable[[str], None]) -> None:

@@ -7,43 +7,43 @@ import sys
 
 from kitehdfs.diagnosis import recognise
 from kiterank.engines.spark.settings import Setup
-from kitestream.mapreduce.errors import BadInput, EngineFailure, Trouble
+from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
 
 PYTHON = "Python {}.{}".format(*sys.version_info)
 NAME_PYTHON = f"name a {PYTHON} on them with --python, or ship one with --python-archive"
 # The first pattern that is found wins. A group in it stands for {0}.
-KNOWN: list[tuple[str, type[Trouble], str]] = [
+KNOWN: list[tuple[str, type[KiterankError], str]] = [
     (
         r"Could not parse Master URL|Master must either be|Invalid master URL",
-        BadInput,
+        InputError,
         "--master {master}: expected spark://HOST:PORT, yarn, k8s://URL or local[N]",
     ),
     (
         r"Python in worker has different version:? \(?(\d+)[., ]+(\d+)",
-        EngineFailure,
+        EngineError,
         f"the executors have Python {{0}}.{{1}}, and PySpark needs the driver's; {NAME_PYTHON}",
     ),
-    (r'Cannot run program "([^"]*)"', EngineFailure, f"the executors cannot run {{0}}; {NAME_PYTHON}"),
-    (r"^UnicodeDecodeError", BadInput, "Spark writes only UTF-8 text to HDFS; give a local --output"),
-    (r"TaskFailure: ([^\n]*?):?$", EngineFailure, "{0}"),
+    (r'Cannot run program "([^"]*)"', EngineError, f"the executors cannot run {{0}}; {NAME_PYTHON}"),
+    (r"^UnicodeDecodeError", InputError, "Spark writes only UTF-8 text to HDFS; give a local --output"),
+    (r"TaskFailure: ([^\n]*?):?$", EngineError, "{0}"),
     (
         r"No space left on device",
-        EngineFailure,
+        EngineError,
         "a disk is full; free some space, or point TMPDIR or the workers' spark.local.dir at another",
     ),
     (
         r"Checkpoint block \S+ not found",
-        EngineFailure,
+        EngineError,
         "an executor was lost, and an earlier step's output with it; with --work, run again to carry on",
     ),
     (
         r"OutOfMemoryError",
-        EngineFailure,
+        EngineError,
         "a JVM of Spark's ran out of memory; --define a larger spark.driver.memory or spark.executor.memory",
     ),
     (
         r"All masters are unresponsive",
-        EngineFailure,
+        EngineError,
         "the Spark master at {master} does not answer; check --master, and that it runs our version of Spark",
     ),
 ]
@@ -52,14 +52,14 @@ CAUSE = re.compile(
 )
 
 
-def diagnose(error: str, log: str, setup: Setup) -> Trouble:
+def diagnose(error: str, log: str, setup: Setup) -> KiterankError:
     """`error` is what the driver caught. Spark's log matters only where that does not say why."""
     for text in error, log:
         for pattern, kind, message in KNOWN:
             if found := re.search(pattern, text, re.MULTILINE):
                 return kind(message.format(*found.groups(), master=setup.master))
-        if trouble := recognise(text):
-            return trouble
+        if known := recognise(text):
+            return known
     vague = "JAVA_GATEWAY_EXITED" in error or not CAUSE.search(error)
     causes = vague and (CAUSE.findall(log) or log.splitlines()[-1:]) or CAUSE.findall(error) or [error]
-    return EngineFailure(f"Spark failed: {causes[-1].strip()[:600]}")
+    return EngineError(f"Spark failed: {causes[-1].strip()[:600]}")

@@ -21,7 +21,7 @@ from kiterank.engines.spark.application import Application
 from kiterank.engines.spark.cache import classes_folder
 from kiterank.engines.spark.settings import Setup
 from kiterank.runner.steps import STREAMING
-from kitestream.mapreduce.errors import EngineFailure, Trouble
+from kitestream.mapreduce.errors import EngineError, KiterankError
 
 SECONDS_TO_CONNECT = 8
 # Spark itself tries a standalone master for a minute.
@@ -81,13 +81,13 @@ class Driver:
 
     def start(self) -> Application:
         master = self.setup.master
-        silent = EngineFailure(f"no Spark master answers at {master}; start it, or check --master")
+        silent = EngineError(f"no Spark master answers at {master}; start it, or check --master")
         addresses = re.findall(r"([^/,]+):(\d+)", master) if master.startswith("spark://") else []
         if addresses and not any(accepts(host.strip("[]"), int(port)) for host, port in addresses):
             raise silent
         conf = self.configure()
         SparkContext._ensure_initialized(conf=conf)  # The JVM's start is not the master's delay.
-        deadline = threading.Timer(SECONDS_TO_REGISTER, self.reply, ("trouble", silent))
+        deadline = threading.Timer(SECONDS_TO_REGISTER, self.reply, ("error", silent))
         if addresses:
             deadline.start()
         self.context = SparkContext(conf=conf)
@@ -120,8 +120,8 @@ class Driver:
                 for answer in getattr(application, method)(*arguments) or ():
                     self.reply("answer", answer)
                 self.reply("end")
-            except Trouble as trouble:
-                self.reply("trouble", trouble)
+            except KiterankError as error:
+                self.reply("error", error)
             except Exception:
                 self.reply("crash", traceback.format_exc())
 

@@ -30,8 +30,8 @@ from kiterank.engines.splitting import reducers_here
 from kiterank.options import RunOptions
 from kiterank.runner.steps import Step, jvm_heap
 from kiterank.storage import files
-from kitestream.mapreduce.errors import BadInput, Trouble
-from kitestream.runtime.counters import Notes
+from kitestream.mapreduce.errors import InputError, KiterankError
+from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import sort_command
 
 JAVAS = (17, 21, 25)
@@ -49,7 +49,7 @@ class SparkEngine(Engine):
         self.enter = self.hadoop.enter if self.hadoop else []
         if (archive := options.python_archive) and not files.is_remote(archive):
             if not os.path.isfile(archive):
-                raise BadInput(f"--python-archive {archive}: no such file")
+                raise InputError(f"--python-archive {archive}: no such file")
             options = replace(options, python_archive=os.path.abspath(archive))
         elif not archive and options.python and "/" in options.python:
             options = replace(options, python=os.path.abspath(options.python))
@@ -63,7 +63,7 @@ class SparkEngine(Engine):
         wanted = reducers_here(size) if self.setup.embedded else 1 + size // (128 << 20)
         return self.options.reducers or wanted
 
-    def run(self, step: Step, folder: str | None, progress: Progress) -> Notes:
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         for name in step.earlier:
             if name in self.adopted:
                 found = files.children(self.adopted.pop(name))
@@ -71,16 +71,16 @@ class SparkEngine(Engine):
         self.adopted.pop(step.name, None)
         ship = {name: os.path.abspath(path) for name, path in step.ship.items()}
         step = replace(step, files=tuple(map(absolute, step.files)), ship=ship)
-        answers: Iterator[tuple[Notes, int]] = self.answers("run", step, progress=progress)
-        ((notes, parts),) = answers
+        answers: Iterator[tuple[Counters, int]] = self.answers("run", step, progress=progress)
+        ((counters, parts),) = answers
         if folder:
             try:
                 self.save(step.name, parts, folder)
-            except Trouble:
-                with suppress(Trouble):
+            except KiterankError:
+                with suppress(KiterankError):
                     files.remove(folder)
                 raise
-        return notes
+        return counters
 
     def save(self, name: str, parts: int, folder: str) -> None:
         if files.is_remote(folder):
@@ -175,7 +175,7 @@ class SparkEngine(Engine):
                 kind, content = "crash", "its driver ended"
             if kind == "end":
                 return
-            if kind == "trouble":
+            if kind == "error":
                 raise content
             if kind == "crash":
                 raise diagnose(content, self.log.read_text(errors="replace"), self.setup)

@@ -100,6 +100,6 @@ class Setup:
         if step.reducer and step.combiner:
             pipe += [sort_command(jvm_heap(self.options.memory), "."), self.command(step, step.combiner)]
         if step.reducer and step.reducers > 1:
-            dealer = Script("partition.py", reducers=step.reducers, prefix="_map")
-            pipe.append([self.python, "-S", *dealer.words("streaming")])
+            partitioner = Script("partition.py", reducers=step.reducers, prefix="_map")
+            pipe.append([self.python, "-S", *partitioner.words("streaming")])
         return pipe

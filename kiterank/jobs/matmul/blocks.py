@@ -1,4 +1,4 @@
-"""A matrix product in the `blocks` grain: one job if it is one tile, and otherwise a second that merges."""
+"""A matrix product in the `blocks` stages: one job if it is one tile, and otherwise a second that merges."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import prod
 
 from kiterank import progress
-from kiterank.jobs.matmul.job import FORWARD, Product
+from kiterank.jobs.matmul.job import FORWARD, ProductJob
 from kiterank.jobs.matmul.tiling import Extent, cut_product, partial_sums
 from kiterank.runner.steps import Pipeline, Script, Step, script_memory
 from kiterank.storage.outputs import JobFolder
@@ -20,36 +20,34 @@ PARTITIONS = 16
 HELD_IN_MERGE = 1 << 19
 
 
-def pipeline(product: Product) -> Pipeline:
-    run, shape = product.run, product.shape
+def pipeline(job: ProductJob) -> Pipeline:
+    run, shape = job.run, job.shape
     memory = script_memory(run.options.memory) << 20
     left, right = (
         Extent(factor.rows, factor.columns, factor.nonzero, factor.input.size)
-        for factor in (product.left, product.right)
+        for factor in (job.left, job.right)
     )
     cuts = cut_product(left, right, memory, run.options.reducers or 1)
     tiles = prod(cuts)
     sums = partial_sums(left, right, cuts.inner)
     size = SHUFFLED_BYTES * (left.nonzero * cuts.columns + right.nonzero * cuts.rows + sums)
-    product.partitions = partitions = min(run.options.reducers or max(PARTITIONS, size >> 30), tiles)
+    job.partitions = partitions = min(run.options.reducers or max(PARTITIONS, size >> 30), tiles)
     if run.dry:
         print(f"# {progress.counted(partitions, 'partition')}; tiles, as rows x inner x columns: {cuts}")
-    mapping = {"tiles": cuts, "partitions": partitions, "format": product.format}
+    mapping = {"tiles": cuts, "partitions": partitions, "format": job.format}
     step = Step("Tiles", FORWARD, reducers=partitions, size=size, libraries=LIBRARIES)
-    printed = min(sums, product.cells) if product.format == "mtx" else product.cells
-    parts = count_parts(product, printed, memory)
+    printed = min(sums, job.cells) if job.format == "mtx" else job.cells
+    parts = count_parts(job, printed, memory)
     if tiles == 1 and (parts == 1 or not isinstance(run.output, JobFolder)):
-        reducer = Script(
-            "matrix_tile_reducer.py", shape=shape, format=product.format, real=bool(product.reals)
-        )
+        reducer = Script("matrix_tile_reducer.py", shape=shape, format=job.format, real=bool(job.reals))
         step = replace(step, name="Result", reducer=reducer, final=True)
-        notes = yield from product.multiply(step, "matrix_tile_mapper.py", **mapping)
-        product.nonzero = notes["nonzero"]
+        counters = yield from job.multiply(step, "matrix_tile_mapper.py", **mapping)
+        job.nonzero = counters["nonzero"]
         return
     reducer = Script(
         "matrix_tile_reducer.py", shape=shape, parts=parts, longest=max(HELD_IN_MERGE // tiles, 64)
     )
-    yield from product.multiply(replace(step, reducer=reducer), "matrix_tile_mapper.py", **mapping)
+    yield from job.multiply(replace(step, reducer=reducer), "matrix_tile_mapper.py", **mapping)
 
     def merging(name: str, before: str, **options: object) -> Step:
         reducer = Script("matrix_merge_reducer.py", shape=shape, parts=parts, **options)
@@ -57,14 +55,14 @@ def pipeline(product: Product) -> Pipeline:
         return replace(step, folders=(before,), last_use=(before,), final=name == "Result")
 
     before, entries = "Tiles", None
-    if product.format == "mtx" and parts > 1:
+    if job.format == "mtx" and parts > 1:
         before, entries = "Sums", (yield merging("Sums", before, format="runs"))["nonzero"]
-    notes = yield merging("Result", before, format=product.format, real=bool(product.reals), entries=entries)
-    product.nonzero = notes["nonzero"]
+    counters = yield merging("Result", before, format=job.format, real=bool(job.reals), entries=entries)
+    job.nonzero = counters["nonzero"]
 
 
-def count_parts(product: Product, cells: int, memory: int) -> int:
+def count_parts(job: ProductJob, cells: int, memory: int) -> int:
     """A job folder has one part unless that would be very large. Other outputs are joined anyway."""
     size = cells * PRINTED_BYTES
-    is_folder = isinstance(product.run.output, JobFolder)
-    return min(product.shape.rows, 1 + size // memory if is_folder else product.run.engine.reducers_for(size))
+    is_folder = isinstance(job.run.output, JobFolder)
+    return min(job.shape.rows, 1 + size // memory if is_folder else job.run.engine.reducers_for(size))

@@ -1,4 +1,4 @@
-"""One product to compute: what both grains' pipelines are given, and what they learn on the way."""
+"""One product to compute: what its pipelines are given, and what they learn on the way."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from kiterank.runner.steps import Script, Step
 from kiterank.sniff.matrix import Factor
 from kiterank.storage.endings import choose_format
 from kiterank.storage.outputs import JobFolder
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.matmul.product import Shape, square_shape
-from kitestream.runtime.counters import Notes
+from kitestream.runtime.counters import Counters
 
 # Past this, a result with all its zeros is meant only if the input is about as large.
 MOST_CELLS = 10**9
@@ -23,7 +23,7 @@ LONGEST_SIDE_OF_CELLS = 5_000_000
 FORWARD = Script("matrix_forward_mapper.py")
 
 
-class Product:
+class ProductJob:
     def __init__(self, run: Run, paths: list[str], options: ProductOptions) -> None:
         self.run = run
         self.max_bad_lines = options.max_bad_lines
@@ -44,7 +44,7 @@ class Product:
         if left is right:
             return square_shape(left.input.name, left.rows, left.columns)
         if left.columns != right.rows:
-            raise BadInput(
+            raise InputError(
                 f"{left.input.name} is {left.dimensions} and {right.input.name} is {right.dimensions}; "
                 "the first must have as many columns as the second has rows"
             )
@@ -60,24 +60,24 @@ class Product:
         too_many = self.cells > max(MOST_CELLS, 10 * (self.left.values + self.right.values))
         too_long = self.format == "cells" and max(rows, columns) > LONGEST_SIDE_OF_CELLS
         if self.format != "mtx" and (too_many or too_long):
-            raise BadInput(
+            raise InputError(
                 f"the product is {rows} by {columns}, too large to print as {self.format} "
                 "with all its zeros; give --output-format mtx"
             )
 
     @property
     def records(self) -> int:
-        """How many the `lines` grain would shuffle."""
+        """How many the `lines` stages would shuffle."""
         sent = self.left.nonzero * self.shape.columns + self.right.nonzero * self.shape.rows
         return sent + (0 if self.format == "mtx" else self.cells)
 
-    def multiply(self, step: Step, mapper: str, **options: object) -> Generator[Step, Notes, Notes]:
+    def multiply(self, step: Step, mapper: str, **options: object) -> Generator[Step, Counters, Counters]:
         """Run a reducing step on what `mapper` makes of the factors.
 
         A task cannot safely tell A's file from B's, so two factors first get a map-only step each.
         """
 
-        def reading(factor: Factor, side: str | None, step: Step) -> Generator[Step, Notes, Notes]:
+        def reading(factor: Factor, side: str | None, step: Step) -> Generator[Step, Counters, Counters]:
             script = Script(
                 mapper,
                 side=side,
@@ -87,12 +87,12 @@ class Product:
                 max_bad_lines=self.max_bad_lines or None,
             )
             files = tuple(factor.input.files)
-            notes = yield replace(step, mapper=script, files=files, smallest_split=factor.smallest_split)
+            counters = yield replace(step, mapper=script, files=files, smallest_split=factor.smallest_split)
             if not self.run.dry:
-                self.run.count_bad_lines(notes, self.max_bad_lines)
-                factor.check(notes)
-                self.reals += notes["reals"]
-            return notes
+                self.run.count_bad_lines(counters, self.max_bad_lines)
+                factor.check(counters)
+                self.reals += counters["reals"]
+            return counters
 
         if self.left is self.right:
             return (yield from reading(self.left, None, step))

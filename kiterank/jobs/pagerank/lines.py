@@ -1,48 +1,48 @@
-"""PageRank in the `lines` grain: build, one job for each iteration, view."""
+"""PageRank in the `lines` stages: build, one job for each iteration, view."""
 
 from __future__ import annotations
 
-from kiterank.jobs.pagerank.job import Ranking
+from kiterank.jobs.pagerank.job import PageRankJob
 from kiterank.runner.steps import Pipeline, Script, Step
 from kitestream.pagerank.rule import scale_for
 
 
-def pipeline(ranking: Ranking) -> Pipeline:
-    size = ranking.graph.input.size
-    reducers = ranking.run.engine.reducers_for(size)
-    notes = yield Step(
+def pipeline(job: PageRankJob) -> Pipeline:
+    size = job.graph.input.size
+    reducers = job.run.engine.reducers_for(size)
+    counters = yield Step(
         "Data0",
-        Script("pagerank_build_mapper.py", **ranking.reading),
-        Script("pagerank_build_reducer.py", **ranking.rule, merge=ranking.merge),
+        Script("pagerank_build_mapper.py", **job.reading),
+        Script("pagerank_build_reducer.py", **job.rule, merge=job.merge),
         reducers=reducers,
-        files=ranking.files,
-        smallest_split=ranking.graph.smallest_split,
+        files=job.files,
+        smallest_split=job.graph.smallest_split,
         size=size,
     )
-    ranking.accept_input(notes)
-    ranking.accept_graph(notes)
-    ranking.pages = notes["pages"]
-    pages = ranking.if_probability(ranking.pages)
-    scale = ranking.preferred and scale_for(ranking.rank.convention, ranking.preferred)
+    job.accept_input(counters)
+    job.accept_graph(counters)
+    job.pages = counters["pages"]
+    pages = job.if_probability(job.pages)
+    scale = job.personalized and scale_for(job.rank.convention, job.personalized)
     data = "Data0"
-    for number in range(1, ranking.updates + 1):
+    for number in range(1, job.updates + 1):
         before, data = data, f"Data{number}"
-        dangling = ranking.if_probability(notes["dangling"])
-        notes = yield Step(
+        dangling = job.if_probability(counters["dangling"])
+        counters = yield Step(
             data,
             Script("pagerank_iterate_mapper.py", scale=scale),
-            Script("pagerank_iterate_reducer.py", **ranking.rule, pages=pages, dangling=dangling),
+            Script("pagerank_iterate_reducer.py", **job.rule, pages=pages, dangling=dangling),
             reducers=reducers,
             folders=(before,),
             last_use=(before,),
             size=size,
         )
-        ranking.accept_pages(data, notes)
-        if ranking.is_settled(notes, number):
+        job.accept_pages(data, counters)
+        if job.has_converged(counters, number):
             break
-    view = {"format": ranking.format, "top": ranking.top}
-    divided = {} if ranking.preferred else {"convention": ranking.convention, "pages": pages}
-    notes = yield Step(
+    view = {"format": job.format, "top": job.top}
+    divided = {} if job.personalized else {"convention": job.convention, "pages": pages}
+    counters = yield Step(
         "Result",
         Script("pagerank_view_mapper.py", **view, **divided),
         Script("pagerank_view_reducer.py", **view),
@@ -50,4 +50,4 @@ def pipeline(ranking: Ranking) -> Pipeline:
         size=size,
         final=True,
     )
-    ranking.accept_pages("Result", notes)
+    job.accept_pages("Result", counters)

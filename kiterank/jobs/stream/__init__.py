@@ -12,7 +12,7 @@ from kiterank import progress
 from kiterank.options import RunOptions
 from kiterank.runner.run import open_run
 from kiterank.runner.steps import Pipeline, Script, Step
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
 SCRIPT = re.compile(r"\w[\w./-]*\.py")  # Must exist here; an absolute path may be one on the workers.
@@ -31,13 +31,13 @@ class Commands:
     def ship(self, path: str) -> str:
         name = os.path.basename(path)
         if not os.path.isfile(path):
-            raise BadInput(f"{path}: no such file")
+            raise InputError(f"{path}: no such file")
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII) or name in RESERVED:
-            raise BadInput(
+            raise InputError(
                 f"{path}: Hadoop cannot ship a file of this name; use letters, digits, '.', '_' and '-'"
             )
         if not os.path.samefile(self.shipped.setdefault(name, path), path):
-            raise BadInput(
+            raise InputError(
                 f"{path}: {self.shipped[name]} has the same name, and tasks have one folder; rename one"
             )
         return name
@@ -46,13 +46,13 @@ class Commands:
         if command is None or (role, command) == ("reducer", "NONE"):
             return None
         if command == "aggregate" or command.startswith("org.apache.hadoop."):
-            raise BadInput(f"--{role} {command}: Hadoop's own classes are not run; give a command")
+            raise InputError(f"--{role} {command}: Hadoop's own classes are not run; give a command")
         try:
             program, *words = shlex.split(command)
         except ValueError:
-            raise BadInput(f"--{role} {command!r}: expected a command, with its quotes closed") from None
+            raise InputError(f"--{role} {command!r}: expected a command, with its quotes closed") from None
         if SHELL_WORDS & set(words):
-            raise BadInput(f"--{role}: no shell runs the command; for a pipe, write bash -c '...'")
+            raise InputError(f"--{role}: no shell runs the command; for a pipe, write bash -c '...'")
         program_words = self.program(role, program)
         words = [
             self.ship(word) if os.path.isfile(word) or SCRIPT.fullmatch(word) else word for word in words
@@ -65,7 +65,7 @@ class Commands:
         """The first words of a command. An empty one stands for the workers' Python."""
         if not os.path.isfile(program):
             if "/" in program and not os.path.isabs(program) or program.endswith((".py", ".sh")):
-                raise BadInput(f"--{role} {program}: no such file")
+                raise InputError(f"--{role} {program}: no such file")
             return ["" if self.has_own_python and program in ("python", "python3") else program]
         with open(program, "rb") as file:
             first_line = file.readline(200)
@@ -89,16 +89,18 @@ def run_scripts(
     commands = Commands(options)
     first = commands.script("mapper", mapper)
     if not first or combiner and not reducer:
-        raise BadInput("give --mapper, and with a --combiner also a --reducer")
+        raise InputError("give --mapper, and with a --combiner also a --reducer")
     later = commands.script("reducer", reducer), commands.script("combiner", combiner)
     for file in extra_files:
         commands.ship(file)
     if check and (options.output or options.dry_run or options.engine not in (None, "local")):
-        raise BadInput("--check runs locally and prints a report; leave out --output, --engine and --dry-run")
+        raise InputError(
+            "--check runs locally and prints a report; leave out --output, --engine and --dry-run"
+        )
     with open_run(options, [] if check else [path]) as run:
         for key, _ in options.define:
             if SHUFFLING.fullmatch(key) and not run.engine.is_hadoop:
-                raise BadInput(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
+                raise InputError(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
         source = run.open_input(path, "utf-8")
         run.protect(commands.shipped.values())
         step = Step(
@@ -118,8 +120,8 @@ def run_scripts(
             return check_step(run, step)
 
         def pipeline() -> Pipeline:
-            notes = yield step
-            for (group, name), value in sorted(notes.counters.items()):
+            counters = yield step
+            for (group, name), value in sorted(counters.foreign.items()):
                 progress.say(f"counter {group}, {name}: {value}")
 
         run.execute(pipeline())

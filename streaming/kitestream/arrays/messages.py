@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 from kitestream.mapreduce.protocol import output
 
 Array = NDArray[Any]
@@ -77,7 +77,7 @@ def receive(lines: Iterable[bytes] | None = None) -> Iterator[tuple[bytes, str, 
         )
         piece = payload[int(offset) : int(offset) + PIECE]
         if len(line) != end + len(piece) + 2:
-            raise EngineFailure(f"a line of the message {name.decode()} is cut short")
+            raise EngineError(f"a line of the message {name.decode()} is cut short")
         np.bitwise_xor(np.frombuffer(line, np.uint8, len(piece), end + 1), NOISE[: len(piece)], out=piece)
         piece[np.frombuffer(a2b_base64(line[start:end]), "<u4")] ^= PATCH
         if filled + len(piece) < len(payload):
@@ -85,7 +85,7 @@ def receive(lines: Iterable[bytes] | None = None) -> Iterator[tuple[bytes, str, 
         else:
             yield key, name.partition(b".")[0].decode(), unpack(payload.data)
     if growing:
-        raise EngineFailure(f"part of the message {min(growing)[1].decode()} never arrived")
+        raise EngineError(f"part of the message {min(growing)[1].decode()} never arrived")
 
 
 def unpack(payload: memoryview) -> Message:

@@ -101,7 +101,7 @@ class NameList(NamedTuple):
         return [text[start:end].rstrip(b"\0") for start, end in spans]
 
 
-class Table:
+class HashTable:
     """The names of one width, by open addressing. A row is a name's words and then its id; row 0 means none."""
 
     def __init__(self, width: int) -> None:
@@ -167,7 +167,7 @@ class Names:
     """Gives each distinct name an id, counting from 0."""
 
     def __init__(self) -> None:
-        self.tables: dict[int, Table] = {}
+        self.tables: dict[int, HashTable] = {}
         self.count = 0
         self.words = 0
 
@@ -193,7 +193,7 @@ class Names:
             )
             for width in present:
                 chosen = np.flatnonzero(widths == width) + first if len(present) > 1 else part
-                table = self.tables.get(width) or self.tables.setdefault(width, Table(width))
+                table = self.tables.get(width) or self.tables.setdefault(width, HashTable(width))
                 before = table.size
                 ids[chosen] = table.look_up(
                     padded_words(text, starts[chosen], lengths[chosen], width), self.count

@@ -1,4 +1,4 @@
-"""Gathering a partition from the hands that mappers deal (arrays/partitioner.py)."""
+"""Gathering a partition from the batches that mappers send (arrays/partitioner.py)."""
 
 from __future__ import annotations
 
@@ -10,23 +10,23 @@ import numpy as np
 from kitestream.arrays.bulk import NONE
 from kitestream.arrays.messages import Array, Message
 from kitestream.arrays.names import NameList, Names
-from kitestream.mapreduce.errors import BadInput, EngineFailure
-from kitestream.mapreduce.protocol import note, note_text, quoted
+from kitestream.mapreduce.errors import EngineError, InputError
+from kitestream.mapreduce.protocol import increment, quoted, tell_master
 from kitestream.pagerank.kernel import unlisted
 from kitestream.pagerank.rule import Rule
 from kitestream.pagerank.sizing import MB, gathering_bytes, partition_bytes, printing_bytes
 
 
 @dataclass
-class Deal:
-    """What has come from one dealer. Hands come in any order, so its places mean nothing until all are in."""
+class Delivery:
+    """What has come from one partitioner. Batches come in any order, so its places mean nothing until all are in."""
 
-    ids: dict[int, Array] = field(default_factory=dict)  # Of each hand's names.
+    ids: dict[int, Array] = field(default_factory=dict)  # Of each batch's names.
     places: list[Array] = field(default_factory=list)
-    hands: int | None = None
+    batches: int | None = None
 
     def turn_places_into_ids(self) -> None:
-        ids = np.concatenate([self.ids.pop(hand) for hand in sorted(self.ids)])
+        ids = np.concatenate([self.ids.pop(batch) for batch in sorted(self.ids)])
         for places in self.places:
             places[:] = ids.take(places)
 
@@ -43,9 +43,9 @@ class Partition:
             kind: [[] for _ in range(partitions)] for kind in ("sources", "targets", "weights")
         }
         self.listed: list[Array] = []
-        self.deals: dict[tuple[int, int], Deal] = {}
-        self.unplaced = 0  # The names of those deals.
-        self.preferred: list[bytes] = []
+        self.deliveries: dict[tuple[int, int], Delivery] = {}
+        self.unplaced = 0  # The names of those deliveries.
+        self.personalized: list[bytes] = []
 
     def needs(self, pages: float, links: float) -> int:
         name_bytes = 8 * self.table.words * pages / max(self.table.count, 1)
@@ -54,12 +54,12 @@ class Partition:
         return max(partition_bytes(pages, name_bytes, links, *self.shape), gathering, printing)
 
     def gather(self, messages: Iterable[tuple[bytes, str, Message]]) -> bool:
-        """Whether the partition fits its memory. If not, a note says how much it would need."""
+        """Whether the partition fits its memory. If not, a counter says how much it would need."""
         links = offered = taken = 0
         fits = True
         for _, kind, message in messages:
-            if kind == "preferred":
-                self.preferred += message["text"].tobytes().splitlines()
+            if kind == "personalized":
+                self.personalized += message["text"].tobytes().splitlines()
                 continue
             links += max(len(message["sources"]), len(message["targets"]))
             offered += len(message["widths"])
@@ -67,55 +67,55 @@ class Partition:
                 taken = offered
                 self.add(message)
                 fits = self.needs(self.table.count, links) <= self.memory
-        if fits and self.deals:
-            raise EngineFailure(f"part of what mapper {min(self.deals)[0]} dealt never arrived")
+        if fits and self.deliveries:
+            raise EngineError(f"part of what mapper {min(self.deliveries)[0]} sent never arrived")
         # The names that were not looked at are taken to be new as often as those that were.
-        note(
+        increment(
             too_large=int(not fits),
             needed=self.needs(self.table.count * offered / max(taken, 1), links) // MB,
         )
         return fits
 
     def add(self, message: Message) -> None:
-        mapper, dealer, number = hand = message["hand"].tolist()
-        deal = self.deals.setdefault((mapper, dealer), Deal())
-        deal.ids[number] = self.table.ids_of(NameList.of(message["words"], message["widths"]))
+        mapper, partitioner, number = batch = message["batch"].tolist()
+        delivery = self.deliveries.setdefault((mapper, partitioner), Delivery())
+        delivery.ids[number] = self.table.ids_of(NameList.of(message["words"], message["widths"]))
         self.unplaced += len(message["widths"])
         # Copies, so that the message and its names can go.
         held = {kind: message[kind].copy() for kind in ("listed", *self.ends)}
-        deal.places += [held["listed"], held["sources"], held["targets"]]
+        delivery.places += [held["listed"], held["sources"], held["targets"]]
         self.listed.append(held["listed"])
         for kind, end in ("sources", "sources"), ("targets", "targets"), ("weights", "sources"):
             starts = message[f"{end}_starts"].tolist() if f"{end}_starts" in message else [0, len(held[end])]
             for far, first, last in zip(message.get(f"{end}_far", [0]), starts, starts[1:]):
-                self.ends[kind][far].append((hand, held[kind][first:last]))
+                self.ends[kind][far].append((batch, held[kind][first:last]))
         if message["is_last"]:
-            deal.hands = number
-        if len(deal.ids) == deal.hands:
-            self.unplaced -= sum(map(len, deal.ids.values()))
-            self.deals.pop((mapper, dealer)).turn_places_into_ids()
+            delivery.batches = number
+        if len(delivery.ids) == delivery.batches:
+            self.unplaced -= sum(map(len, delivery.ids.values()))
+            self.deliveries.pop((mapper, partitioner)).turn_places_into_ids()
 
     def take(self, kind: str, far: int) -> list[Array]:
-        """The pieces in order of hand, which is the order that the other ends have too."""
+        """The pieces in order of batch, which is the order that the other ends have too."""
         pieces, self.ends[kind][far] = self.ends[kind][far], []
         return [values for _, values in sorted(pieces, key=lambda piece: piece[0])]
 
     def pages(self, rule: Rule) -> tuple[NameList, Array]:
-        """The names and their preferences, once all is gathered."""
+        """The names and their personalization, once all is gathered."""
         pages = self.table.count
-        preference = unlisted(rule, pages)
-        if self.preferred:
-            names, weights, places = zip(*(line.split(b"\t") for line in self.preferred))
+        personalization = unlisted(rule, pages)
+        if self.personalized:
+            names, weights, places = zip(*(line.split(b"\t") for line in self.personalized))
             ids = self.table.ids_of(NameList.from_bytes(names))
             for at in np.flatnonzero(ids >= pages)[:1]:
-                raise BadInput(f"{places[at].decode()}: the graph has no page {quoted(names[at])}")
-            preference = np.zeros(pages)
-            preference[ids] = list(map(float, weights))
+                raise InputError(f"{places[at].decode()}: the graph has no page {quoted(names[at])}")
+            personalization = np.zeros(pages)
+            personalization[ids] = list(map(float, weights))
         listed = np.sort(np.concatenate([NONE, *self.listed]))
         self.listed.clear()
         repeated = listed[1:][listed[1:] == listed[:-1]]
-        note(pages=pages, name_bytes=8 * self.table.words, repeated=len(repeated))
+        increment(pages=pages, name_bytes=8 * self.table.words, repeated=len(repeated))
         name_list = self.table.to_list()
         if len(repeated):
-            note_text("repeated", quoted(name_list.take(repeated[:1]).to_bytes()[0]))
-        return name_list, preference
+            tell_master("repeated", quoted(name_list.take(repeated[:1]).to_bytes()[0]))
+        return name_list, personalization

@@ -1,8 +1,8 @@
-"""How a mapper deals a graph out to the partitions, which arrays/partition.py gathers.
+"""How a mapper shares a graph out among the partitions, which arrays/partition.py gathers.
 
 A page belongs to the partition that its name hashes to, and so do its out-links. A link's two ends
 travel apart, each to its own page's partition and in the same order. An end is its name's place among
-those that the partition got from this dealer. So a name crosses the shuffle only once for each dealer.
+those that the partition got from this partitioner. So a name crosses the shuffle only once for each partitioner.
 """
 
 from __future__ import annotations
@@ -19,13 +19,13 @@ from kitestream.mapreduce.partitioner import keys_for
 from kitestream.pagerank.kernel import group_starts
 from kitestream.pagerank.sizing import BASE, MB
 
-# A hand with this many links for each partition is worth its messages, and is still sorted in the cache.
+# A batch with this many links for each partition is worth its messages, and is still sorted in the cache.
 LINKS_PER_MESSAGE = 1 << 18
-# What a link takes while it waits and is dealt, and what a name takes in the table beside its words.
+# What a link takes while it waits and is sent, and what a name takes in the table beside its words.
 LINK_BYTES, NAME_BYTES, WORD_BYTES = 80, 36, 10
-# Both sides copy a hand's names several times, so it has at most about this many words of them.
-WORDS_PER_HAND = 1 << 20
-dealer_numbers = count()
+# Both sides copy a batch's names several times, so it has at most about this many words of them.
+WORDS_PER_BATCH = 1 << 20
+serial = count()
 
 
 def by_owner(owners: Array, partitions: int) -> list[Array]:
@@ -44,50 +44,50 @@ def joined(pieces: list[Edges]) -> Message:
     }
 
 
-class Dealer:
-    """Sends links a hand at a time, with the names that are new, until its table of names fills the memory."""
+class Partitioner:
+    """Sends links a batch at a time, with the names that are new, until its table of names fills the memory."""
 
     def __init__(self, partitions: int, memory: int) -> None:
         self.partitions = partitions
         self.room = memory * MB - BASE
-        self.hand_bytes = min(LINK_BYTES * LINKS_PER_MESSAGE * partitions, self.room // 4)
-        self.name = int(SENDER.lstrip("p")), next(dealer_numbers)
+        self.batch_bytes = min(LINK_BYTES * LINKS_PER_MESSAGE * partitions, self.room // 4)
+        self.name = int(SENDER.lstrip("p")), next(serial)
         self.table = Names()
         self.waiting: list[Edges] = []
-        self.links = self.hands = self.dealt_names = self.dealt_words = 0
+        self.links = self.batches = self.sent_names = self.sent_words = 0
         self.owners, self.places = np.empty(0, np.uint16), np.empty(0, np.uint32)
         self.owned = [0] * partitions
 
     @property
     def is_full(self) -> bool:
-        return NAME_BYTES * self.table.count + WORD_BYTES * self.table.words > self.room - self.hand_bytes
+        return NAME_BYTES * self.table.count + WORD_BYTES * self.table.words > self.room - self.batch_bytes
 
     def add(self, edges: Edges) -> None:
         self.waiting.append(edges)
         self.links += len(edges.sources) + len(edges.listed)
-        waiting = LINK_BYTES * (self.links + self.table.count - self.dealt_names)
-        if waiting > self.hand_bytes or self.table.words - self.dealt_words > WORDS_PER_HAND:
-            self.deal()
+        waiting = LINK_BYTES * (self.links + self.table.count - self.sent_names)
+        if waiting > self.batch_bytes or self.table.words - self.sent_words > WORDS_PER_BATCH:
+            self.flush()
 
-    def deal(self, is_last: bool = False) -> None:
-        """Send every partition its part of a hand, even an empty one: Hadoop ignores a reducer that gets nothing."""
+    def flush(self, is_last: bool = False) -> None:
+        """Send every partition its part of a batch, even an empty one: Hadoop ignores a reducer that gets nothing."""
         edges = joined(self.waiting)
         self.waiting, self.links = [], 0
-        names = self.table.since(self.dealt_names)
-        self.hands += 1
-        hand = {"hand": np.array([*self.name, self.hands]), "is_last": np.array(is_last)}
+        names = self.table.since(self.sent_names)
+        self.batches += 1
+        batch = {"batch": np.array([*self.name, self.batches]), "is_last": np.array(is_last)}
         if self.partitions == 1:
-            send(b"0", "hand", **hand, words=names.words, widths=names.widths, **edges)
+            send(b"0", "batch", **batch, words=names.words, widths=names.widths, **edges)
         else:
             owned = self.place_new_names()
             for key, ids, part in zip(keys_for(self.partitions), owned, self.parts(**edges)):
                 mine = names.take(ids)
-                send(key, "hand", **hand, words=mine.words, widths=mine.widths, **part)
-        self.dealt_names, self.dealt_words = self.table.count, self.table.words
+                send(key, "batch", **batch, words=mine.words, widths=mine.widths, **part)
+        self.sent_names, self.sent_words = self.table.count, self.table.words
 
     def place_new_names(self) -> list[Array]:
         """Note their owners and places, and give for each partition which of them it owns."""
-        first, end = self.dealt_names, self.table.count
+        first, end = self.sent_names, self.table.count
         for array in self.owners, self.places:
             array.resize(end, refcheck=False)
         self.owners[first:] = self.table.owners(self.partitions, first)
@@ -121,9 +121,9 @@ class Dealer:
             yield part
 
 
-def deal_preferences(lines: Sequence[bytes], partitions: int) -> None:
+def send_personalization(lines: Sequence[bytes], partitions: int) -> None:
     """Send each line of a personalization to its page's partition."""
     table = Names()
     ids = table.ids_of(NameList.from_bytes([line.partition(b"\t")[0] for line in lines]))
     for key, chosen in zip(keys_for(partitions), by_owner(table.owners(partitions).take(ids), partitions)):
-        send(key, "preferred", text=np.frombuffer(b"\n".join([lines[at] for at in chosen]), np.uint8))
+        send(key, "personalized", text=np.frombuffer(b"\n".join([lines[at] for at in chosen]), np.uint8))

@@ -10,7 +10,7 @@ from kitestream.formats.fields import read_number
 from kitestream.formats.market import Market, MarketReader
 from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 STORAGE = "cells"
 CELL = re.compile(rb"(?:\( ?(\d+), ?(\d+) ?\)[\t ,]+|(\d+),(\d+)\t)(\S+)\s*")
@@ -49,18 +49,18 @@ def measure_cells(sources: Iterable[Source], name: str) -> Market:
         for chunk in source.read_chunks():
             for row, column, _ in read_cells(source, chunk):
                 if not row or not column:
-                    raise BadInput(f"{source.name}:{source.line}: rows and columns count from 1, not 0")
+                    raise InputError(f"{source.name}:{source.line}: rows and columns count from 1, not 0")
                 rows, columns, lines = max(rows, row), max(columns, column), lines + 1
                 checksum += hash((row, column))
         skipped += source.bad_lines
     corner = f"{name}: the cells reach ({rows},{columns})"
     if not lines <= rows * columns <= lines + skipped:
-        raise BadInput(
+        raise InputError(
             f"{corner}, and there are {lines} of them; list each once, zeros too, or use Matrix Market"
         )
     every = product(range(1, rows + 1), range(1, columns + 1))
     if lines == rows * columns and checksum != sum(map(hash, every)):
-        raise BadInput(f"{corner}, but one is repeated and another is missing")
+        raise InputError(f"{corner}, but one is repeated and another is missing")
     return Market(STORAGE, "any", "general", rows, columns, lines, 0)
 
 

@@ -16,7 +16,7 @@ from kitestream.formats.fields import (
 )
 from kitestream.formats.matrix import Number, is_remark
 from kitestream.formats.source import BadLine, Source, check_text
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 # What programs write where a number is missing. Such a field is a bad value, never a label or a comment.
 SHEET_ERROR = re.compile(rb"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
@@ -149,12 +149,12 @@ def counts_as_row(line: bytes, separator: str) -> bool:
     return not is_between_rows(line) and any(map(is_value, split_loosely(line, separator, True)))
 
 
-def no_matrix(source: Source, head: list[bytes]) -> BadInput:
+def no_matrix(source: Source, head: list[bytes]) -> InputError:
     for number, line in enumerate(head, 1):
         if not is_remark(line):
             try:
                 check_text(line)
             except BadLine as cause:
-                return BadInput(source.complaint(line, cause, number))
-            return BadInput(source.complaint(line, "expected rows of numbers, or Matrix Market", number))
-    return BadInput(f"{source.name}: the input is empty")
+                return InputError(source.complaint(line, cause, number))
+            return InputError(source.complaint(line, "expected rows of numbers, or Matrix Market", number))
+    return InputError(f"{source.name}: the input is empty")

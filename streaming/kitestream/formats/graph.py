@@ -14,8 +14,8 @@ from kitestream.formats.layout import Layout, find_ends, find_header, is_comment
 from kitestream.formats.long_lines import cut_long_lines
 from kitestream.formats.market import Market, MarketReader
 from kitestream.formats.source import BadLine, Source, check_text
-from kitestream.mapreduce.errors import BadInput
-from kitestream.mapreduce.protocol import note
+from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce.protocol import increment
 
 # The Master writes a personalization under this name, as lines of: page <TAB> weight <TAB> where it stood.
 PERSONAL_FILE = "kiterank-personalization"
@@ -73,7 +73,7 @@ class GraphReader:
         ):
             number = found[0] if found else head.index(first) + 1
             cause = "this header differs from the first file's; give only files with the same columns"
-            raise BadInput(self.source.complaint(head[number - 1], cause, number))
+            raise InputError(self.source.complaint(head[number - 1], cause, number))
 
     def chunks(self) -> Iterator[bytes]:
         for chunk, self.piece in cut_long_lines(self.source, self.layout):  # noqa: B020
@@ -115,21 +115,21 @@ class GraphReader:
             )
         if self.layout.format == "matrix" and self.dense.rows != self.dense.layout.columns:
             shape = f"{self.dense.rows} by {self.dense.layout.columns}"
-            raise BadInput(f"{self.source.name}: a graph's matrix must be square, and this one is {shape}")
+            raise InputError(f"{self.source.name}: a graph's matrix must be square, and this one is {shape}")
         if self.layout.format == "mtx":
             self.seen["matrix_lines"] += self.market.entries
             if self.source.start == 0:
                 yield from ((b"%d" % page, [], None) for page in range(1, self.market.header.rows + 1))
 
     def report(self) -> None:
-        note(**self.seen)
+        increment(**self.seen)
         self.source.report()
 
     def read_dense(self, chunk: bytes) -> Iterator[Row]:
         dense = self.dense.layout
         names = list(dense.labels) or [b"%d" % page for page in range(1, dense.columns + 1)]
         if len(set(names)) < len(names) or any(b"\t" in name for name in names):
-            raise BadInput(f"{self.source.name}: the columns' labels must all differ, and hold no tab")
+            raise InputError(f"{self.source.name}: the columns' labels must all differ, and hold no tab")
         known = set(names)
         for row, label, values in self.dense.read(chunk):
             if row > len(names):
@@ -187,7 +187,7 @@ class GraphReader:
                     self.pending = self.pending or [line]
                     continue
                 if self.piece:
-                    raise BadInput(source.complaint(line, f"{cause} (too long a line to skip)")) from None
+                    raise InputError(source.complaint(line, f"{cause} (too long a line to skip)")) from None
                 source.reject(line, cause, source.line - line.count(b"\n"))
                 rows = []
             self.pending.clear()
@@ -219,5 +219,5 @@ def open_split(source: Source, layout: str) -> GraphReader:
     from kitestream.formats.sniff.graph import guess_layout
 
     if source.start:
-        raise BadInput("a later split has no head to guess from; give --layout, as --dry-run prints it")
+        raise InputError("a later split has no head to guess from; give --layout, as --dry-run prints it")
     return GraphReader(source, guess_layout(source.name, *source.head(shorten=True), Choices()))

@@ -8,7 +8,7 @@ from typing import Optional
 from kitestream.formats.fields import SEPARATORS, read_number, split_fields
 from kitestream.formats.layout import LONE_NAME, Layout, names_ends
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted
 
 # A page, some pages that it links to, and their weights if the input has any.
@@ -33,7 +33,7 @@ def read_weight(text: bytes, separator: str) -> float:
 
 
 class LineParser:
-    """`parse` gives a line's rows. It raises BadLine, which may be skipped, or BadInput if a guess was wrong."""
+    """`parse` gives a line's rows. It raises BadLine, which may be skipped, or InputError if a guess was wrong."""
 
     def __init__(self, source: Source, layout: Layout, seen: dict[str, int]) -> None:
         self.source = source
@@ -74,7 +74,7 @@ class LineParser:
             self.check_name_pair(line, page, link)
         if layout.guessed and layout.separator != "comma" and b"," in link:
             cause = "a comma may belong to a name or separate links; give --format edges or --format links"
-            raise BadInput(self.source.complaint(line, cause))
+            raise InputError(self.source.complaint(line, cause))
         if layout.decimal_comma and b"." in fields[layout.weight]:
             raise BadLine(
                 "other weights have a decimal comma, so this point may mark thousands; leave it out"
@@ -88,10 +88,12 @@ class LineParser:
     def check_name_pair(self, line: bytes, page: bytes, link: bytes) -> None:
         if self.layout.numeric:
             cause = "the first line was taken for a header above numbers; give --format csv if it is one"
-            raise BadInput(self.source.complaint(line, cause + ", or else put a link between numbers first"))
+            raise InputError(
+                self.source.complaint(line, cause + ", or else put a link between numbers first")
+            )
         if self.layout.guessed and names_ends(page, link):
             cause = "this looks like a header; move it to the top, or give --format edges if it is a link"
-            raise BadInput(self.source.complaint(line, cause))
+            raise InputError(self.source.complaint(line, cause))
 
     def odd_edge(self, line: bytes, fields: list[bytes]) -> list[Row]:
         layout = self.layout
@@ -158,10 +160,10 @@ class LineParser:
             cause = (
                 "a comma may belong to a name or separate links; give --format adjacency or --format links"
             )
-            raise BadInput(self.source.complaint(line, cause))
+            raise InputError(self.source.complaint(line, cause))
         if self.layout.guessed and self.layout.comments and b"#" in fields:
             cause = "a comment may follow the link; give --weight none if so, or --format adjacency"
-            raise BadInput(self.source.complaint(line, cause))
+            raise InputError(self.source.complaint(line, cause))
         return [(fields[0], list(filter(None, fields[1:])), None)]
 
 

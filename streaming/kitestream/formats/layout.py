@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kitestream.formats.fields import SEPARATOR_HINT, is_number, split_loosely
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 FORMATS = {
     "links": "link lists",
@@ -63,7 +63,7 @@ class Layout(NamedTuple):
         layout = Layout(format, separator="space")
         for key, _, value in (word.partition(":") for word in words):
             if format not in FORMATS or key not in Layout._field_defaults:
-                raise BadInput(f"--layout {text}: copy it from --dry-run, or leave it out")
+                raise InputError(f"--layout {text}: copy it from --dry-run, or leave it out")
             kind = type(Layout._field_defaults[key])
             changes = {key: value != "False" if kind is bool else kind(value)}
             layout = layout._replace(**changes)  # type: ignore[arg-type]
@@ -148,13 +148,13 @@ def check_guess(name: str, layout: Layout, seen: Mapping[str, int], repeated: st
     `repeated` is a page that starts several lines, if there is one.
     """
     if repeated and layout.format == "adjacency":
-        raise BadInput(f"{name}: {repeats_in_adjacency(repeated)}")
+        raise InputError(f"{name}: {repeats_in_adjacency(repeated)}")
     if repeated and seen["comma_lines"]:
-        raise BadInput(f"{name}: {repeats_with_commas(repeated)}")
+        raise InputError(f"{name}: {repeats_with_commas(repeated)}")
     if layout.counts_sources and seen["lone_names"] and layout.format == "links" and not seen["comma_lines"]:
-        raise BadInput(f"{name}: {LONE_NAME}")
+        raise InputError(f"{name}: {LONE_NAME}")
     if seen["tight_comments"] and seen["marked_names"]:
-        raise BadInput(
+        raise InputError(
             f"{name}: some pages' names start with # or %, and so do lines that could be links or comments; "
             "give --no-comments if they are links, or put a space after each comment's mark"
         )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal
 from struct import pack
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 FORMATS = ("pairs", "nodes", "tsv", "csv")
 CSV_HEADER = b"page,rank\n"
@@ -52,7 +52,7 @@ def line_writer(format: str) -> Callable[[bytes, float], bytes]:
         return lambda page, rank: b"%b\t%r\n" % (page, rank)
     if format == "csv":
         return lambda page, rank: b"%b,%r\n" % (csv_field(page), rank)
-    raise BadInput(f"--format {format}: expected pairs, nodes, tsv or csv")
+    raise InputError(f"--format {format}: expected pairs, nodes, tsv or csv")
 
 
 def format_ranking(ranking: Iterable[tuple[bytes, float]], format: str) -> Iterator[bytes]:

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
 
-from kitestream.mapreduce.errors import BadInput
-from kitestream.mapreduce.protocol import note, note_text, quoted
+from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce.protocol import increment, quoted, tell_master
 
 BOM = b"\xef\xbb\xbf"
 HEAD_BYTES = 1 << 16
@@ -59,7 +59,7 @@ def join_fragments(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
             chunk, held = b"".join(held), []
             yield chunk
         elif sum(map(len, held)) > LONGEST_LINE:
-            raise BadInput(f"{name}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
+            raise InputError(f"{name}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
 
 
 def whole_lines(read: Callable[[int], bytes], size: int, name: str) -> Iterator[bytes]:
@@ -168,14 +168,14 @@ class Source:
         self.bad_lines += 1
         message = self.complaint(text, cause, line)
         if self.bad_lines > self.max_bad_lines:
-            raise BadInput(too_many(message, self.max_bad_lines))
+            raise InputError(too_many(message, self.max_bad_lines))
         if self.bad_lines <= REPORTED_LINES:
             self.skipped.append(message)
 
     def report(self) -> None:
-        note(bad_lines=self.bad_lines)
+        increment(bad_lines=self.bad_lines)
         for message in self.skipped:
-            note_text("skipped", message)
+            tell_master("skipped", message)
 
 
 def too_many(message: str, allowed: int) -> str:

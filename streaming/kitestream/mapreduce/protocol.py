@@ -1,8 +1,7 @@
-"""How a script talks to Hadoop Streaming, or to any pipe: options, records and notes.
+"""How a script talks to Hadoop Streaming, or to any pipe: options, records and counters.
 
-Records are lines of bytes, since a container's locale is not ours to choose. Notes are the way back
-to the Master. They go to standard error: numbers as counters, which add up over all tasks, and text
-as lines of its own.
+Records are lines of bytes, since a container's locale is not ours to choose. The way back to the Master is
+standard error: counters, which add up over all tasks, and messages, which are lines of text.
 """
 
 from __future__ import annotations
@@ -12,10 +11,10 @@ import sys
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from kitestream.mapreduce.errors import BadInput, Trouble
+from kitestream.mapreduce.errors import InputError, KiterankError
 
 COUNTER = "reporter:counter:kiterank,"
-TEXT_NOTE = "kiterank:note:"
+MESSAGE = "kiterank:message:"
 # A counter has 64 bits, so a larger number travels in pieces that leave room to be added up.
 PIECE_BITS = 40
 
@@ -41,8 +40,8 @@ def emit(*fields: bytes) -> None:
     output.write(b"\t".join(fields) + b"\n")
 
 
-def note(**numbers: int) -> None:
-    """Add to the step's notes. In a pipe typed by hand nobody collects them, so none are printed."""
+def increment(**numbers: int) -> None:
+    """Add to the step's counters. In a pipe typed by hand nobody collects them, so none are printed."""
     if "mapreduce_job_id" not in os.environ:
         return
     for name, value in numbers.items():
@@ -51,10 +50,10 @@ def note(**numbers: int) -> None:
             sys.stderr.write(f"{COUNTER}{name}{f'<<{shift}' if shift else ''},{piece}\n")
 
 
-def note_text(name: str, text: str) -> None:
+def tell_master(name: str, text: str) -> None:
     """Send the Master one line of text. On Hadoop this costs the task a second; keep it for rare things."""
     sys.stderr.flush()
-    os.write(2, f"{TEXT_NOTE}{name}: {text}\n".encode(errors="replace"))
+    os.write(2, f"{MESSAGE}{name}: {text}\n".encode(errors="replace"))
 
 
 def task_number() -> int:
@@ -86,7 +85,7 @@ def read_options(main: Callable[..., None]) -> dict[str, object]:
             print("Options:", *(f"--{key.replace('_', '-')}={value}" for key, value in defaults.items()))
             sys.exit(0)
         if not flag.startswith("--") or name not in defaults:
-            raise BadInput(f"{word}: no such option; see --help. The input goes to standard input")
+            raise InputError(f"{word}: no such option; see --help. The input goes to standard input")
         kind = type(defaults[name])
         try:
             if kind is bool:
@@ -94,7 +93,7 @@ def read_options(main: Callable[..., None]) -> dict[str, object]:
             else:
                 options[name] = kind(text if equals else next(words, ""))
         except ValueError:
-            raise BadInput(f"{word}: expected a number") from None
+            raise InputError(f"{word}: expected a number") from None
     return options
 
 
@@ -103,9 +102,9 @@ def run(main: Callable[..., None]) -> None:
     try:
         main(**read_options(main))
         output.flush()
-    except Trouble as trouble:
-        os.write(2, f"{trouble}\n".encode(errors="replace"))
-        sys.exit(trouble.status)
+    except KiterankError as error:
+        os.write(2, f"{error}\n".encode(errors="replace"))
+        sys.exit(error.status)
     except BrokenPipeError:
         os._exit(141)  # The reader has gone, as `head` does; end as SIGPIPE would have.
     except Exception:

@@ -1,4 +1,4 @@
-"""What both grains of a matrix product share: its shape, reading a factor, and how a result is written."""
+"""What the stages of a matrix product share: its shape, reading a factor, and how a result is written."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from kitestream.formats.dense import DenseReader
 from kitestream.formats.market import Market, MarketReader, check_entries, find_market
 from kitestream.formats.matrix import Entry, Number
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import BadInput
-from kitestream.mapreduce.protocol import note
+from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce.protocol import increment
 
 # From here on a real keeps its point or exponent, so that a rounded value is not taken for an exact one.
 LARGEST_PLAIN = 1e15
@@ -31,13 +31,13 @@ class Shape(NamedTuple):
     def parse(text: str) -> Shape:
         sizes = text.split("x")
         if len(sizes) != 3 or not all(size.isdecimal() and int(size) for size in sizes):
-            raise BadInput(f"{text!r}: expected a shape as ROWSxINNERxCOLUMNS, such as 2x3x4")
+            raise InputError(f"{text!r}: expected a shape as ROWSxINNERxCOLUMNS, such as 2x3x4")
         return Shape(*map(int, sizes))
 
 
 def square_shape(name: str, rows: int, columns: int) -> Shape:
     if rows != columns:
-        raise BadInput(f"{name}: the matrix is {rows} by {columns}, and only a square one can be squared")
+        raise InputError(f"{name}: the matrix is {rows} by {columns}, and only a square one can be squared")
     return Shape(rows, rows, rows)
 
 
@@ -84,12 +84,12 @@ class FactorReader:
     def check_size(self, expected: tuple[int, int]) -> None:
         if self.is_whole and (found := self.size()) != expected:
             sizes = "{} by {}, and {} by {} was expected".format(*found, *expected)
-            raise BadInput(f"{self.source.name}: the matrix is {sizes}")
+            raise InputError(f"{self.source.name}: the matrix is {sizes}")
 
     def report(self) -> None:
         self.source.report()
-        # A reducer without input reports nothing, so its note starts here.
-        note(matrix_lines=self.lines, reals=int(self.has_reals), nonzero=0)
+        # A reducer without input reports nothing, so its counter starts here.
+        increment(matrix_lines=self.lines, reals=int(self.has_reals), nonzero=0)
 
 
 def read_value(text: bytes) -> Number:
@@ -109,5 +109,5 @@ def market_header(shape: Shape, entries: int, real: bool) -> list[bytes]:
     return [banner, b"%d %d %d" % (shape.rows, shape.columns, entries)]
 
 
-def overflow(place: str) -> BadInput:
-    return BadInput(f"{place} is too large for a floating-point number; scale the input down")
+def overflow(place: str) -> InputError:
+    return InputError(f"{place} is too large for a floating-point number; scale the input down")

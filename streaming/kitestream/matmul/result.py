@@ -20,7 +20,7 @@ from kitestream.matmul.digits import print_numbers, whole_words, word
 from kitestream.matmul.product import Shape, market_header, overflow
 from kitestream.matmul.tiles import Piece, add_repeats, joined, pack_values, unpack_values
 
-Run = tuple[Array, Array]
+SortedRun = tuple[Array, Array]
 # Small enough for the arrays of one batch to stay in the processor's cache.
 BATCH = 1 << 13
 MERGED_AT_ONCE = 1 << 19
@@ -35,7 +35,7 @@ def byte_order(size: int) -> Array:
     return np.argsort(padded, kind="stable").astype(np.int32)
 
 
-def as_run(strip: Piece, shape: Shape) -> Run:
+def as_run(strip: Piece, shape: Shape) -> SortedRun:
     rows, columns, values = strip
     starts = rows.astype(np.int64) * shape.columns
     positions = (starts[:, None] if strip.is_table else starts) + columns
@@ -47,7 +47,7 @@ def part_starts(shape: Shape, parts: int) -> list[int]:
     return [shape.rows * part // parts * shape.columns for part in range(parts + 1)]
 
 
-def send_runs(runs: Iterable[Run], starts: list[int], sender: int, longest: int) -> None:
+def send_runs(runs: Iterable[SortedRun], starts: list[int], sender: int, longest: int) -> None:
     """Key runs by their first position, so that a part's reducer gets them in an order that it can merge."""
     for positions, values in runs:
         at = 0
@@ -64,19 +64,19 @@ def open_parts(starts: list[int]) -> None:
         send_run((NOTHING, NOTHING), start, 0, part, len(starts) - 1)
 
 
-def send_run(run: Run, first: int, sender: int, part: int, parts: int) -> None:
+def send_run(run: SortedRun, first: int, sender: int, part: int, parts: int) -> None:
     # With the sender in the key, reals are added in the same order every time.
     key = key_to(b"%019d.%d" % (first, sender), part, parts)
     steps = pack_values(np.diff(run[0], prepend=first))["values"]
     send(key, "run", first=first, steps=steps, **pack_values(run[1]))
 
 
-def merge(messages: Iterable[Message]) -> Iterator[Run]:
+def merge(messages: Iterable[Message]) -> Iterator[SortedRun]:
     """Add up runs that come in order of first position. Only those that overlap are held."""
-    held: list[Run] = [(NOTHING, NOTHING)]
+    held: list[SortedRun] = [(NOTHING, NOTHING)]
     fresh = 0
 
-    def summed() -> Run:
+    def summed() -> SortedRun:
         return add_repeats(np.concatenate([run[0] for run in held]), joined([run[1] for run in held]))
 
     for message in messages:
@@ -91,7 +91,7 @@ def merge(messages: Iterable[Message]) -> Iterator[Run]:
     yield summed()
 
 
-class Result:
+class Printer:
     """Prints one part of a product, and counts its cells that are not zero."""
 
     def __init__(self, shape: Shape, format: str) -> None:
@@ -108,7 +108,7 @@ class Result:
             rows, columns = self.orders[0][rows], self.orders[1][columns]
         return rows + 1, columns + 1
 
-    def checked(self, runs: Iterable[Run]) -> Iterator[Run]:
+    def checked(self, runs: Iterable[SortedRun]) -> Iterator[SortedRun]:
         """The runs without their zeros."""
         for positions, values in runs:
             if values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -119,7 +119,7 @@ class Result:
             self.nonzero += len(values)
             yield positions, values
 
-    def text(self, runs: Iterable[Run], start: int, end: int) -> Iterator[bytes]:
+    def text(self, runs: Iterable[SortedRun], start: int, end: int) -> Iterator[bytes]:
         runs = self.checked(runs)
         for positions, values in batches(runs) if self.format == "mtx" else with_zeros(runs, start, end):
             rows, columns = self.place(positions)
@@ -136,7 +136,7 @@ class Result:
     def print_header(self, entries: int, real: bool) -> None:
         output.writelines(line + b"\n" for line in market_header(self.shape, entries, real))
 
-    def print_whole(self, runs: Iterable[Run], real: bool) -> None:
+    def print_whole(self, runs: Iterable[SortedRun], real: bool) -> None:
         text = self.text(runs, 0, self.shape.rows * self.shape.columns)
         if self.format != "mtx":
             output.writelines(text)
@@ -149,16 +149,16 @@ class Result:
             shutil.copyfileobj(spool, output, 1 << 20)
 
 
-def batches(runs: Iterable[Run]) -> Iterator[Run]:
+def batches(runs: Iterable[SortedRun]) -> Iterator[SortedRun]:
     for positions, values in runs:
         for at in range(0, len(positions), BATCH):
             yield positions[at : at + BATCH], values[at : at + BATCH]
 
 
-def with_zeros(runs: Iterable[Run], start: int, end: int) -> Iterator[Run]:
+def with_zeros(runs: Iterable[SortedRun], start: int, end: int) -> Iterator[SortedRun]:
     """Batches that hold every position from `start` up to `end`."""
 
-    def filled(positions: Array, values: Array, start: int, end: int) -> Iterator[Run]:
+    def filled(positions: Array, values: Array, start: int, end: int) -> Iterator[SortedRun]:
         for low in range(start, end, BATCH):
             high = min(low + BATCH, end)
             first, last = np.searchsorted(positions, [low, high])

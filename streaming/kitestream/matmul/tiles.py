@@ -68,11 +68,11 @@ class Piece(NamedTuple):
 
 
 def band(indices: Array, bands: int) -> Array:
-    """Deal indices out in turn, each round from a scrambled start, so that no pattern fills one band."""
+    """Give indices to the bands in turn, each round from a scrambled start, so that no pattern fills one band."""
     rounds = (indices // bands).astype(np.uint64)
     start = (rounds * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)
-    dealt: Array = (indices + start.astype(np.int64)) % bands
-    return dealt
+    chosen: Array = (indices + start.astype(np.int64)) % bands
+    return chosen
 
 
 def groups(labels: Array) -> Iterator[tuple[int, Array]]:

@@ -11,19 +11,19 @@ from pathlib import Path
 import numpy as np
 
 from kitestream.arrays.names import NameList
-from kitestream.mapreduce.protocol import note_text
+from kitestream.mapreduce.protocol import tell_master
 from kitestream.pagerank.printing import Ranked
 
 SAMPLES_PER_PART = 2000
 
 
-def note_cuts(ranked: Ranked, format: str, parts: int) -> None:
+def propose_cuts(ranked: Ranked, format: str, parts: int) -> None:
     pages = len(ranked.ranks)
     sample = ranked.take(np.arange(0, pages, 1 + pages // (SAMPLES_PER_PART * parts)))
     order = sample.order(format)
     cuts = sample.take(order.take(len(order) * np.arange(1, parts if pages else 1) // parts))
     for page, rank in zip(cuts.names.to_bytes(), cuts.ranks.tolist()):
-        note_text("cut", f"{rank!r}\t{page.hex()}")
+        tell_master("cut", f"{rank!r}\t{page.hex()}")
 
 
 def read_cuts(path: str) -> Ranked:

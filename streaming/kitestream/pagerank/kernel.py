@@ -2,7 +2,7 @@
 
 In memory, for a whole graph:
 
-    block = Block.of([sources], [targets], [weights] or None)
+    block = SparseRows.of([sources], [targets], [weights] or None)
     for ranks in iterate(Rule(0.85, "classic", pages), block, out_totals(pages, [block])): ...
 """
 
@@ -53,7 +53,7 @@ def group_sums(weights: Array, starts: Array) -> Array:
     return sums
 
 
-class Block(NamedTuple):
+class SparseRows(NamedTuple):
     """Links in order of target: those to `targets[i]` are `sources[starts[i]:starts[i + 1]]`."""
 
     targets: Array
@@ -64,7 +64,7 @@ class Block(NamedTuple):
     @staticmethod
     def of(
         sources: list[Array], targets: list[Array], weights: list[Array] | None, merge: bool = False
-    ) -> Block:
+    ) -> SparseRows:
         """From lists of pieces, which are emptied on the way to save memory."""
         keys = np.empty(sum(map(len, sources)), "<u8")
         halves = keys.view("<u4").reshape(-1, 2)
@@ -87,9 +87,9 @@ class Block(NamedTuple):
             halves = keys.take(repeats[:-1]).view("<u4").reshape(-1, 2)
             ordered = None if ordered is None else group_sums(ordered, repeats)
         starts = group_starts(halves[:, 1])
-        return Block(halves[starts[:-1], 1], starts.astype(np.uint32), halves[:, 0].copy(), ordered)
+        return SparseRows(halves[starts[:-1], 1], starts.astype(np.uint32), halves[:, 0].copy(), ordered)
 
-    def push(self, shares: Sequence[Array]) -> Array:
+    def pull(self, shares: Sequence[Array]) -> Array:
         """For each target, the exact sum of what its links bring, as limbs. `shares` is from `shares_of`."""
         sums = np.empty((len(self.starts) - 1, 2), np.int64)
 
@@ -117,7 +117,7 @@ class Block(NamedTuple):
         return sums
 
 
-def out_totals(pages: int, blocks: Sequence[Block]) -> Array:
+def out_totals(pages: int, blocks: Sequence[SparseRows]) -> Array:
     """Each page's number of links, or their total weight. A dead end has 0."""
     totals = np.zeros(pages)
     weights = [block.weights for block in blocks if block.weights is not None]
@@ -134,17 +134,17 @@ def out_totals(pages: int, blocks: Sequence[Block]) -> Array:
 
 
 def shares_of(ranks: Array, totals: Array, weighted: bool) -> tuple[Array, Array]:
-    """What `Block.push` needs of each page: the share on each of its links, or its rank and total weight."""
+    """What `SparseRows.pull` needs of each page: the share on each of its links, or its rank and total weight."""
     divisors = np.where(totals > 0, totals, 1.0)
     return (ranks, divisors) if weighted else to_words(np.divide(ranks, divisors, out=divisors))
 
 
-def updated(rule: Rule, incoming: Array, preference: Array, dangling: int) -> Array:
+def updated(rule: Rule, incoming: Array, personalization: Array, dangling: int) -> Array:
     ranks = np.empty(len(incoming))
 
     def update(first: int, end: int) -> None:
         ranks[first:end] = rule.update(
-            from_limbs(incoming[first:end]), preference[first:end], from_units(dangling)
+            from_limbs(incoming[first:end]), personalization[first:end], from_units(dangling)
         )
 
     in_threads(update, [*range(0, len(ranks), BATCH), len(ranks)])
@@ -152,7 +152,7 @@ def updated(rule: Rule, incoming: Array, preference: Array, dangling: int) -> Ar
 
 
 def unlisted(rule: Rule, pages: int) -> Array:
-    """The same preference for every page, in no memory."""
+    """The same personalization for every page, in no memory."""
     return np.broadcast_to(rule.unlisted, pages)
 
 
@@ -160,20 +160,22 @@ def dangling_units(ranks: Array, totals: Array) -> int:
     return total_units(ranks[totals == 0])
 
 
-def change_notes(before: Array, after: Array) -> dict[str, int]:
+def change_counters(before: Array, after: Array) -> dict[str, int]:
     change = sum(total_units(np.abs(new - old)) for old, new in zip(batches(before), batches(after)))
     return {"change": change, "total": total_units(after)}
 
 
-def iterate(rule: Rule, block: Block, totals: Array, preference: Array | None = None) -> Iterator[Array]:
+def iterate(
+    rule: Rule, block: SparseRows, totals: Array, personalization: Array | None = None
+) -> Iterator[Array]:
     """A whole graph's ranks at the start, and after each update, without end. `rule.shown` scales them."""
     pages = len(totals)
-    preference = unlisted(rule, pages) if preference is None else preference
-    ranks = rule.start(preference)
+    personalization = unlisted(rule, pages) if personalization is None else personalization
+    ranks = rule.start(personalization)
     incoming = np.zeros((pages, 2), np.int64)
     targets = block.targets.astype(np.int64)
     while True:
         yield ranks
-        put_rows(incoming, targets, block.push(shares_of(ranks, totals, block.weights is not None)))
+        put_rows(incoming, targets, block.pull(shares_of(ranks, totals, block.weights is not None)))
         dangling = dangling_units(ranks, totals) if rule.convention == "probability" else 0
-        ranks = updated(rule, incoming, preference, dangling)
+        ranks = updated(rule, incoming, personalization, dangling)

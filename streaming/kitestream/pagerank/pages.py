@@ -1,8 +1,8 @@
 """The record that the `lines` stages keep for each page, in Data0 ... DataN.
 
-    page <TAB> rank <TAB> link,link [<TAB> weight,weight [<TAB> preference]]
+    page <TAB> rank <TAB> link,link [<TAB> weight,weight [<TAB> personalization]]
 
-Weights are left out when all are 1, and the preference unless a personalization lists the page.
+Weights are left out when all are 1, and the last field unless a personalization lists the page.
 In the list of links, a name's `%` and `,` are written %25 and %2C.
 """
 
@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from math import fsum
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted, task_memory
 
 # What a stage needs for each link of the record in hand, and for each byte of its text.
@@ -20,7 +20,7 @@ MEMORY = task_memory()
 
 def check_record(page: bytes, links: int, size: int) -> None:
     if LINK_BYTES * links + TEXT_COPIES * size > MEMORY:
-        raise BadInput(
+        raise InputError(
             f"{quoted(page)} has too many links for one record of the lines stages at this --memory; "
             "give --stages blocks, or raise --memory"
         )
@@ -52,13 +52,13 @@ def split_weights(weights: bytes, links: int) -> list[float]:
 class Page:
     """A record's fields after the name. Links stay packed, since most stages only pass them on."""
 
-    __slots__ = ("links", "preference", "rank", "weights")
+    __slots__ = ("links", "personalization", "rank", "weights")
 
-    def __init__(self, rank: float, links: bytes, weights: bytes = b"", preference: bytes = b"") -> None:
+    def __init__(self, rank: float, links: bytes, weights: bytes = b"", personalization: bytes = b"") -> None:
         self.rank = rank
         self.links = links
         self.weights = weights
-        self.preference = preference
+        self.personalization = personalization
 
     @staticmethod
     def read(value: bytes) -> Page:
@@ -66,7 +66,7 @@ class Page:
         return Page(float(rank), *rest)
 
     def __bytes__(self) -> bytes:
-        extra = (b"\t%b\t%b" % (self.weights, self.preference)).rstrip(b"\t")
+        extra = (b"\t%b\t%b" % (self.weights, self.personalization)).rstrip(b"\t")
         return b"%r\t%b%b" % (self.rank, self.links, extra)
 
     def is_dead_end(self) -> bool:

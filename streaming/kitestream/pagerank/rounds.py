@@ -14,10 +14,10 @@ import numpy as np
 
 from kitestream.arrays.messages import LINE_BUFFER, Array, Message, receive, send
 from kitestream.arrays.sums import pack
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.partitioner import keys_for
-from kitestream.mapreduce.protocol import note, task_number
-from kitestream.pagerank.kernel import Block, dangling_units, shares_of, unlisted
+from kitestream.mapreduce.protocol import increment, task_number
+from kitestream.pagerank.kernel import SparseRows, dangling_units, shares_of, unlisted
 from kitestream.pagerank.rule import Rule
 
 KEEP = b"keep"
@@ -26,17 +26,17 @@ KEEP = b"keep"
 def kept() -> Iterator[Message]:
     """What this partition kept in an earlier step, in the order in which it was written."""
     if "kiterank_side" not in os.environ:
-        raise BadInput("set kiterank_side to this partition's part of the earlier step, as --dry-run shows")
+        raise InputError("set kiterank_side to this partition's part of the earlier step, as --dry-run shows")
     with open(os.environ["kiterank_side"], "rb", buffering=LINE_BUFFER) as side:  # noqa: SIM112
         yield from (message for _, _, message in receive(takewhile(lambda line: line.startswith(KEEP), side)))
 
 
-def pack_preference(rule: Rule, preference: Array) -> Message:
-    return {"preference": preference} if rule.preferred else {}
+def pack_personalization(rule: Rule, personalization: Array) -> Message:
+    return {"personalization": personalization} if rule.personalized else {}
 
 
-def preference_in(message: Message, rule: Rule, pages: int) -> Array:
-    return message.get("preference", unlisted(rule, pages))
+def personalization_in(message: Message, rule: Rule, pages: int) -> Array:
+    return message.get("personalization", unlisted(rule, pages))
 
 
 def pack_targets(targets: Array) -> Array:
@@ -52,12 +52,14 @@ def unpack_targets(packed: Array) -> Array:
     return np.flatnonzero(np.unpackbits(packed).view(bool)) if packed.dtype == np.uint8 else packed
 
 
-def send_round(ranks: Array, totals: Array, blocks: Iterable[Block], partitions: int, weighted: bool) -> None:
+def send_round(
+    ranks: Array, totals: Array, blocks: Iterable[SparseRows], partitions: int, weighted: bool
+) -> None:
     """Pass this partition's ranks on to itself, and send each partition the sums for its pages."""
     keys = keys_for(partitions)
     send(keys[task_number()], "ranks", ranks=ranks)
     shares = shares_of(ranks, totals, weighted)
     for key, block in zip(keys, blocks):
         if len(block.sources):
-            send(key, "sums", targets=block.targets, **pack(block.push(shares)))
-    note(dangling=dangling_units(ranks, totals))
+            send(key, "sums", targets=block.targets, **pack(block.pull(shares)))
+    increment(dangling=dangling_units(ranks, totals))

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from math import frexp
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 TYPE_CHECKING = False  # Importing `typing` would add a quarter to a script's start-up time.
 if TYPE_CHECKING:
@@ -32,55 +32,57 @@ def from_units(units: int) -> float:
     return units / UNITS
 
 
-def scale_for(convention: str, preferred: float) -> float:
+def scale_for(convention: str, personalized: float) -> float:
     """The power of two that makes personalized ranks add up to about a million."""
-    if not preferred:
+    if not personalized:
         return 1.0
-    return 2.0 ** (20 - frexp(1.0 if convention == "probability" else preferred)[1])
+    return 2.0 ** (20 - frexp(1.0 if convention == "probability" else personalized)[1])
 
 
 class Rule:
     """One iteration of a convention, for one page or an array of pages.
 
     Its ranks are `scale` times those of the `lines` records. There they have mean 1, and `probability` divides
-    by the number of pages only to print. `preferred` is the total weight of a personalization, and 0 without one.
+    by the number of pages only to print. `personalized` is a personalization's total weight, or 0.
     """
 
-    def __init__(self, damping: float, convention: str, pages: int = 0, preferred: float = 0.0) -> None:
+    def __init__(self, damping: float, convention: str, pages: int = 0, personalized: float = 0.0) -> None:
         if convention not in ("classic", "probability", "neo4j") or not 0 <= damping <= 1:
-            raise BadInput("expected --damping from 0 to 1, and --convention classic, probability or neo4j")
+            raise InputError("expected --damping from 0 to 1, and --convention classic, probability or neo4j")
         self.damping = damping
         self.convention = convention
         self.pages = pages
-        self.preferred = preferred
-        # The preference of a page that no personalization lists.
-        self.unlisted = 0.0 if preferred else 1.0
-        self.scale = scale_for(convention, preferred)
+        self.personalized = personalized
+        # The personalization of a page that no personalization lists.
+        self.unlisted = 0.0 if personalized else 1.0
+        self.scale = scale_for(convention, personalized)
 
-    def jump(self, preference: Ranks) -> Ranks:
-        if not self.preferred:
-            return preference
-        return (preference / self.preferred if self.convention == "probability" else preference) * self.scale
+    def jump(self, personalization: Ranks) -> Ranks:
+        if not self.personalized:
+            return personalization
+        return (
+            personalization / self.personalized if self.convention == "probability" else personalization
+        ) * self.scale
 
-    def start(self, preference: Ranks) -> Ranks:
-        return (1 - self.damping if self.convention == "neo4j" else 1.0) * self.jump(preference)
+    def start(self, personalization: Ranks) -> Ranks:
+        return (1 - self.damping if self.convention == "neo4j" else 1.0) * self.jump(personalization)
 
-    def update(self, incoming: Ranks, preference: Ranks, dangling: float) -> Ranks:
+    def update(self, incoming: Ranks, personalization: Ranks, dangling: float) -> Ranks:
         """The new rank, given the shares that came in and the rank that all dead ends held."""
-        damping, jump = self.damping, self.jump(preference)
+        damping, jump = self.damping, self.jump(personalization)
         if self.convention != "probability":
             return damping * incoming + (1 - damping) * jump
         if not self.pages:
-            raise BadInput("--convention probability needs --pages and --dangling")
-        total = self.scale if self.preferred else self.pages
+            raise InputError("--convention probability needs --pages and --dangling")
+        total = self.scale if self.personalized else self.pages
         return damping * (incoming + dangling * jump / total) + (1 - damping) * jump
 
     def shown(self, rank: Ranks) -> Ranks:
-        if self.preferred:
+        if self.personalized:
             return rank / self.scale
         return rank / self.pages if self.convention == "probability" else rank
 
 
-def settled(change: int, total: int, tolerance: float) -> bool:
+def has_converged(change: int, total: int, tolerance: float) -> bool:
     """The stopping test, on the summed change in rank and the total rank, both in units."""
     return change == 0 or change < tolerance * total

@@ -1,4 +1,4 @@
-"""What comes back from a step's tasks: notes if they succeed, and their own last words if not."""
+"""What comes back from a step's tasks: counters if they succeed, and their own last words if not."""
 
 from __future__ import annotations
 
@@ -7,61 +7,61 @@ import signal
 from collections import Counter, deque
 from collections.abc import Iterable
 
-from kitestream.mapreduce.errors import BadInput, EngineFailure
-from kitestream.mapreduce.protocol import TEXT_NOTE
+from kitestream.mapreduce.errors import EngineError, InputError
+from kitestream.mapreduce.protocol import MESSAGE
 
 GROUP = "kiterank"
 COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),\s*(-?\d+)\s*")
 LAST_WORDS = 40
 
 
-class Notes:
+class Counters:
     """Numbers, added up over the tasks; lines of text; and the counters of users' own scripts."""
 
     def __init__(self) -> None:
         self.numbers: Counter[str] = Counter()
-        self.texts: dict[str, list[str]] = {}
-        self.counters: Counter[tuple[str, str]] = Counter()
+        self.messages: dict[str, list[str]] = {}
+        self.foreign: Counter[tuple[str, str]] = Counter()
 
     def __getitem__(self, name: str) -> int:
         if name not in self.numbers:
-            raise EngineFailure(
-                f"a step's note {name!r} never arrived. On Hadoop, notes are counters, which a slow client "
-                "gets only from the history server; start it (mapred --daemon start historyserver)"
+            raise EngineError(
+                f"a step's counter {name!r} never arrived. On Hadoop, a slow client gets counters "
+                "only from the history server; start it (mapred --daemon start historyserver)"
             )
         return self.numbers[name]
 
-    def text(self, name: str) -> list[str]:
-        return sorted(self.texts.get(name, ()))
+    def told(self, name: str) -> list[str]:
+        return sorted(self.messages.get(name, ()))
 
     def count(self, group: str, name: str, value: int) -> None:
         if group == GROUP:
             name, _, shift = name.partition("<<")
             self.numbers[name] += value << int(shift or 0)
         else:
-            self.counters[group, name] += value
+            self.foreign[group, name] += value
 
-    def add(self, other: Notes) -> None:
+    def add(self, other: Counters) -> None:
         self.numbers.update(other.numbers)
-        self.counters.update(other.counters)
-        for name, lines in other.texts.items():
-            self.texts.setdefault(name, []).extend(lines)
+        self.foreign.update(other.foreign)
+        for name, lines in other.messages.items():
+            self.messages.setdefault(name, []).extend(lines)
 
     def read_log(self, log: Iterable[bytes]) -> str:
-        """Take the notes from a task's standard error, and return the end of what else it said."""
+        """Take the counters from a task's standard error, and return the end of what else it said."""
         said: deque[str] = deque(maxlen=LAST_WORDS)
         for line in (raw.rstrip(b"\r\n").decode(errors="replace") for raw in log):
             if counter := COUNTER.fullmatch(line):
                 self.count(counter[1], counter[2], int(counter[3]))
-            elif line.startswith(TEXT_NOTE):
-                name, _, text = line[len(TEXT_NOTE) :].partition(": ")
-                self.texts.setdefault(name, []).append(text)
+            elif line.startswith(MESSAGE):
+                name, _, text = line[len(MESSAGE) :].partition(": ")
+                self.messages.setdefault(name, []).append(text)
             elif not line.startswith("reporter:"):
                 said.append(line[:2000])
         return "\n".join(said)
 
 
-class TaskFailure(EngineFailure):
+class TaskFailure(EngineError):
     """A script ended badly. `said` is the end of its standard error."""
 
     def __init__(self, exit_status: int, said: str) -> None:
@@ -71,7 +71,7 @@ class TaskFailure(EngineFailure):
 
     @property
     def is_bad_input(self) -> bool:
-        return self.exit_status == BadInput.status and "can't open file" not in self.said
+        return self.exit_status == InputError.status and "can't open file" not in self.said
 
     @property
     def cannot_run(self) -> bool:

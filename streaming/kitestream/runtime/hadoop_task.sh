@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Runs one script as a Hadoop task: hadoop_task.sh PYTHON SCRIPT [OPTION...]
 #
-# Hadoop leaves a script's standard error in a log on the worker. When the script fails or sends a note
-# in text, this copies it to $kiterank_logs, where the Master reads it. It is shell so that it can also
+# Hadoop leaves a script's standard error in a log on the worker. When the script fails or sends the Master
+# a message, this copies it to $kiterank_logs, where the Master reads it. It is shell so that it can also
 # report a missing Python. For a reducer it first fetches the same-numbered part of $kiterank_side_folder.
 
 export LC_ALL=C OPENBLAS_NUM_THREADS=1
@@ -42,10 +42,10 @@ checked() {
 if [ "$status" != 0 ]; then
     { echo "kiterank:status:$status"; grep -av ^reporter: "$folder/log" | tail -n 40; } |
         dfs -put -f - "$kiterank_logs/$mapreduce_job_id.$mapreduce_task_attempt_id.failed" >&2
-elif grep -aq ^kiterank:note: "$folder/log"; then
+elif grep -aq ^kiterank:message: "$folder/log"; then
     # Named after the task, so that a second attempt replaces the first.
-    { echo kiterank:status:0; grep -a ^kiterank:note: "$folder/log"; } |
-        dfs -put -f - "$kiterank_logs/$mapreduce_job_id.$mapreduce_task_id.notes" >&2
+    { echo kiterank:status:0; grep -a ^kiterank:message: "$folder/log"; } |
+        dfs -put -f - "$kiterank_logs/$mapreduce_job_id.$mapreduce_task_id.messages" >&2
     echo reporter:counter:kiterank,logs,1 >&2
 fi
 exit "$status"

@@ -14,8 +14,8 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO, Union
 
-from kitestream.mapreduce.errors import EngineFailure
-from kitestream.runtime.counters import Notes, TaskFailure
+from kitestream.mapreduce.errors import EngineError
+from kitestream.runtime.counters import Counters, TaskFailure
 
 BROKEN_PIPE = (-signal.SIGPIPE, 128 + signal.SIGPIPE)
 Stdin = Union[IO[bytes], Iterable[bytes], None]
@@ -80,22 +80,22 @@ class Pipes:
         stdout: IO[bytes],
         env: Mapping[str, str],
         cwd: str,
-    ) -> Notes:
+    ) -> Counters:
         """`stdin` is an open file, or chunks to pour in. Raises TaskFailure, or what reading the chunks raised."""
         processes: list[subprocess.Popen[bytes]] = []
         poured = stdin is not None and not hasattr(stdin, "fileno")
         with ExitStack() as stack:
             # A pipe rather than a file, so that a task can still say that the disk is full.
             ours, theirs = os.pipe()
-            notes = Notes()
+            counters = Counters()
             listener = stack.enter_context(ThreadPoolExecutor(1))
-            heard = listener.submit(listen, ours, notes)
+            heard = listener.submit(listen, ours, counters)
             log = stack.enter_context(open(theirs, "wb"))
             source = subprocess.PIPE if poured else subprocess.DEVNULL if stdin is None else stdin
             for at, command in enumerate(commands, 1):
                 with self.lock:
                     if self.stopped:
-                        raise EngineFailure("stopped")
+                        raise EngineError("stopped")
                     # A session of its own, so that its children die with it and Ctrl-C reaches only us.
                     process = subprocess.Popen(
                         command,
@@ -129,7 +129,7 @@ class Pipes:
             raise TaskFailure(
                 causes[0] if causes else 1, said or ("" if causes else "it left its input unread")
             )
-        return notes
+        return counters
 
     def reap(self, process: subprocess.Popen[bytes]) -> None:
         with self.lock:
@@ -138,9 +138,9 @@ class Pipes:
         process.wait()
 
 
-def listen(pipe: int, notes: Notes) -> str:
+def listen(pipe: int, counters: Counters) -> str:
     with open(pipe, "rb") as log:
-        return notes.read_log(log)
+        return counters.read_log(log)
 
 
 def kill(process: subprocess.Popen[bytes]) -> None:

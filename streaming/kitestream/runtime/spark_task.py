@@ -15,28 +15,28 @@ from typing import NamedTuple, Union
 
 from pyspark import SparkFiles
 
-from kitestream.mapreduce.errors import Trouble
-from kitestream.runtime.counters import Notes, TaskFailure
+from kitestream.mapreduce.errors import KiterankError
+from kitestream.runtime.counters import Counters, TaskFailure
 from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
 from kitestream.runtime.splits import CHUNK, Split, compression, unpacked
 
 
 class Report(NamedTuple):
-    notes: Notes
+    counters: Counters
     size: int = 0  # The bytes of the task's part.
-    failure: Trouble | None = None
+    failure: KiterankError | None = None
 
 
-class Dealt(NamedTuple):
+class Shuffled(NamedTuple):
     """What a mapper sends to a reducer, as opposed to what the reducer gets from an earlier step's part."""
 
     content: bytes | Report
 
 
-Element = tuple[int, Union[bytes, Report, Dealt]]
+Element = tuple[int, Union[bytes, Report, Shuffled]]
 
 
-class Job(NamedTuple):
+class StepTasks(NamedTuple):
     """What every task of a step knows. Commands run in a folder that holds `links`."""
 
     name: str
@@ -68,12 +68,12 @@ class Job(NamedTuple):
             if not self.reducers:
                 yield from part(number, f"{folder}/_output", report)
             elif report.failure:
-                yield from ((reducer, Dealt(report)) for reducer in range(self.reducers))
+                yield from ((reducer, Shuffled(report)) for reducer in range(self.reducers))
             else:
                 for reducer in range(self.reducers):
                     path = f"{folder}/_map.{reducer}" if self.reducers > 1 else f"{folder}/_output"
-                    yield from ((reducer, Dealt(chunk)) for chunk in read_chunks(path))
-                yield number % self.reducers, Dealt(report)
+                    yield from ((reducer, Shuffled(chunk)) for chunk in read_chunks(path))
+                yield number % self.reducers, Shuffled(report)
 
     def reduce(self, number: int, elements: Iterable[Element]) -> Iterator[Element]:
         with self.folder() as folder:
@@ -82,17 +82,17 @@ class Job(NamedTuple):
                 for _, content in elements:
                     if isinstance(content, bytes):
                         side.write(content)
-                    elif isinstance(content, Dealt) and isinstance(content.content, bytes):
+                    elif isinstance(content, Shuffled) and isinstance(content.content, bytes):
                         shuffled.write(content.content)
-                    elif isinstance(content, Dealt) and isinstance(content.content, Report):
+                    elif isinstance(content, Shuffled) and isinstance(content.content, Report):
                         reports.append(content.content)
-            report = Report(Notes(), failure=first_failure(reports))
+            report = Report(Counters(), failure=first_failure(reports))
             # Hadoop throws away all that a reducer without input says.
             if not report.failure and os.path.getsize(f"{folder}/_input"):
                 commands = [[*sort_command(self.memory, "."), "_input"], self.reducer]
                 report = self.run(commands, None, folder, number, False, {"kiterank_side": f"{folder}/_side"})
             for earlier in reports:
-                report.notes.add(earlier.notes)
+                report.counters.add(earlier.counters)
             yield from part(number, f"{folder}/_output", report)
 
     @contextmanager
@@ -123,16 +123,16 @@ class Job(NamedTuple):
         pipes = Pipes()
         try:
             with open(f"{folder}/_output", "wb") as output, ending_with_executor(pipes):
-                notes = pipes.run(commands, stdin, output, env, folder)
-        except Trouble as failure:
+                counters = pipes.run(commands, stdin, output, env, folder)
+        except KiterankError as failure:
             if isinstance(failure, TaskFailure) and failure.exit_status < 0:
                 raise  # A script that was killed may do better the next time.
-            return Report(Notes(), failure=failure)
+            return Report(Counters(), failure=failure)
         except (FileNotFoundError, PermissionError) as error:
             if error.filename not in (command[0] for command in commands):
                 raise
-            return Report(Notes(), failure=TaskFailure(127, f"{error.filename}: {error.strerror}"))
-        return Report(notes, os.path.getsize(f"{folder}/_output"))
+            return Report(Counters(), failure=TaskFailure(127, f"{error.filename}: {error.strerror}"))
+        return Report(counters, os.path.getsize(f"{folder}/_output"))
 
 
 def temporary_folder() -> tempfile.TemporaryDirectory[str]:
@@ -186,7 +186,7 @@ def part(number: int, path: str, report: Report) -> Iterator[Element]:
 def adopt_file(number: int, shipped: str) -> Iterator[Element]:
     """A part that an earlier run left, as if a task had just written it."""
     path = SparkFiles.get(shipped)
-    return part(number, path, Report(Notes(), os.path.getsize(path)))
+    return part(number, path, Report(Counters(), os.path.getsize(path)))
 
 
 def adopt_bytes(number: int, raw: Iterable[bytes]) -> Iterator[Element]:
@@ -204,7 +204,7 @@ def only_reports(elements: Iterable[Element]) -> Iterator[tuple[int, Report]]:
     return ((number, content) for number, content in elements if isinstance(content, Report))
 
 
-def first_failure(reports: Iterable[Report]) -> Trouble | None:
+def first_failure(reports: Iterable[Report]) -> KiterankError | None:
     """The same one in whatever order the reports came."""
     return min((report.failure for report in reports if report.failure), key=str, default=None)
 

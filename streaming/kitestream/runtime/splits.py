@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from io import BufferedIOBase
 from typing import IO, NamedTuple
 
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 
 CHUNK = 1 << 20
 LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -21,8 +21,8 @@ def compression(path: str) -> str:
     return next((ending for ending in (".gz", ".bz2") if path.lower().endswith(ending)), "")
 
 
-def damaged_archive(path: str, cause: object) -> BadInput:
-    return BadInput(f"{path}: the archive is truncated or damaged ({cause}); fetch it again")
+def damaged_archive(path: str, cause: object) -> InputError:
+    return InputError(f"{path}: the archive is truncated or damaged ({cause}); fetch it again")
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from kitestream.formats.matrix import is_remark
 SPACED_LIST = re.compile(rb"([^\s,]+) +([^\s,]+)(?:, ?[^\s,]+)*,?")
 
 
-class Row(NamedTuple):
+class HeadLine(NamedTuple):
     number: int
     line: bytes
     fields: list[bytes]
@@ -82,7 +82,7 @@ def looks_like_matrix(head: list[bytes], whole: bool) -> bool | None:
     return None
 
 
-def holds_lists(rows: list[Row], mark: bytes) -> bool:
+def holds_lists(rows: list[HeadLine], mark: bytes) -> bool:
     """Whether the second fields that hold `mark` are mostly made of pages from the first column."""
     pages = {row.fields[0] for row in rows}
     fields = [row.fields[1] for row in rows if len(row.fields) == 2 and mark in row.fields[1]]

@@ -20,7 +20,7 @@ from kitestream.formats.market import find_market
 from kitestream.formats.sniff.columns import Choices, choose_columns, commented_header, unusual_header
 from kitestream.formats.sniff.evidence import (
     SPACED_LIST,
-    Row,
+    HeadLine,
     choose_separator,
     holds_lists,
     is_attribute,
@@ -28,7 +28,7 @@ from kitestream.formats.sniff.evidence import (
 )
 from kitestream.formats.sniff.unread import odd_lists, other_format
 from kitestream.formats.source import NOT_TEXT, BadLine, check_text
-from kitestream.mapreduce.errors import BadInput
+from kitestream.mapreduce.errors import InputError
 from kitestream.mapreduce.protocol import quoted
 
 # A line that has one of these is not separated by that.
@@ -56,13 +56,13 @@ class Guess:
             and not (choices.comments and is_comment(line) or SEPARATOR_HINT.fullmatch(line))
         ]
 
-    def stop(self, row: Row, cause: str) -> BadInput:
-        return BadInput(f"{self.name}:{row.number}: {cause}: {quoted(row.line)}")
+    def stop(self, row: HeadLine, cause: str) -> InputError:
+        return InputError(f"{self.name}:{row.number}: {cause}: {quoted(row.line)}")
 
     def layout(self) -> Layout:
         choices = self.choices
         if self.head and (b"\0" in self.head[0] or self.head[0].startswith((b"\xff\xfe", b"\xfe\xff"))):
-            raise BadInput(f"{self.name}:1: {NOT_TEXT}. An archive's name must end in .gz or .bz2")
+            raise InputError(f"{self.name}:1: {NOT_TEXT}. An archive's name must end in .gz or .bz2")
         market = find_market(self.head, self.name) if choices.format in (None, "mtx", "matrix") else None
         if market:
             return self.matrix(
@@ -73,33 +73,33 @@ class Guess:
             or not choices.format
             and re.search(r"\.mtx(\.gz|\.bz2)?$", self.name, re.I)
         ):
-            raise BadInput(f"{self.name}:1: no %%MatrixMarket banner; add it, or give another --format")
+            raise InputError(f"{self.name}:1: no %%MatrixMarket banner; add it, or give another --format")
         if not self.lines:
             only = (
                 " but for comments; give --no-comments if names start with # or %"
                 if any(map(is_comment, self.head))
                 else ""
             )
-            raise BadInput(f"{self.name}: the input is empty{only}")
+            raise InputError(f"{self.name}: the input is empty{only}")
         if choices.format == "matrix":
             return self.matrix(Layout("matrix"))
         if not choices.format and (cause := other_format(self.lines[0][1])):
-            raise self.stop(Row(*self.lines[0], []), cause)
+            raise self.stop(HeadLine(*self.lines[0], []), cause)
         return self.with_dictionaries() or self.with_header() or self.without_header()
 
     def matrix(self, layout: Layout, rows: int = 0, columns: int = 0, has_values: bool = True) -> Layout:
         if rows != columns:
-            raise BadInput(
+            raise InputError(
                 f"{self.name}: a graph's matrix must be square, and this one is {rows} by {columns}"
             )
         if self.choices.source or self.choices.target or self.choices.weight not in (None, "none", "3"):
-            raise BadInput(
+            raise InputError(
                 f"{self.name}: a matrix has no columns to choose; its entries count unless --weight none"
             )
         return layout._replace(weight=2 if has_values and self.choices.weight != "none" else -1)
 
-    def rows(self, separator: str, quotes: bool, after: int = 0) -> list[Row]:
-        rows = (Row(number, line, split_loosely(line, separator, quotes)) for number, line in self.lines)
+    def rows(self, separator: str, quotes: bool, after: int = 0) -> list[HeadLine]:
+        rows = (HeadLine(number, line, split_loosely(line, separator, quotes)) for number, line in self.lines)
         return [row for row in rows if row.number > after and row.fields]
 
     def with_dictionaries(self) -> Layout | None:
@@ -121,12 +121,12 @@ class Guess:
         for separator in SEPARATORS:
             if found := find_header(self.head, separator, self.choices.names):
                 number, fields = found
-                header = Row(number, self.head[number - 1], fields)
+                header = HeadLine(number, self.head[number - 1], fields)
                 if len(fields) > 1 and self.is_header(separator, header):
                     return self.under_header(separator, header)
         return None
 
-    def is_header(self, separator: str, header: Row) -> bool:
+    def is_header(self, separator: str, header: HeadLine) -> bool:
         """Pages may be called `from` and `to`. They show by turning up again on other lines."""
         format = self.choices.format
         if any(mark in header.line for mark in STRONGER_MARKS[separator]):
@@ -151,7 +151,7 @@ class Guess:
             raise self.stop(header, HEADER_OR_LINK)
         return not any(map(recurs, [*title, own]))
 
-    def under_header(self, separator: str, header: Row) -> Layout:
+    def under_header(self, separator: str, header: HeadLine) -> Layout:
         format = self.choices.format
         quotes = separator in ("comma", "semicolon") or b'"' in header.line or format == "csv"
         fields = [field.lower() for field in header.fields]
@@ -188,11 +188,11 @@ class Guess:
         if all(re.fullmatch(rb'(?:\s*"(?:[^"]|"")*"){2}.*', line) for _, line in self.lines):
             quotes, rows = True, self.rows(separator, True)  # As R writes tables.
         if not rows:
-            raise BadInput(f"{self.name}: the input is empty")
+            raise InputError(f"{self.name}: the input is empty")
         layout = Layout("edges", separator, quotes=quotes)
         if format in ("links", "adjacency"):
             if choices.any_column:
-                raise BadInput(
+                raise InputError(
                     f"--format {format} has no columns to choose; leave out --source, --target and --weight"
                 )
             # As in "page<TAB>link link".
@@ -222,7 +222,7 @@ class Guess:
             return layout._replace(width=2)
         return self.by_shape(layout._replace(guessed=True), rows)
 
-    def by_shape(self, layout: Layout, rows: list[Row]) -> Layout:
+    def by_shape(self, layout: Layout, rows: list[HeadLine]) -> Layout:
         """With nothing said by header or options: edges, link lists or adjacency lists?"""
         if layout.separator == "space" and any(b"," in row.line for row in rows):
             rows = [
@@ -262,10 +262,10 @@ class Guess:
             return layout._replace(format="links")  # The same as edges unless commas follow.
         return layout._replace(width=2)
 
-    def check_title(self, rows: list[Row]) -> None:
+    def check_title(self, rows: list[HeadLine]) -> None:
         """In lists of any length a title would pass for pages. It shows by sharing nothing with the rest."""
 
-        def names(some: list[Row]) -> list[bytes]:
+        def names(some: list[HeadLine]) -> list[bytes]:
             return [name for row in some for field in row.fields for name in field.split(b",")]
 
         first, rest = names(rows[:1]), names(rows[1:])
@@ -282,7 +282,7 @@ class Guess:
             size = len(self.lines)
             others = "--format edges" if size == 2 else "--weight 3, --weight none or --format adjacency"
             cause = f"a {size} by {size} table of numbers may be a matrix or links; give --format matrix, or {others}"
-            raise self.stop(Row(*self.lines[0], []), cause)
+            raise self.stop(HeadLine(*self.lines[0], []), cause)
         return bool(verdict)
 
 
@@ -298,11 +298,11 @@ def guess_layout(name: str, head: list[bytes], whole: bool, choices: Choices) ->
         weights = [field for row in rows for field in row.fields[layout.weight :][:1]]
         decimal_comma = any(b"," in weight and is_number(weight) for weight in weights)
         return layout._replace(comments=choices.comments, decimal_comma=decimal_comma)
-    except BadInput:
+    except InputError:
         # Text in another encoding confuses every rule, so that is the cause to name.
         for number, line in guess.lines:
             try:
                 check_text(line)
             except BadLine as cause:
-                raise guess.stop(Row(number, line, []), str(cause)) from None
+                raise guess.stop(HeadLine(number, line, []), str(cause)) from None
         raise

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from kitestream.formats.fields import is_number
-from kitestream.formats.sniff.evidence import Row, holds_lists
+from kitestream.formats.sniff.evidence import HeadLine, holds_lists
 from kitestream.mapreduce.protocol import quoted
 
 OTHER_FORMATS = {
@@ -30,7 +30,7 @@ def other_format(first_line: bytes) -> str:
     return ""
 
 
-def odd_lists(rows: list[Row], separator: str) -> tuple[Row, str] | None:
+def odd_lists(rows: list[HeadLine], separator: str) -> tuple[HeadLine, str] | None:
     """A row that shows the oddity, and what to say about it."""
     if cause := odd_lines(rows) or odd_columns(rows):
         return next((row for row in rows if len(row.fields) > 1), rows[0]), cause
@@ -45,7 +45,7 @@ def odd_lists(rows: list[Row], separator: str) -> tuple[Row, str] | None:
     return None
 
 
-def odd_lines(rows: list[Row]) -> str:
+def odd_lines(rows: list[HeadLine]) -> str:
     lines = [row.line.strip() for row in rows]
     # In `user:1,item` the colon belongs to a name, and shows that by leaving few different starts.
     starts = {line.partition(b":")[0] for line in lines}
@@ -57,7 +57,7 @@ def odd_lines(rows: list[Row]) -> str:
     return ""
 
 
-def odd_columns(rows: list[Row]) -> str:
+def odd_columns(rows: list[HeadLine]) -> str:
     pages = [row.fields[0] for row in rows]
     # What follows each page, where anything does.
     after = (row.line.partition(page)[2] for row, page in zip(rows, pages) if page)

@@ -9,7 +9,7 @@ from pathlib import Path
 from kitehdfs.daemon import Daemon
 from kitehdfs.folders import state_folder
 from kitehdfs.java import Java
-from kitestream.mapreduce.errors import EngineFailure
+from kitestream.mapreduce.errors import EngineError
 
 FOLDER = "cluster"
 ENTER = Path("libexec", "enter-namespace")
@@ -30,7 +30,7 @@ USUAL_PORTS = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class ClusterPlan:
     version: str
     workers: int
     namespace: bool
@@ -62,7 +62,7 @@ class Plan:
         return hdfs + yarn if self.yarn else hdfs
 
 
-class Layout:
+class ClusterFolder:
     def __init__(self) -> None:
         self.root = state_folder() / FOLDER
         self.home = self.root / "hadoop"
@@ -86,24 +86,22 @@ class Layout:
     def log(self, name: str) -> Path:
         return self.logs / f"{name}.log"
 
-    def enter(self, plan: Plan) -> list[str]:
+    def enter(self, plan: ClusterPlan) -> list[str]:
         return [str(self.home / ENTER)] if plan.namespace else []
 
-    def last_plan(self) -> Plan | None:
+    def last_plan(self) -> ClusterPlan | None:
         try:
-            return Plan(**json.loads(self.plan_file.read_text(encoding="utf-8")))
+            return ClusterPlan(**json.loads(self.plan_file.read_text(encoding="utf-8")))
         except FileNotFoundError:
             return None
         except (ValueError, TypeError):
-            raise EngineFailure(
-                f"{self.plan_file}: damaged; delete it, which loses nothing in HDFS"
-            ) from None
+            raise EngineError(f"{self.plan_file}: damaged; delete it, which loses nothing in HDFS") from None
 
-    def running_plan(self) -> Plan | None:
+    def running_plan(self) -> ClusterPlan | None:
         plan = self.last_plan()
         return plan if plan and self.daemon(plan.anchor).pid() else None
 
-    def save(self, plan: Plan) -> None:
+    def save(self, plan: ClusterPlan) -> None:
         partial = self.plan_file.with_suffix(".partial")
         partial.write_text(json.dumps(asdict(plan), indent=2) + "\n", encoding="utf-8")
         partial.replace(self.plan_file)

@@ -6,68 +6,75 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path[:0] = [str(HERE), str(HERE / "streaming"), str(HERE / "hdfs")]
+if (HERE / "hdfs").is_dir():  # A checkout runs its own code, whatever is installed.
+    sys.path[:0] = [str(HERE), str(HERE / "streaming"), str(HERE / "hdfs")]
 
 from invoke.collection import Collection
 
-from kiterank.cli.command import choice, command, number, option, whole
+from kiterank import progress
+from kiterank.cli import reports
+from kiterank.cli.command import Command
+from kiterank.cli.program import Tasks
+from kiterank.flags import Kind, number, option, whole
 from kiterank.options import (
     ClusterOptions,
+    DiffOptions,
     GraphOptions,
-    OutputOptions,
+    PageRankOptions,
     ProductOptions,
-    RankOptions,
-    RunOptions,
+    StreamOptions,
     ViewOptions,
 )
 
 
-@command
-def pagerank(input: str, graph: GraphOptions, rank: RankOptions, view: ViewOptions, run: RunOptions) -> None:
+@Command
+def pagerank(input: str, options: PageRankOptions) -> str | None:
     """Rank the pages of a graph.
 
-    INPUT is a file, a folder, a quoted glob or - for standard input, local or in HDFS (hdfs:///path).
+    INPUT is a file, a folder, a quoted glob or - for standard input, local or in HDFS (hdfs:///path). For example:
+        $ kiterank pagerank links.txt --convention probability --tolerance 1e-9 --top 10
     """
     from kiterank.jobs.pagerank import rank_pages
 
-    rank_pages(input, graph, rank, view, run)
+    return reports.summary(rank_pages(input, options, sys.stdout.buffer), reports.ranking)
 
 
-@command
-def square(input: str, product: ProductOptions, run: RunOptions) -> None:
-    """Multiply a matrix by itself."""
+@Command
+def square(input: str, options: ProductOptions) -> str | None:
+    """Multiply a matrix by itself.
+
+    For example: $ kiterank square matrix.txt --output square.txt
+    """
     from kiterank.jobs.matmul import multiply_matrices
 
-    multiply_matrices([input], product, run)
+    return reports.summary(multiply_matrices([input], options, sys.stdout.buffer), reports.product)
 
 
-@command
-def multiply(a: str, b: str, product: ProductOptions, run: RunOptions) -> None:
-    """Multiply matrix A by matrix B."""
+@Command
+def multiply(a: str, b: str, options: ProductOptions) -> str | None:
+    """Multiply matrix A by matrix B.
+
+    For example: $ kiterank multiply a.mtx b.mtx --output product.mtx
+    """
     from kiterank.jobs.matmul import multiply_matrices
 
-    multiply_matrices([a, b], product, run)
+    return reports.summary(multiply_matrices([a, b], options, sys.stdout.buffer), reports.product)
 
 
-@command
-def stream(
-    input: str,
-    run: RunOptions,
-    mapper: str | None = option(None, "Your mapper's command. Local files that it names are shipped."),
-    reducer: str | None = option(None, "Your reducer's command. Without one the job only maps."),
-    combiner: str | None = option(None, "Your combiner's command."),
-    file: tuple[str, ...] = option((), "Another file to ship beside the scripts; repeatable."),
-    check: bool = option(
-        False, "Run locally under varied splits, orders and combining; report what changes."
-    ),
-) -> int:
-    """Run your own mapper and reducer."""
-    from kiterank.jobs.stream import run_scripts
+@Command
+def stream(input: str, options: StreamOptions) -> int | str | None:
+    """Run your own mapper and reducer.
 
-    return run_scripts(input, mapper, reducer, combiner, file, check, run)
+    For example: $ kiterank stream book.txt --mapper words.py --reducer add.py
+    """
+    from kiterank.jobs.stream import check, run_scripts
+
+    if options.check:
+        return reports.trials(check.check_scripts(input, options))
+    return reports.summary(run_scripts(input, options, sys.stdout.buffer), reports.counters)
 
 
-@command
+@Command
 def put(local: str, remote: str, overwrite: bool = option(False, "Replace an existing file.")) -> None:
     """Copy a local file or folder into HDFS, making parent folders."""
     from kiterank.storage import transfer
@@ -75,135 +82,123 @@ def put(local: str, remote: str, overwrite: bool = option(False, "Replace an exi
     transfer.put(local, remote, overwrite)
 
 
-@command
+@Command
 def get(remote: str, local: str, overwrite: bool = option(False, "Replace an existing file.")) -> None:
     """Copy a file out of HDFS; a job's folder becomes one file."""
     from kiterank.storage import transfer
 
-    transfer.get(remote, local, overwrite)
+    transfer.get(remote, local, overwrite, sys.stdout.buffer)
 
 
-@command
+@Command
 def cat(remote: str) -> None:
     """Print a file or a job's folder that is in HDFS."""
     from kiterank.storage import transfer
 
-    transfer.cat(remote)
+    sys.stdout.buffer.writelines(transfer.contents(remote))
 
 
-@command
-def diff(
-    actual: str,
-    reference: str,
-    reading: GraphOptions,
-    exact: bool = option(False, "Compare bytes."),
-    same_format: bool = option(False, "Also fail a result in another format or with other decimals."),
-    any_order: bool = option(False, "Do not judge the order of a ranking's lines."),
-    tolerance: float | None = option(None, "Also forgive this relative error.", number(0)),
-    graph: str | None = option(None, "The input graph, to work out what each side computed."),
-    each: bool = option(False, "ACTUAL is a folder of submissions; print a row for each."),
-    report: str = option("text", "text, json or csv.", choice("text", "json", "csv")),
-    memory: int = option(1024, "The most memory to use, in MB.", whole(128)),
-) -> int:
+@Command
+def diff(actual: str, reference: str, options: DiffOptions) -> int:
     """Say whether two results are the same, and if not, why.
 
-    Exit status: 0 the same, 1 different, 2 trouble.
+    The exit status is 0 for the same, 1 for different and 2 for trouble. For example:
+        $ kiterank diff mine.txt reference.txt --graph links.txt
     """
-    from kiterank.compare import Request, compare_results
-
-    request = Request(exact, same_format, tolerance, graph, reading, each, report, memory, any_order)
-    return compare_results(actual, reference, request)
+    return reports.comparison(actual, reference, options)
 
 
-@command
+@Command
 def draw(
     input: str,
-    graph: GraphOptions,
+    options: GraphOptions,
     output: str | None = option(None, "The picture's file: .svg, .png or .html."),
     overwrite: bool = option(False, "Replace an existing picture."),
     ranks: str | None = option(None, "A result to take the ranks from. Default: compute them."),
     top: int = option(100, "Show at most this many pages, those of highest rank.", whole(1, 2000)),
 ) -> None:
-    """Draw a graph, its pages sized and coloured by rank."""
+    """Draw a graph, its pages sized and coloured by rank.
+
+    For example: $ kiterank draw links.txt --top 30 --output links.html
+    """
     from kiterank.picture import draw_graph
 
-    draw_graph(input, graph, output, overwrite, ranks, top)
+    draw_graph(input, options, output, overwrite, ranks, top)
 
 
-@command
-def doctor(cluster: ClusterOptions) -> int:
+@Command
+def doctor(options: ClusterOptions) -> int:
     """Check Java, Hadoop, HDFS and the workers' Python, and say how to fix what fails."""
     from kiterank.jobs.doctor import examine
 
-    return examine(cluster)
+    return reports.checks(examine(options))
 
 
-@command
+@Command
 def cluster_start(
     workers: int | None = option(None, "Workers of 2 GB each. Default: as before, or one.", whole(1, 8)),
-    version: str | None = option(None, "The Hadoop version. Default: as before, or 3.4.2."),
+    version: str | None = option(None, "The Hadoop version. Default: as before, or 3.4.2.", Kind("X.Y.Z")),
     no_namespace: bool = option(False, "Use no network namespace: HDFS on loopback, and no YARN."),
     open_yarn: bool = option(
         False,
         "Run YARN even without a network namespace. This opens the shuffle port, and three ports for each "
         "running job, to every network that this machine is on, and lets any local user run jobs as you.",
     ),
-) -> None:
+) -> str:
     """Start HDFS and YARN on this machine, fetching Hadoop the first time."""
-    from kitehdfs import cluster
+    from kitehdfs.cluster import control
 
-    cluster.start(workers, version, no_namespace, open_yarn)
+    return control.start(workers, version, no_namespace, open_yarn, progress.say)
 
 
-@command
+@Command
 def cluster_status() -> int:
     """Say what is running, and where the `hadoop` and `hdfs` commands are."""
-    from kitehdfs import cluster
+    from kitehdfs.cluster import control
 
-    return cluster.status()
+    return reports.state(*control.status())
 
 
-@command
-def cluster_stop() -> None:
+@Command
+def cluster_stop() -> str:
     """Stop the one-machine cluster. Its HDFS keeps its files."""
-    from kitehdfs import cluster
+    from kitehdfs.cluster import control
 
-    cluster.stop()
+    return control.stop()
 
 
-@command
-def neo4j_start(port: int = option(7687, "The Bolt port, on loopback.", whole(1, 65535))) -> None:
+@Command
+def neo4j_start(port: int = option(7687, "The Bolt port, on loopback.", whole(1, 65535))) -> str:
     """Start a local Neo4j with Graph Data Science, fetching both the first time."""
     from kiterank.neo4j import server
 
-    server.start(port)
+    return server.start(port)
 
 
-@command
-def neo4j_stop() -> None:
+@Command
+def neo4j_stop() -> str:
     """Stop the local Neo4j. It keeps its data."""
     from kiterank.neo4j import server
 
-    server.stop()
+    return server.stop()
 
 
-@command
+@Command
 def neo4j_load(
     input: str,
-    graph: GraphOptions,
+    options: GraphOptions,
     ranks: str | None = option(None, "A result whose ranks become each page's `rank`."),
     overwrite: bool = option(False, "Replace the graph that an earlier load made."),
-) -> None:
+) -> str:
     """Load a graph into Neo4j."""
     from kiterank.neo4j.load import load_graph
 
-    load_graph(input, graph, ranks, overwrite)
+    return load_graph(input, options, ranks, overwrite)
 
 
-@command
+@Command
 def neo4j_pagerank(
-    view: ViewOptions,
-    output: OutputOptions,
+    options: ViewOptions,
     damping: float = option(0.85, "The share of rank that follows links.", number(0, 0.999999)),
     iterations: int = option(20, "GDS's maxIterations.", whole(1)),
     tolerance: float = option(0.0, "GDS's tolerance. Default: 0.", number(0)),
@@ -211,11 +206,11 @@ def neo4j_pagerank(
     """Rank the loaded graph with Graph Data Science."""
     from kiterank.neo4j.rank import rank_pages
 
-    rank_pages(damping, iterations, tolerance, view, output)
+    rank_pages(damping, iterations, tolerance, options, sys.stdout.buffer)
 
 
-namespace = Collection(
-    *(pagerank, square, multiply, stream, put, get, cat, diff, draw, doctor),
+namespace = Tasks(
+    *(pagerank, square, multiply, diff, stream, draw, put, get, cat, doctor),
     Collection("cluster", cluster_start, cluster_status, cluster_stop),
     Collection("neo4j", neo4j_start, neo4j_stop, neo4j_load, neo4j_pagerank),
 )

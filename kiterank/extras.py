@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 MODULES = {
     "spark": ("pyspark",),

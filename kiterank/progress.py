@@ -1,28 +1,37 @@
-"""What a run says on standard error: one changing line on a terminal, plain lines otherwise."""
+"""What a job has to say on the way. It goes to the listener of the calling thread, and by default nowhere."""
 
 from __future__ import annotations
 
-import os
-import sys
+from collections.abc import Callable
+from contextvars import ContextVar
 
 
-def show(text: str) -> None:
-    """Say what is going on now. Only a terminal sees it, until the next line replaces it."""
-    if sys.stderr.isatty():
-        width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-        sys.stderr.write(f"\r\x1b[K{text[: width - 1]}")
-        sys.stderr.flush()
+class Listener:
+    """Passes on the lines that a log would hold."""
+
+    def __init__(self, say: Callable[[str], object]) -> None:
+        self.say = self.report = say
+
+    def show(self, text: str, share: float | None) -> None:
+        pass
+
+
+listener: ContextVar[Listener] = ContextVar("listener", default=Listener(lambda _: None))  # noqa: B039
 
 
 def say(text: str) -> None:
     """A line that stays."""
-    show("")
-    print(text, file=sys.stderr, flush=True)
+    listener.get().say(text)
 
 
 def report(text: str) -> None:
-    """A step of the way: passing on a terminal, a line in a log."""
-    (show if sys.stderr.isatty() else say)(text)
+    """A step of the way, which only a log keeps."""
+    listener.get().report(text)
+
+
+def show(text: str, share: float | None = None) -> None:
+    """What is going on now, and how much of it is done, until something else is."""
+    listener.get().show(text, share)
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ import platform
 import sys
 from importlib import import_module
 
-from kitestream.mapreduce.protocol import emit, run
+from kitestream.mapreduce import emit, run
 
 
 def main() -> None:

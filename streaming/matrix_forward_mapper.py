@@ -8,7 +8,7 @@ Out: the same
 import shutil
 import sys
 
-from kitestream.mapreduce.protocol import increment, output, run
+from kitestream.mapreduce import increment, output, run
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ Matrix Market in several parts needs --entries for its header, which is the coun
 import numpy as np
 
 from kitestream.arrays.messages import receive
-from kitestream.mapreduce.protocol import increment, output, run, task_number
+from kitestream.mapreduce import increment, output, run, task_number
 from kitestream.matmul.product import Shape
 from kitestream.matmul.result import MERGED_AT_ONCE, NOTHING, Printer, merge, part_starts, send_run, send_runs
 

@@ -14,8 +14,7 @@ from collections.abc import Iterable
 
 from kitestream.formats.matrix import Entry
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import output, run, task_number
+from kitestream.mapreduce import InputError, output, run, task_number
 from kitestream.matmul.product import FactorReader, Shape, square_shape
 
 

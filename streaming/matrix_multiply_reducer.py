@@ -10,7 +10,7 @@ from collections import defaultdict
 from math import fsum, isfinite
 
 from kitestream.formats.matrix import Number
-from kitestream.mapreduce.protocol import emit, increment, read_groups, run
+from kitestream.mapreduce import emit, increment, read_groups, run
 from kitestream.matmul.product import format_number, overflow, read_value
 
 

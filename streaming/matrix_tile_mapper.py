@@ -13,8 +13,7 @@ import numpy as np
 
 from kitestream.arrays.messages import send
 from kitestream.formats.source import Source
-from kitestream.mapreduce.partitioner import key_to
-from kitestream.mapreduce.protocol import run
+from kitestream.mapreduce import key_to, run
 from kitestream.matmul.product import FactorReader, Shape
 from kitestream.matmul.reading import read_pieces
 from kitestream.matmul.result import byte_order

@@ -12,7 +12,7 @@ from itertools import groupby
 import numpy as np
 
 from kitestream.arrays.messages import receive
-from kitestream.mapreduce.protocol import increment, run
+from kitestream.mapreduce import increment, run
 from kitestream.matmul.kernels import multiply
 from kitestream.matmul.product import Shape
 from kitestream.matmul.result import Printer, as_run, open_parts, part_starts, send_runs

@@ -8,7 +8,7 @@ Out: key <TAB> row <TAB> column <TAB> value
 Matrix Market's header needs --shape, --entries and --real, which are counters of earlier steps.
 """
 
-from kitestream.mapreduce.protocol import emit, read_lines, run, task_number
+from kitestream.mapreduce import emit, read_lines, run, task_number
 from kitestream.matmul.product import Shape, market_header
 
 

@@ -7,7 +7,7 @@ Out: rows of values, or with --format=mtx Matrix Market
 
 from itertools import groupby
 
-from kitestream.mapreduce.protocol import emit, read_lines, run
+from kitestream.mapreduce import emit, read_lines, run
 
 
 def main(format: str = "grid") -> None:

@@ -7,7 +7,7 @@ Out: the same, but for what a partition keeps to itself under the key `keep`
 
 import sys
 
-from kitestream.mapreduce.protocol import output, run
+from kitestream.mapreduce import output, run
 
 
 def main() -> None:

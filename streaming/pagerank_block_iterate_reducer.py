@@ -8,12 +8,13 @@ Counters: pages, the dead ends' rank, the change in rank; with --last, where to 
 
 import numpy as np
 
+from kitestream.arrays.csr import SparseRows
 from kitestream.arrays.messages import receive, send
 from kitestream.arrays.names import NameList
 from kitestream.arrays.sums import add_packed
-from kitestream.mapreduce.protocol import increment, run, task_number
+from kitestream.mapreduce import increment, run, task_number
 from kitestream.pagerank.cuts import propose_cuts
-from kitestream.pagerank.kernel import SparseRows, change_counters, updated
+from kitestream.pagerank.kernel import change_counters, updated
 from kitestream.pagerank.printing import Ranked
 from kitestream.pagerank.rounds import kept, personalization_in, send_round, unpack_targets
 from kitestream.pagerank.rule import Rule
@@ -44,7 +45,7 @@ def main(
         else:
             add_packed(incoming, unpack_targets(message["targets"]), message)
     if not no_update:
-        before, ranks = ranks, updated(rule, incoming, personalization_in(head, rule, size), dangling)
+        before, ranks = ranks, updated(rule, incoming, personalization_in(head, size), dangling)
         increment(**change_counters(before, ranks))
     del incoming
     increment(pages=size)

@@ -7,17 +7,11 @@ Out: keep <TAB> each page's total weight; then for each partition, the block of 
 Counters: links, dead ends and the rank they hold
 """
 
+from kitestream.arrays.csr import SparseRows, out_totals
 from kitestream.arrays.messages import receive, send
-from kitestream.mapreduce.protocol import increment, run
-from kitestream.pagerank.kernel import SparseRows, out_totals
-from kitestream.pagerank.rounds import (
-    KEEP,
-    kept,
-    pack_personalization,
-    pack_targets,
-    personalization_in,
-    send_round,
-)
+from kitestream.mapreduce import increment, run
+from kitestream.pagerank import rounds
+from kitestream.pagerank.rounds import KEEP
 from kitestream.pagerank.rule import Rule
 
 
@@ -31,22 +25,21 @@ def main(
 ) -> None:
     rule = Rule(damping, convention, personalized=personalized)
     targets = {int(message["owner"]): message["targets"] for _, _, message in receive()}
-    side = kept()
+    side = rounds.kept()
     head = next(side)
     pages = len(head["widths"])
-    personalization = personalization_in(head, rule, pages).copy()
+    personalization = rounds.personalization_in(head, pages).copy()
     del head
     blocks = []
     for far, ours in enumerate(side):
-        block = SparseRows.of(
-            [ours.pop("sources")], [targets.pop(far)], [ours.pop("weights")] if weighted else None, merge
-        )
-        blocks.append(block._replace(targets=pack_targets(block.targets)))
+        weights = [ours.pop("weights")] if weighted else None
+        block = SparseRows.of([ours.pop("sources")], [targets.pop(far)], weights, merge)
+        blocks.append(block._replace(targets=rounds.pack_targets(block.targets)))
     totals = out_totals(pages, blocks)
-    send(KEEP, "pages", totals=totals, **pack_personalization(rule, personalization))
+    send(KEEP, "pages", totals=totals, **rounds.pack_personalization(personalization, personalized))
     for block in blocks:
         send(KEEP, "block", **{name: array for name, array in block._asdict().items() if array is not None})
-    send_round(rule.start(personalization), totals, blocks, partitions, weighted)
+    rounds.send_round(rule.start(personalization), totals, blocks, partitions, weighted)
     increment(links=sum(len(block.sources) for block in blocks), dead_ends=int((totals == 0).sum()))
 
 

@@ -12,11 +12,10 @@ import numpy as np
 from kitestream.arrays.bulk import NONE
 from kitestream.arrays.messages import receive, send
 from kitestream.arrays.partition import Partition
-from kitestream.mapreduce.partitioner import keys_for
-from kitestream.mapreduce.protocol import run, task_number
+from kitestream.arrays.sizing import DEFAULT_MEMORY
+from kitestream.mapreduce import keys_for, run, task_number
 from kitestream.pagerank.rounds import KEEP, pack_personalization
-from kitestream.pagerank.rule import Rule
-from kitestream.pagerank.sizing import DEFAULT_MEMORY
+from kitestream.pagerank.sizing import Sizing
 
 
 def main(
@@ -26,28 +25,19 @@ def main(
     merge: bool = False,
     memory: int = DEFAULT_MEMORY,
 ) -> None:
-    partition = Partition(partitions, weighted, merge, memory)
-    if not partition.gather(receive()):
+    partition = Partition(partitions, weighted, Sizing(partitions, weighted, merge).needs)
+    if not partition.gather(receive(), memory):
         return
-    rule = Rule(0, "classic", personalized=personalized)
-    names, personalization = partition.pages(rule)
-    send(KEEP, "pages", words=names.words, widths=names.widths, **pack_personalization(rule, personalization))
+    names, values = partition.pages()
+    send(KEEP, "pages", words=names.words, widths=names.widths, **pack_personalization(values, personalized))
     del names
     for far in range(partitions):
         sources = np.concatenate([NONE, *partition.take("sources", far)])
-        send(
-            KEEP,
-            "sources",
-            sources=sources,
-            weights=np.concatenate([np.empty(0), *partition.take("weights", far)]),
-        )
+        weights = np.concatenate([np.empty(0), *partition.take("weights", far)])
+        send(KEEP, "sources", sources=sources, weights=weights)
     for far, key in enumerate(keys_for(partitions)):
-        send(
-            key,
-            "targets",
-            owner=task_number(),
-            targets=np.concatenate([NONE, *partition.take("targets", far)]),
-        )
+        targets = np.concatenate([NONE, *partition.take("targets", far)])
+        send(key, "targets", owner=task_number(), targets=targets)
 
 
 if __name__ == "__main__":

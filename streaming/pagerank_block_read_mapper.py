@@ -6,16 +6,16 @@ Out: partition <TAB> a batch: some of its names, and the links that touch it   (
 """
 
 from kitestream.arrays.bulk import CHUNK, BulkReader
-from kitestream.arrays.partitioner import Partitioner, send_personalization
+from kitestream.arrays.partitioner import Partitioner, send_values
+from kitestream.arrays.sizing import DEFAULT_MEMORY
 from kitestream.formats.graph import is_personalization, open_split
 from kitestream.formats.source import Source
-from kitestream.mapreduce.protocol import read_lines, run
-from kitestream.pagerank.sizing import DEFAULT_MEMORY
+from kitestream.mapreduce import read_lines, run
 
 
 def main(layout: str = "", max_bad_lines: int = 0, partitions: int = 1, memory: int = DEFAULT_MEMORY) -> None:
     if is_personalization():
-        send_personalization(list(read_lines()), partitions)
+        send_values(list(read_lines()), partitions)
         return
     reader = open_split(Source.of_task(max_bad_lines, CHUNK), layout)
     bulk, partitioner = BulkReader(reader), Partitioner(partitions, memory)

@@ -6,8 +6,7 @@ Out: part <TAB> names with ranks
 """
 
 from kitestream.arrays.messages import receive, send
-from kitestream.mapreduce.partitioner import keys_for
-from kitestream.mapreduce.protocol import run
+from kitestream.mapreduce import keys_for, run
 from kitestream.pagerank.cuts import cut, read_cuts
 from kitestream.pagerank.printing import Ranked
 

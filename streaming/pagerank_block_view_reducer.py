@@ -7,7 +7,7 @@ Counters: the pages that came in
 """
 
 from kitestream.arrays.messages import receive
-from kitestream.mapreduce.protocol import increment, output, run, task_number
+from kitestream.mapreduce import increment, output, run, task_number
 from kitestream.pagerank.printing import Ranked
 
 

@@ -9,9 +9,11 @@ Out: the same record, to be given its new rank
 from collections import defaultdict
 from math import fsum
 
-from kitestream.mapreduce.protocol import emit, output, read_lines, run
-from kitestream.pagerank.pages import MEMORY, Page, split_weights, unescape
-from kitestream.pagerank.rule import to_units
+from kitestream.mapreduce import emit, output, read_lines, run, task_memory
+from kitestream.mapreduce.units import to_units
+from kitestream.pagerank.pages import Page, split_weights, unescape
+
+MOST_HELD = task_memory() // 4
 
 
 def send(sums: dict[bytes, int]) -> None:
@@ -39,7 +41,7 @@ def main(scale: float = 1.0) -> None:
             for link in links:
                 sums[link] += share
         held += len(page.links)
-        if held + 150 * len(sums) > MEMORY // 4:
+        if held + 150 * len(sums) > MOST_HELD:
             send(sums)
             held = 0
     send(sums)

@@ -3,15 +3,14 @@
 
 In:  page <TAB> rank <TAB> link,link   and   page <TAB> sum of shares   (grouped by page)
 Out: page <TAB> new rank <TAB> link,link
-Counters: the dead ends' rank, the summed change in rank and the total rank, in units of 2^-60
 
-Only `probability` needs --pages and --dangling, which are counters of earlier steps.
+Only `probability` needs --pages and --dangling, which are counters of the step before.
 """
 
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import emit, increment, quoted, read_groups, run
-from kitestream.pagerank.pages import Page
-from kitestream.pagerank.rule import Rule, from_units, to_units
+from kitestream.mapreduce import InputError, emit, quoted, read_groups, run
+from kitestream.mapreduce.units import from_units
+from kitestream.pagerank.pages import Census, Page, is_share
+from kitestream.pagerank.rule import Rule
 
 
 def main(
@@ -21,26 +20,27 @@ def main(
     dangling: int = 0,
     personalized: float = 0.0,
 ) -> None:
-    rule = Rule(damping, convention, pages, personalized)
-    dead_end_rank = from_units(dangling)
-    seen = dangling = change = total = 0
+    rule, census = Rule(damping, convention, pages, personalized), Census()
     for name, values in read_groups():
-        incoming, page = 0, None
+        shares, page = 0, None
         for value in values:
-            if b"\t" in value:
-                page = Page.read(value)
+            if is_share(value):
+                shares += int(value)
             else:
-                incoming += int(value)
+                page = Page.read(value)
         if page is None:
             raise InputError(f"{quoted(name)} has shares and no record; sort the input with LC_ALL=C sort")
-        rank = rule.update(from_units(incoming), float(page.personalization or rule.unlisted), dead_end_rank)
-        change += to_units(abs(rank - page.rank * rule.scale))
-        total += to_units(rank)
-        dangling += to_units(rank) if page.is_dead_end() else 0
-        seen += 1
-        page.rank = rank / rule.scale
+
+        incoming = from_units(shares)
+        jump = rule.jump(float(page.personalization or rule.unlisted))  # 1, unless personalized.
+        if convention == "probability":
+            incoming += rule.from_dead_ends(dangling, jump)
+        rank = damping * incoming + (1 - damping) * jump
+
+        census.count(page, rank, change=rank - page.rank * rule.scale)
+        page.rank = rank / rule.scale  # Also 1, unless personalized.
         emit(name, bytes(page))
-    increment(pages=seen, dangling=dangling, change=change, total=total)
+    census.report()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from heapq import nsmallest
 from itertools import count
 
 from kitestream.formats.ranks import node_key, rank_key
-from kitestream.mapreduce.protocol import emit, increment, read_lines, run
+from kitestream.mapreduce import emit, increment, read_lines, run
 from kitestream.pagerank.rule import Rule
 
 

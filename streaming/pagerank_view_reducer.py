@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from kitestream.formats.ranks import format_ranking, node_key
-from kitestream.mapreduce.protocol import output, read_lines, run
+from kitestream.mapreduce import output, read_lines, run
 
 
 def main(format: str = "pairs", top: int = 0) -> None:

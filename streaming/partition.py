@@ -7,8 +7,8 @@ Out: the same lines, in the files PREFIX.0, PREFIX.1, ...
 
 import sys
 
+from kitestream.mapreduce import run
 from kitestream.mapreduce.partitioner import partition
-from kitestream.mapreduce.protocol import run
 
 MOST_HELD = 4 << 20
 

@@ -21,8 +21,7 @@ from typing import IO, cast
 from urllib.parse import unquote
 
 from kitestream.formats.source import BOM, Source, whole_lines
-from kitestream.mapreduce.errors import EngineError
-from kitestream.mapreduce.protocol import output, quoted, run
+from kitestream.mapreduce import EngineError, output, quoted, run
 from kitestream.runtime.culprit import first_fatal_line
 from kitestream.runtime.pipes import pour
 
@@ -71,7 +70,7 @@ def main(command: str = "cat", role: str = "mapper") -> None:
         failure = f"the {role} ended with status {child.returncode}"
         number, line = first_fatal_line(words, given, child.returncode, log.read())
     if number and role == "mapper":
-        raise EngineError(source.complaint(line, f"{failure} on this line", number))
+        raise EngineError(*source.complaint(line, f"{failure} on this line", number).args)
     raise EngineError(f"{failure} on line {number} of its input: {quoted(line)}" if number else failure)
 
 

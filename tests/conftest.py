@@ -3,7 +3,10 @@ import os
 import pytest
 
 from clusters import Cluster, running_cluster
+from kitestream.mapreduce.protocol import allow_long_integers
 from support import kiterank
+
+allow_long_integers()  # As the command and the scripts do.
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,17 @@
 """What the tests of `diff` share: running it in this process, and a PageRank that owes ours nothing."""
 
-import io
 import json
 import random
 from collections import Counter
-from contextlib import redirect_stdout
 
 import numpy as np
 
-from kiterank.compare import Request, compare_results
+import kiterank
 
 
 def run(actual, reference, **options):
-    out = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
-    with redirect_stdout(out):
-        status = compare_results(str(actual), str(reference), Request(**options))
-    return status, out.buffer.getvalue().decode()
+    verdict = kiterank.diff(actual, reference, **options)
+    return 0 if verdict.same else 1, f"{verdict}\n"
 
 
 def diff(actual, reference, **options):

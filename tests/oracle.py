@@ -4,8 +4,7 @@ import random
 from fractions import Fraction
 from pathlib import Path
 
-from kiterank.jobs.pagerank import rank_pages
-from kiterank.options import GraphOptions, RankOptions, RunOptions, ViewOptions
+import kiterank
 
 ODD_NAMES = [
     "7",
@@ -66,14 +65,8 @@ def write_edges(path, links, weighted):
 def ranked(path, folder, **options):
     """The bytes of a run, made in this process to spare the tests its start-up; the stages are real."""
     options = {"output": str(folder / "ranked.out"), "overwrite": True, **options}
-    output = Path(options["output"])
-    groups = [GraphOptions, RankOptions, ViewOptions, RunOptions]
-    chosen = [
-        {key: options.pop(key) for key in group.__dataclass_fields__ if key in options} for group in groups
-    ]
-    assert not options
-    rank_pages(str(path), *(group(**values) for group, values in zip(groups, chosen)))
-    return output.read_bytes()
+    kiterank.pagerank(path, progress=True, **options)
+    return Path(options["output"]).read_bytes()
 
 
 def as_dict(tsv):

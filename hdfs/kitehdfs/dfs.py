@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, cast
 from weakref import WeakSet
 
 from kitehdfs import installation
 from kitehdfs.diagnosis import diagnose
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 # By default a client retries a dead server for a quarter of an hour.
 IMPATIENT = {
@@ -33,14 +32,7 @@ ABSENT = re.compile(r"^\w+: `.*': No such file or directory$", re.MULTILINE)
 
 
 # Readers that we killed because we had read enough. Any other death by a signal is a failure.
-abandoned: WeakSet[subprocess.Popen[bytes]] = WeakSet()
-
-
-class Entry(NamedTuple):
-    path: str
-    size: int
-    modified: str
-    is_folder: bool
+abandoned: WeakSet[Popen[bytes]] = WeakSet()
 
 
 def escape(path: str) -> str:
@@ -52,11 +44,6 @@ def defines(settings: Iterable[tuple[str, str]]) -> list[str]:
     return [word for key, value in settings for word in ("-D", f"{key}={value}")]
 
 
-@lru_cache(maxsize=1)
-def hadoop() -> installation.Hadoop:
-    return installation.find()
-
-
 def client_environment() -> dict[str, str]:
     """Job ids and counters are logged at INFO, and Java garbles paths that its locale cannot spell."""
     environment = {**os.environ, "HADOOP_ROOT_LOGGER": "INFO,console"}
@@ -66,21 +53,13 @@ def client_environment() -> dict[str, str]:
 
 
 @contextmanager
-def process(
-    words: Sequence[str], stdin: int = subprocess.DEVNULL, absent_ok: bool = False
-) -> Iterator[subprocess.Popen[bytes]]:
+def process(words: Sequence[str], stdin: int = DEVNULL, absent_ok: bool = False) -> Iterator[Popen[bytes]]:
     """A running `hdfs dfs`, whose exit status is checked unless it is `abandoned`."""
-    command = [*hadoop().command("hdfs"), "dfs", *defines(IMPATIENT.items()), *words]
+    command = [*installation.find().command("hdfs"), "dfs", *defines(IMPATIENT.items()), *words]
     with tempfile.TemporaryFile() as errors:
         # A session of its own, so that Ctrl-C does not reach a command that tidies up.
-        child = subprocess.Popen(
-            command,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            env=client_environment(),
-            start_new_session=True,
-        )
+        env = client_environment()
+        child = Popen(command, stdin=stdin, stdout=PIPE, stderr=errors, env=env, start_new_session=True)
         try:
             yield child
             child.wait()
@@ -103,10 +82,10 @@ def dfs(*words: str, absent_ok: bool = False) -> str:
         return child.communicate()[0].decode(errors="surrogateescape")
 
 
-def listing(*patterns: str, flags: Sequence[str] = ()) -> list[Entry]:
-    """What `-ls` shows for some globs; one that matches nothing adds nothing."""
+def listing(*patterns: str, flags: Sequence[str] = ()) -> list[tuple[str, int, str, bool]]:
+    """Path, size, time and whether it is a folder. A glob that matches nothing adds nothing."""
     lines = map(LISTED.fullmatch, dfs("-ls", *flags, *patterns, absent_ok=True).split("\n"))
-    return [Entry(line[4], int(line[2]), line[3], line[1] == "d") for line in lines if line]
+    return [(line[4], int(line[2]), line[3], line[1] == "d") for line in lines if line]
 
 
 def home() -> str:
@@ -128,7 +107,7 @@ def creatable(path: str) -> str:
     """A path for Hadoop to make. Where a glob matches nothing it is taken as typed, escapes and all."""
     if re.search(r"[\\*?\[\]{}:]", re.sub(r"^\w+:(//[^/]*)?", "", path)):
         raise InputError(
-            f"{path}: Hadoop reads \\ * ? [ ] {{ }} as a pattern and forbids ':'; choose another name"
+            "Hadoop reads \\ * ? [ ] { } as a pattern and forbids ':'; choose another name", path
         )
     return path
 
@@ -159,11 +138,6 @@ def reading(*paths: str) -> Iterator[BufferedReader]:
         raise complaint
 
 
-def tail(path: str) -> bytes:
-    """A file's last kilobyte."""
-    return dfs("-tail", escape(path)).encode(errors="surrogateescape")
-
-
 def upload(local: str, remote: str) -> None:
     """Copy a local file or folder, following links. `remote` must not exist, and its parent must."""
     dfs("-put", Path(local).absolute().as_uri(), creatable(remote))
@@ -172,7 +146,7 @@ def upload(local: str, remote: str) -> None:
 def write(path: str, chunks: Iterable[bytes], overwrite: bool = False) -> None:
     """Make a file in an existing folder, whole or not at all. With `-put -`, Hadoop parses no local path."""
     words = ["-put", *(["-f"] if overwrite else []), "-", creatable(path)]
-    with process(words, stdin=subprocess.PIPE) as child:
+    with process(words, stdin=PIPE) as child:
         pipe = cast(IO[bytes], child.stdin)
         # If Hadoop stops reading, its own message says why.
         with suppress(BrokenPipeError):

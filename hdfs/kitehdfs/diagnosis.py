@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
+from kitestream.mapreduce import EngineError, InputError, KiterankError
 
 # The first pattern that the log holds wins. A group in it stands for {0}.
 KNOWN: list[tuple[str, type[KiterankError], str]] = [

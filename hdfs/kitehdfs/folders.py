@@ -1,11 +1,8 @@
-"""Where kiterank keeps what it fetched and what its servers store, and how two runs take turns there."""
+"""Where kiterank keeps what it fetched and what its servers store."""
 
 from __future__ import annotations
 
-import fcntl
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -26,11 +23,3 @@ def private_folder(name: str) -> Path:
     folder = state_folder() / name
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait until no other process holds this lock file. The lock ends with its holder, even a killed one."""
-    with open(path, "a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield

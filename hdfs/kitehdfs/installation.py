@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kitehdfs.cluster.plan import ENTER, ClusterFolder
-from kitestream.mapreduce.errors import EngineError, InputError
+from kitestream.mapreduce import EngineError, InputError
 
 # Below Hadoop's home: Apache's layout, Homebrew's, and the sibling folder of Bigtop, Cloudera and HDP.
 STREAMING_JARS = (

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kitestream.mapreduce.errors import EngineError
+from kitestream.mapreduce import EngineError
 
 USUAL_PLACES = (
     "usr/lib/jvm/*",
@@ -69,13 +69,8 @@ def _programs(also: Sequence[Path]) -> Iterator[Path]:
 def _identify(program: Path) -> Java | None:
     """Ask the program itself, since it may be a version manager's shim or the stub of macOS."""
     try:
-        asked = subprocess.run(
-            [str(program), "-XshowSettings:properties", "-version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
+        command = [str(program), "-XshowSettings:properties", "-version"]
+        asked = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     except OSError:
         return None
     home = re.search(r"^ +java\.home = (.+)$", asked.stderr, re.MULTILINE)

@@ -5,21 +5,25 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
+from subprocess import DEVNULL, call
 
-from kitehdfs.folders import cache_folder, locked
-from kitestream.mapreduce.errors import EngineError
+from filelock import FileLock
+
+from kitehdfs import Say
+from kitehdfs.folders import cache_folder
+from kitestream.mapreduce import EngineError
 
 # Named in full, because the version that Maven would choose differs from one Maven to the next.
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 COORDINATES = ("groupId", "artifactId", "version", "classifier")
 
 
-def fetch(name: str, artifacts: Sequence[str], pins: Sequence[str] = (), with_group: bool = False) -> Path:
+def fetch(
+    name: str, artifacts: Sequence[str], say: Say, pins: Sequence[str] = (), with_group: bool = False
+) -> Path:
     """A folder of the jars of these `group:artifact:version[:classifier]` and of all that they need.
 
     `pins` set the version of an indirect dependency. `with_group` starts each file's name with its group,
@@ -31,8 +35,9 @@ def fetch(name: str, artifacts: Sequence[str], pins: Sequence[str] = (), with_gr
     jars = cache_folder() / name / request
     if not jars.is_dir():
         jars.parent.mkdir(parents=True, exist_ok=True)
-        with locked(jars.parent / "lock"):
+        with FileLock(jars.parent / "lock"):
             if not jars.is_dir():
+                say(f"Fetching {name} with Maven into {jars.parent}; this happens once.")
                 _download(name, project, with_group, jars)
     return jars
 
@@ -44,7 +49,6 @@ def _download(name: str, project: str, with_group: bool, jars: Path) -> None:
             f"mvn is not on PATH, and fetching {name} needs it; install Maven "
             "(`apt install maven`, `brew install maven` or `conda install -c conda-forge maven`)"
         )
-    print(f"Fetching {name} with Maven into {jars.parent}; this happens once.", file=sys.stderr)
     work, log = jars.parent / "partial", jars.parent / "maven.log"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
@@ -53,18 +57,15 @@ def _download(name: str, project: str, with_group: bool, jars: Path) -> None:
     # --update-snapshots also makes Maven ask again for what it once failed to fetch.
     command = [maven, "--batch-mode", "--update-snapshots", COPY_JARS, *options]
     try:
-        with open(log, "wb") as output:
-            statuses = (
-                subprocess.call(
-                    command, cwd=work, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-                )
+        with open(log, "wb") as out:
+            tries = (
+                call(command, cwd=work, env=env, stdin=DEVNULL, stdout=out, stderr=out)
                 for env in _environments()
             )
-            fetched = 0 in statuses
-        if not fetched:
-            raise EngineError(
-                f"Maven could not fetch {name}; check the version and the network, and see {log}"
-            )
+            if 0 not in tries:
+                raise EngineError(
+                    f"Maven could not fetch {name}; check the version and the network, and see {log}"
+                )
         (work / "jars").rename(jars)
     finally:
         shutil.rmtree(work, ignore_errors=True)

@@ -8,86 +8,57 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import math
 import os
 import signal
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.parser.argument import Argument
-from invoke.parser.context import ParserContext
 from invoke.tasks import Task
 
-from kitestream.mapreduce.errors import InputError, KiterankError
+from kiterank import progress
+from kiterank.cli.screen import Screen
+from kiterank.flags import checked, dashed, repeated
+from kiterank.options import PageRankOptions, ProductOptions
+from kitestream.mapreduce import InputError, KiterankError, as_ours
+from kitestream.mapreduce.protocol import allow_long_integers
 
-T = TypeVar("T")
-
-
-def option(default: T, help: str, parse: Callable[[str], Any] = str) -> T:
-    """Declare a flag, as a task's keyword parameter or as a field of a group of options.
-
-    A default of False makes a switch, and a default of () a flag that may be repeated.
-    """
-    return dataclasses.field(default=default, metadata={"help": help, "parse": parse})
-
-
-def number(low: float, high: float = math.inf, kind: type = float) -> Callable[[str], Any]:
-    def parse(text: str) -> Any:
-        try:
-            value = kind(text)
-        except ValueError:
-            value = math.nan
-        if not low <= value <= high or value == math.inf:
-            limits = f"from {low} to {high}" if high < math.inf else f"of at least {low}"
-            raise ValueError(f"expected a {'whole ' if kind is int else ''}number {limits}")
-        return value
-
-    return parse
-
-
-def whole(low: int, high: float = math.inf) -> Callable[[str], Any]:
-    return number(low, high, int)
-
-
-def choice(*names: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in names:
-            raise ValueError(f"expected one of {', '.join(names)}")
-        return text.lower()
-
-    return parse
+# Only these have defaults for all tasks at once: pagerank's tolerance must not widen diff's.
+SHARED = {*dataclasses.fields(PageRankOptions), *dataclasses.fields(ProductOptions)}
 
 
 class Command(Task[Callable[..., Any]]):
-    """A task whose plain parameters are positional, and whose others are options or groups of options."""
+    """Plain parameters are positional, and the others are options or a class of them.
 
-    def __init__(self, function: Callable[..., int | None], name: str) -> None:
+    The function returns its exit status, or a text to print. `cluster_start` becomes the task `start`.
+    """
+
+    def __init__(self, function: Callable[..., int | str | None]) -> None:
         self.function = function
         self.words: list[str] = []
-        self.groups: dict[str, Any] = {}
+        self.kind: Any = None
         self.flags: dict[str, dataclasses.Field[Any]] = {}
         for parameter in inspect.signature(function).parameters.values():
-            group = function.__globals__.get(parameter.annotation)
             if isinstance(parameter.default, dataclasses.Field):
                 self.flags[parameter.name] = parameter.default
-            elif dataclasses.is_dataclass(group):
-                self.groups[parameter.name] = group
-                self.flags.update({field.name: field for field in dataclasses.fields(group)})
+            elif parameter.name == "options":
+                self.kind = function.__globals__[parameter.annotation]
+                self.flags.update(self.kind.__dataclass_fields__)
             else:
                 self.words.append(parameter.name)
 
         def body(context: Context, **given: Any) -> None:
             if context.config.run.dry:  # invoke's own --dry, which by itself would stop nothing here.
                 if "dry_run" not in given:
-                    raise Exit(f"kiterank: {name} has no dry run", 2)
+                    raise Exit(f"kiterank: {self.name} has no dry run", 2)
                 given["dry_run"] = True
             raise_status(lambda: self.call(given, context.config.get("kiterank", {})))
 
         body.__doc__ = function.__doc__
-        super().__init__(body, name=name)
+        super().__init__(body, name=function.__name__.rpartition("_")[2])
 
     def __deepcopy__(self, memo: object) -> Command:
         return self  # invoke copies tasks; a field cannot be copied, and nothing here changes.
@@ -95,73 +66,65 @@ class Command(Task[Callable[..., Any]]):
     def get_arguments(self, ignore_unknown_help: bool | None = None) -> list[Argument]:
         arguments = [Argument(name=word, positional=True, help="Given by position.") for word in self.words]
         for name, flag in self.flags.items():
-            default: object
-            kind, default = (
-                (bool, False) if flag.default is False else (list, []) if flag.default == () else (str, None)
-            )
-            help = flag.metadata["help"] + (f" Default: {flag.default}." if flag.default else "")
-            dashed = name.replace("_", "-")
-            arguments.append(
-                Argument(
-                    name=dashed,
-                    attr_name=name if "_" in name else None,
-                    kind=kind,
-                    default=default,
-                    help=help,
-                )
-            )
+            kind = bool if flag.default is False else list if flag.default == () else str
+            default = None if kind is str else kind()
+            arguments.append(Argument(dashed(name)[2:], (), kind, default, help_of(flag), attr_name=name))
         return arguments
 
-    def call(self, given: dict[str, Any], configured: Mapping[str, Any]) -> int | None:
+    def call(self, given: dict[str, Any], configured: Mapping[str, Any]) -> int | str | None:
         words = {word: given[word] for word in self.words}
         if {"--help", "-h"} & set(words.values()):
-            print(self.usage(f"invoke {self.name}"))
-            return 0
+            return self.usage("invoke " + self.function.__name__.replace("_", "."))
         for word in words.values():
             if word.startswith("-") and word != "-":
                 raise InputError(f"{word}: no such option; write ./{word} for a file of that name")
-        # Only shared options have shared defaults: pagerank's tolerance must not widen diff's.
-        shared = {field.name for group in self.groups.values() for field in dataclasses.fields(group)}
-        presets = {key: value for key, value in configured.items() if key.replace("-", "_") in shared}
-        presets.update(configured.get(self.function.__name__, {}))
-        values = {name: self.read(name, given[name], presets) for name in self.flags}
-        for name, group in self.groups.items():
-            words[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+        presets = {key.replace("-", "_"): value for key, value in configured.items()}
+        presets = {name: value for name, value in presets.items() if self.flags.get(name) in SHARED}
+        own = configured.get(self.function.__name__, {})
+        presets.update({key.replace("-", "_"): value for key, value in own.items()})
+        values = {name: self.read(name, given[name], presets.get(name)) for name in self.flags}
+        if self.kind:
+            words["options"] = self.kind(
+                **{name: values.pop(name) for name in self.kind.__dataclass_fields__}
+            )
         return self.function(**words, **values)
 
-    def read(self, name: str, given: Any, configured: Mapping[str, Any]) -> Any:
+    def read(self, name: str, given: Any, preset: Any) -> Any:
         """An option's value: from the command line, else invoke's configuration, else its default."""
         flag = self.flags[name]
-        preset = configured.get(name, configured.get(name.replace("_", "-")))
         if flag.default is False:
             return given or preset is True
-
-        def parse(text: object) -> Any:
-            try:
-                return flag.metadata["parse"](str(text))
-            except ValueError as error:
-                raise InputError(f"--{name.replace('_', '-')} {text}: {error}") from None
-
         if flag.default == ():
-            if hasattr(preset, "items"):
-                preset = [f"{key}={value}" for key, value in preset.items()]
-            return tuple(map(parse, [*([preset] if isinstance(preset, str) else preset or ()), *given]))
-        text = preset if given is None else given
-        return flag.default if text is None else parse(text)
+            return checked(name, flag, [*repeated(preset), *given])
+        return checked(name, flag, preset if given is None else given)
 
     def usage(self, called: str) -> str:
-        flags = ParserContext(args=self.get_arguments()[len(self.words) :]).help_tuples()
+        from argparse import ArgumentParser, RawDescriptionHelpFormatter  # For its layout alone.
+
         head = " ".join([called, *map(str.upper, self.words), "[options]"])
-        lines = [f"  {flag.replace('=STRING', ' VALUE')}\n      {help}" for flag, help in flags]
-        return "\n".join([f"Usage: {head}\n\n{inspect.getdoc(self.function)}\n\nOptions:", *lines])
+        about = (inspect.getdoc(self.function) or "").replace("$ kiterank", f"$ {called.split()[0]}")
+        page = ArgumentParser(
+            called, head, about, formatter_class=RawDescriptionHelpFormatter, add_help=False
+        )
+        # Each class of options has a heading, and the task's own come first.
+        classes = inspect.getmro(self.kind or object)
+        headings = {name: kind.__doc__ for kind in classes for name in vars(kind) if name in self.flags}
+        headings = {name: "Options" for name in self.flags if name not in headings} | headings
+        groups = {heading: page.add_argument_group(heading) for heading in dict.fromkeys(headings.values())}
+        for name, heading in headings.items():
+            flag = self.flags[name]
+            shape = (
+                {"action": "store_true"} if flag.default is False else {"metavar": flag.metadata["kind"][0]}
+            )
+            groups[heading].add_argument(dashed(name), help=help_of(flag).replace("%", "%%"), **shape)
+        return page.format_help().rstrip()
 
 
-def command(function: Callable[..., int | None]) -> Command:
-    """`cluster_start` becomes the task `start`, for the collection `cluster`."""
-    return Command(function, function.__name__.rpartition("_")[2])
+def help_of(flag: dataclasses.Field[Any]) -> str:
+    return str(flag.metadata["help"]) + (f" Default: {flag.default}." if flag.default else "")
 
 
-def raise_status(action: Callable[[], int | None]) -> None:
+def raise_status(action: Callable[[], int | str | None]) -> None:
     """Run a task, and turn how it ended into one line and an exit status."""
 
     def interrupt(number: int, _frame: object) -> None:
@@ -174,21 +137,23 @@ def raise_status(action: Callable[[], int | None]) -> None:
     signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, interrupt)
+    allow_long_integers()
+    progress.listener.set(Screen())
     try:
-        status = action()
+        answer = action()
+        progress.show("")
+        if isinstance(answer, str):
+            print(answer)
         sys.stdout.flush()
-    except KiterankError as error:
-        raise Exit(f"kiterank: {error}", error.status) from None
     except KeyboardInterrupt as stop:
         raise Exit("kiterank: interrupted", 128 + (stop.args or [signal.SIGINT])[0]) from None
-    except OSError as error:
-        # It may be standard output that failed; keep Python from flushing to it once more.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (KiterankError, OSError) as error:
+        if isinstance(error, OSError):  # It may be standard output's; keep Python from flushing to it again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):  # The reader has gone, as `head` does.
             raise Exit(code=128 + signal.SIGPIPE) from None
-        where = f"{error.filename}: " if error.filename else ""
-        usage = (FileNotFoundError, PermissionError, NotADirectoryError, IsADirectoryError, FileExistsError)
-        status = 2 if isinstance(error, usage) else 3
-        raise Exit(f"kiterank: {where}{error.strerror or error}", status) from None
-    if status:
-        raise Exit(code=status)
+        raise Exit(f"kiterank: {as_ours(error)}", as_ours(error).status) from None
+    finally:
+        progress.show("")
+    if answer and isinstance(answer, int):
+        raise Exit(code=answer)

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import os
-import sys
 import tempfile
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kiterank import progress
 from kiterank.compare import exact
 from kiterank.compare.comparison import Comparison
-from kiterank.compare.fetching import Stored, Submission, as_input_error, find_result, find_submissions
-from kiterank.compare.finding import NO_CAUSE, Finding, describe
+from kiterank.compare.fetching import Stored, find_result, find_submissions
+from kiterank.compare.finding import NO_CAUSE as NO_CAUSE
+from kiterank.compare.finding import Finding, describe
 from kiterank.compare.reading import read_reference, read_result
-from kiterank.compare.report import render
-from kiterank.compare.request import Request
+from kiterank.compare.report import render as render
 from kiterank.compare.result import Result
-from kitestream.mapreduce.errors import InputError, KiterankError
+from kiterank.options import DiffOptions
+from kiterank.storage.inputs import Given
+from kiterank.storage.inputs import InMemory as InMemory
+from kitestream.mapreduce import InputError, KiterankError, as_ours
 
 if TYPE_CHECKING:
     from kiterank.compare.graph.explainer import Explainer
-
-__all__ = ["Request", "compare_results"]
 
 # Python itself, and the chunk being read.
 BASE_MEGABYTES = 48
@@ -34,7 +34,7 @@ class ByteJudge:
     def __init__(self, reference: Stored) -> None:
         self.reference = reference
         if not any(exact.chunks(reference)):
-            raise InputError(f"{reference.path}: the reference is empty")
+            raise InputError("the reference is empty", reference.path)
 
     def judge(self, name: str, stored: Stored) -> Finding:
         if difference := exact.first_difference(stored, self.reference):
@@ -45,19 +45,19 @@ class ByteJudge:
 class Judge:
     """Holds the reference, and all that is worked out from the graph, for any number of results."""
 
-    def __init__(self, reference: Stored, request: Request) -> None:
-        self.request = request
-        self.budget = ((request.memory - BASE_MEGABYTES) << 20) // SHARES
+    def __init__(self, reference: Stored, options: DiffOptions) -> None:
+        self.options = options
+        self.budget = ((options.memory - BASE_MEGABYTES) << 20) // SHARES
         self.stored = reference
         self.reference = read_reference(reference, self.budget)
-        if request.each:
+        if options.each:
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
-            Comparison(self.reference, self.reference, request)
+            Comparison(self.reference, self.reference, options)
         self.explainer: Explainer | None = None
-        if request.graph:
+        if options.graph:
             from kiterank.compare.graph import explainer
 
-            self.explainer = explainer.Explainer(request.graph, self.reference, request)
+            self.explainer = explainer.Explainer(options.graph, self.reference, options)
 
     @cached_property
     def reference_as_matrix(self) -> Result:
@@ -69,59 +69,37 @@ class Judge:
         reference = self.reference
         if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
             reference = self.reference_as_matrix
-        comparison = Comparison(actual, reference, self.request)
+        comparison = Comparison(actual, reference, self.options)
         finding = describe(name, comparison)
         if self.explainer:
             self.explainer.explain(actual, finding)
         return finding
 
 
-def compare_results(actual: str, reference: str, request: Request) -> int:
-    """Print the report. Returns 0 for the same and 1 for different; any trouble has status 2."""
-    if request.exact and (request.tolerance is not None or request.graph or request.any_order):
+def compare_results(actual: Given, reference: Given, options: DiffOptions) -> list[Finding]:
+    """One finding, or with --each one for each submission."""
+    if options.exact and (options.tolerance is not None or options.graph or options.any_order):
         raise InputError("--exact compares bytes; leave it out, or --tolerance, --any-order and --graph")
     try:
         with tempfile.TemporaryDirectory(prefix="kiterank-diff-") as scratch:
-            findings = examine(actual, reference, request, scratch)
-    except (KiterankError, OSError) as error:
-        raise as_input_error(error) from None
+            stored = find_result(reference, scratch)
+            judge = ByteJudge(stored) if options.exact else Judge(stored, options)
+            if options.each and isinstance(actual, str):
+                findings = [mark(name, find, judge) for name, find in find_submissions(actual, scratch)]
+            else:
+                stored = find_result(actual, scratch)
+                findings = [judge.judge(stored.path, stored)]
     except MemoryError:
         raise InputError("out of memory; give a smaller --memory, so that more is kept on disk") from None
-    finally:
-        progress.show("")
-    sys.stdout.buffer.write(render(findings, request.report, request.each).encode())
-    if (
-        request.report == "text"
-        and not request.graph
-        and any(finding.cause == NO_CAUSE for finding in findings)
-    ):
-        sys.stdout.flush()
-        if findings[0].reference_format not in ("grid", "cells", "mtx"):
-            progress.say("--graph INPUT works out what each side computed.")
-        if not request.each and os.path.isdir(actual) and not os.path.exists(f"{actual}/_SUCCESS"):
-            progress.say(f"If each file in {actual} is a result of its own, give --each.")
-    return 0 if all(finding.passed for finding in findings) else 1
-
-
-def examine(actual: str, reference: str, request: Request, scratch: str) -> list[Finding]:
-    stored = find_result(reference, scratch)
-    judge = ByteJudge(stored) if request.exact else Judge(stored, request)
-    if request.each:
-        findings = [mark(submission, judge) for submission in find_submissions(actual, scratch)]
-    else:
-        findings = [judge.judge(actual, find_result(actual, scratch))]
     if isinstance(judge, Judge) and judge.explainer:
         for finding in findings:
             judge.explainer.explain_reference(finding)
     return findings
 
 
-def mark(submission: Submission, judge: Judge | ByteJudge) -> Finding:
-    name, stored = submission
+def mark(name: str, find: Callable[[], Stored], judge: Judge | ByteJudge) -> Finding:
     progress.show(f"comparing {name!r}")
     try:
-        if isinstance(stored, KiterankError):
-            raise stored
-        return judge.judge(name, stored)
+        return judge.judge(name, find())
     except (KiterankError, OSError) as error:
-        return Finding(name, "broken", str(as_input_error(error)))
+        return Finding(name, "broken", str(as_ours(error)))

@@ -37,7 +37,7 @@ class Move(NamedTuple):
 
     def causes(self) -> list[str]:
         shifted = {1: ["indices from 0"], 0: [], -1: ["the reference has indices from 0"]}[self.shift]
-        return ["a transposed matrix"] * self.transposed + shifted
+        return ["a transposed matrix", *shifted] if self.transposed else shifted
 
 
 class Reading(NamedTuple):

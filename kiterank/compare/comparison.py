@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from kiterank.compare.request import Request
 from kiterank.compare.result import Result
 from kiterank.compare.rule import ENOUGH_DIGITS, DiffRule
 from kiterank.compare.table import Key
 from kiterank.compare.tally import Tally
+from kiterank.options import DiffOptions
 from kiterank.progress import counted
 from kiterank.sniff.ranking import RECORDS
 from kitestream.formats.matrix import Number
@@ -28,11 +28,11 @@ class Rise(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, actual: Result, reference: Result, request: Request) -> None:
+    def __init__(self, actual: Result, reference: Result, options: DiffOptions) -> None:
         self.actual = actual
         self.reference = reference
-        self.any_order = request.any_order
-        self.rule = DiffRule(actual, reference, request.tolerance)
+        self.any_order = options.any_order
+        self.rule = DiffRule(actual, reference, options.tolerance)
         self.unlike: dict[str, list[Key]] = {}  # By kind, some entries whose links or labels differ.
         self.tally: Tally | None = None
         self.rise: Rise | None = None
@@ -49,7 +49,7 @@ class Comparison:
             if self.order_is_judged and not actual.descending and self.reordered:
                 self.rise = first_rise(self.rule)
             self.problems += self.find_problems(self.tally)
-            if request.same_format and self.other_format:
+            if options.same_format and self.other_format:
                 self.problems.append(f"another format ({self.other_format})")
             if not self.problems:
                 self.forgiven = self.find_forgiven(self.tally)

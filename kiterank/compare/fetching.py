@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from io import BufferedIOBase
 from typing import NamedTuple
 
-from kiterank.storage.files import File, children, is_remote, list_files, visible
-from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
-from kitestream.runtime.splits import CHUNK, unpacked
-
-PATHS_PER_CALL = 400
+from kiterank.storage import files
+from kiterank.storage.base import File
+from kiterank.storage.inputs import Given, InMemory
+from kitestream.mapreduce import InputError, KiterankError
+from kitestream.runtime.splits import unpacked
 
 
 class Part(NamedTuple):
@@ -33,91 +34,44 @@ class Stored(NamedTuple):
     parts: list[Part]
 
 
-class Submission(NamedTuple):
-    name: str
-    stored: Stored | KiterankError
+def find_result(path: Given, scratch: str) -> Stored:
+    if isinstance(path, InMemory):
+        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
+            copy.writelines(path.lines)
+        return Stored(path.name, [Part(path.name, copy.name)])
+    found = files.list_files(path)
+    return Stored(path, [Part(file.path, local) for file, local in zip(found, files.fetch(found, scratch))])
 
 
-def find_result(path: str, scratch: str) -> Stored:
-    files = list_files(path)
-    copies = fetch(files, scratch) if is_remote(path) else {}
-    return Stored(path, [Part(file.path, copies.get(file.path, file.path)) for file in files])
-
-
-def fetch(files: list[File], scratch: str) -> dict[str, str]:
-    """Local copies of remote files, cut by their sizes from one stream."""
-    from kitehdfs import dfs
-
-    copies = {}
-    for first in range(0, len(files), PATHS_PER_CALL):
-        batch = files[first : first + PATHS_PER_CALL]
-        with dfs.reading(*[file.path for file in batch]) as stream:
-            lacking = 0
-            for file in batch:
-                descriptor, path = tempfile.mkstemp(dir=scratch)
-                with open(descriptor, "wb") as copy:
-                    for done in range(0, file.size, CHUNK):
-                        copy.write(stream.read(min(CHUNK, file.size - done)))
-                    lacking += file.size - copy.tell()
-                copies[file.path] = path
-            changed = lacking or stream.peek(1)
-        # After Hadoop's exit status is checked, since its own message would be the truer cause.
-        if changed:
-            raise EngineError(f"{batch[0].path}: it, or a file beside it, changed while it was being read")
-    return copies
-
-
-def find_submissions(folder: str, scratch: str) -> Iterator[Submission]:
-    """Each child of a folder, but for hidden ones and a job's marks."""
-    found = list_folder(folder)
+def find_submissions(folder: str, scratch: str) -> Iterator[tuple[str, Callable[[], Stored]]]:
+    """The name of each child of a folder, but for hidden ones and a job's marks, and how to get at it."""
+    fetched: dict[str, list[Part]] = {}
+    if os.path.isdir(folder):  # By name alone, so that a broken link is one broken submission.
+        found = [File(os.path.join(folder, name)) for name in sorted(os.listdir(folder))]
+    else:
+        found = files.file_system(folder).children(folder)
+        if len(found) == 1 and not found[0].is_folder and found[0].name == File(folder).name:
+            raise InputError("--each takes a folder of submissions, and this is a file", folder)
+        with suppress(KiterankError):  # If one submission cannot be read, taking them one by one shows which.
+            fetched = fetch_all(folder, found, scratch)
     found = [child for child in found if not child.name.startswith(".") and child.name != "_SUCCESS"]
     if not found:
-        raise InputError(f"{folder}: no such folder, or no submissions in it")
-    fetched: dict[str, Stored | KiterankError] = {}
-    if is_remote(folder):
-        # If one submission cannot be read, taking them one by one shows which.
-        with suppress(KiterankError):
-            fetched = fetch_all(folder, found, scratch)
+        raise InputError("no such folder, or no submissions in it", folder)
     for child in found:
-        try:
-            stored = fetched.get(child.name) or find_result(child.path, scratch)
-        except (KiterankError, OSError) as error:
-            stored = as_input_error(error)
-        yield Submission(child.name, stored)
+        parts = fetched.get(child.path)
+        yield (
+            child.name,
+            partial(Stored, child.path, parts) if parts else partial(find_result, child.path, scratch),
+        )
 
 
-def list_folder(folder: str) -> list[File]:
-    if os.path.isdir(folder):
-        # By name alone, so that a broken link is one broken submission.
-        return [File(os.path.join(folder, name), 0, "") for name in sorted(os.listdir(folder))]
-    found = children(folder)
-    if len(found) == 1 and not found[0].is_folder and found[0].name == File(folder, 0, "").name:
-        raise InputError(f"{folder}: --each takes a folder of submissions, and this is a file")
-    return found
-
-
-def fetch_all(folder: str, found: list[File], scratch: str) -> dict[str, Stored | KiterankError]:
-    from kitehdfs import dfs
-
-    inside: dict[str, list[File]] = {}
-    if any(child.is_folder for child in found):
-        for entry in dfs.listing(dfs.escape(folder), flags=["-R"]):
-            inside.setdefault(entry.path.rpartition("/")[0], []).append(File(*entry))
-    results: dict[str, Stored | KiterankError] = {}
-    wanted: dict[File, list[File]] = {}
+def fetch_all(folder: str, found: list[File], scratch: str) -> dict[str, list[Part]]:
+    inside: dict[str, list[File]] = {child.path: [] for child in found if child.is_folder}
+    for file in files.file_system(folder).matches("*", folder) if inside else ():
+        inside.get(file.path.rpartition("/")[0], []).append(file)
+    wanted = {}
     for child in found:
-        try:
-            wanted[child] = visible(child.path, inside.get(child.path, [])) if child.is_folder else [child]
-        except InputError as error:
-            results[child.name] = error
-    copies = fetch([file for files in wanted.values() for file in files], scratch)
-    for child, files in wanted.items():
-        results[child.name] = Stored(child.path, [Part(file.path, copies[file.path]) for file in files])
-    return results
-
-
-def as_input_error(error: KiterankError | OSError) -> InputError:
-    """Whatever went wrong, with the one exit status that `diff` has for trouble."""
-    if isinstance(error, OSError):
-        return InputError(f"{error.filename}: " * bool(error.filename) + str(error.strerror or error))
-    return InputError(str(error))
+        with suppress(InputError):
+            wanted[child.path] = files.visible(child.path, inside.get(child.path, [child]))
+    copies = iter(files.fetch([file for parts in wanted.values() for file in parts], scratch))
+    return {path: [Part(file.path, next(copies)) for file in parts] for path, parts in wanted.items()}

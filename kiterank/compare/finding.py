@@ -66,7 +66,7 @@ def describe(name: str, comparison: Comparison) -> Finding:
     actual, reference, tally = comparison.actual, comparison.reference, comparison.tally
     finding = Finding(name, comparison.verdict, summarise(comparison), actual.format, reference.format)
     finding.unreadable = actual.bad_lines
-    finding.notes = actual.complaints[:3]
+    finding.notes = list(map(str, actual.complaints[:3]))
     if rise := comparison.rise:
         finding.order_wrong = True
         finding.notes.append(

@@ -14,8 +14,7 @@ from kiterank.compare.result import Result
 from kiterank.sniff.ranking import CHUNK, RankingLayout, find_layout, is_blank, no_ranking, read_columns
 from kitestream.formats.market import check_entries
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 
 # Whatever separates links or encloses them, as any program may print a list.
 LINK = re.compile(rb"""[^\s,;|\[\]'"]+""")
@@ -60,7 +59,7 @@ def read_result(stored: Stored, budget: int, expect_matrix: bool | None = None) 
             check_entries(stored.path, matrix.header, matrix.lines, 0)
         except InputError as miscount:
             result.bad_lines += abs(matrix.header.entries - matrix.lines)
-            result.complaints.append(str(miscount))
+            result.complaints.append(miscount)
     return result
 
 
@@ -78,7 +77,7 @@ def recognise(source: Source, result: Result, expect_matrix: bool | None) -> Ran
         return None
     if layout is None:
         raise no_ranking(source, "a ranking or a matrix in UTF-8 (--exact compares any bytes)")
-    result.format = layout.format + " with decimal commas" * layout.decimal_comma
+    result.format = layout.format + (" with decimal commas" if layout.decimal_comma else "")
     if layout.left_out:
         result.remarks.append(f"columns that were not compared: {', '.join(map(quoted, layout.left_out))}")
     return layout
@@ -116,11 +115,11 @@ def read_reference(stored: Stored, budget: int, expect_matrix: bool | None = Non
     """A reference must be sound, or two equally broken files would pass."""
     reference = read_result(stored, budget, expect_matrix)
     if reference.complaints:
-        raise InputError(reference.complaints[0])
+        raise reference.complaints[0]
     if not reference.table.entries and not reference.sparse:
-        raise InputError(f"{stored.path}: the reference is empty")
+        raise InputError("the reference is empty", stored.path)
     for keys, values in reference.table:
         if not reference.precision.whole and not reference.is_matrix and not all(map(math.isfinite, values)):
             key, value = next((key, value) for key, value in zip(keys, values) if not math.isfinite(value))
-            raise InputError(f"{stored.path}: the reference gives {reference.name(key)!r} the rank {value}")
+            raise InputError(f"the reference gives {reference.name(key)!r} the rank {value}", stored.path)
     return reference

@@ -1,4 +1,4 @@
-"""Printing findings as text, JSON or CSV."""
+"""Findings as text, JSON or CSV."""
 
 from __future__ import annotations
 

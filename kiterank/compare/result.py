@@ -13,6 +13,7 @@ from operator import ge
 from kiterank.compare.precision import Precision
 from kiterank.compare.table import Buckets, Key, Table
 from kitestream.formats.matrix import LARGEST_SIDE, Number
+from kitestream.mapreduce import InputError
 
 # A cell's key is one number, row * SPAN + column. An odd SPAN spreads a column's keys over a dict.
 SPAN = 2 * LARGEST_SIDE + 1_000_003
@@ -35,7 +36,7 @@ class Result:
         self.is_matrix = False
         self.shape = (0, 0)
         self.bad_lines = 0
-        self.complaints: list[str] = []
+        self.complaints: list[InputError] = []
         self.text_digest = hashlib.sha256()
         self.descending = True
         self.last: Number = math.inf

@@ -13,7 +13,7 @@ from kiterank.compare.result import Result
 from kiterank.compare.rule import DIFFERING, TIE, TOLERATED, DiffRule, errors
 from kiterank.compare.table import Block, Buckets, Key
 from kitestream.formats.matrix import Number
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 SHOWN = 5
 
@@ -155,5 +155,5 @@ def check_repeats(reference: Result, index: dict[Key, Number], blocks: list[Bloc
         seen = set()
         for key in (key for keys, _ in blocks for key in keys):
             if key in seen:
-                raise InputError(f"{reference.path}: the reference has {reference.name(key)!r} twice")
+                raise InputError(f"the reference has {reference.name(key)!r} twice", reference.path)
             seen.add(key)

@@ -4,33 +4,30 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from typing import Optional
 
 from kiterank.options import RunOptions
 from kiterank.runner.steps import Step
 from kitestream.runtime.counters import Counters
 
-Progress = Callable[[str], None]
+Progress = Callable[[str, Optional[float]], None]  # Hears what a step is doing, and the share that is done.
 
 
 class Engine(ABC):
     """Runs steps, and holds their output under their names until it is dropped."""
 
-    is_hadoop = False
+    name: str
+    reducer_share = 512 << 20, 50_000  # The shuffled bytes that are worth a reducer, and the most reducers.
 
-    def __init__(self, options: RunOptions, scratch: str, token: str) -> None:
+    def __init__(self, options: RunOptions, scratch: str, token: str, reads_hdfs: bool) -> None:
         """Starts nothing yet. `scratch` is a private local folder, and `token` names this run."""
-        self.options = options
-        self.scratch = scratch
-        self.token = token
-        # The user's files by the paths of the copies that tasks read, for messages that name one.
+        self.options, self.scratch, self.token = options, scratch, token
+        # The user's files by the paths of the copies that tasks read, for errors that name one.
         self.copies: dict[str, str] = {}
 
     @abstractmethod
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
-        """Run a step, or raise TaskFailure.
-
-        Given a `folder`, local or in HDFS and not yet there, also leave the parts and _SUCCESS in it.
-        """
+        """Run a step, or raise TaskFailure. Given a new `folder`, also leave the parts and _SUCCESS in it."""
 
     @abstractmethod
     def commands(self, step: Step, folder: str | None) -> list[str]:
@@ -38,7 +35,7 @@ class Engine(ABC):
 
     @abstractmethod
     def adopt(self, name: str, folder: str) -> None:
-        """Take a folder that an earlier run left, local or in HDFS, as a step's output."""
+        """Take a folder that an earlier run left as a step's output."""
 
     @abstractmethod
     def read(self, name: str) -> Iterator[bytes]:
@@ -51,7 +48,3 @@ class Engine(ABC):
     @abstractmethod
     def close(self) -> None:
         """End whatever still runs, and delete what the engine made outside `scratch`."""
-
-    def reducers_for(self, size: int) -> int:
-        """How many reducers suit a step that shuffles this many bytes, where any number would do."""
-        return self.options.reducers or 1 + size // (512 << 20)

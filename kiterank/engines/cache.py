@@ -8,22 +8,23 @@ import platform
 import py_compile
 import re
 import sys
-import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Callable
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from kitehdfs import dfs
 from kitehdfs.installation import Hadoop
+from kitehdfs.yarn import HOME
 from kiterank import progress
 from kiterank.options import ClusterOptions
 from kiterank.runner.steps import STREAMING, Step
-from kitestream.mapreduce.errors import InputError, KiterankError
+from kitestream.mapreduce import InputError, KiterankError
 
-HOME = ".kiterank"
 ARCHIVE_ENDING = re.compile(r"\.(zip|tar|tar\.gz|tgz)$")
 # Only a worker with the same kind of Python looks into the copies; any other uses its own, if it has any.
 SITE_CUSTOMIZE = """import os, platform, sys
@@ -39,7 +40,7 @@ def source_files(folder: Path) -> Iterator[Path]:
 
 def pack_scripts(archive: Path) -> None:
     """streaming/ goes whole, since files that are shipped one by one cannot import each other."""
-    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as packed:
+    with ZipFile(archive, "w", strict_timestamps=False) as packed:
         for file in source_files(STREAMING):
             packed.write(file, file.relative_to(STREAMING))
 
@@ -54,9 +55,7 @@ def library_folders(libraries: tuple[str, ...]) -> list[Path]:
 def pack_libraries(libraries: tuple[str, ...], archive: Path) -> None:
     tag = sys.implementation.cache_tag
     compiled = archive.with_suffix(".pyc")
-    with zipfile.ZipFile(
-        archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-    ) as packed:
+    with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
         packed.writestr("sitecustomize.py", SITE_CUSTOMIZE)
         for folder in library_folders(libraries):
             for file in source_files(folder):
@@ -79,11 +78,11 @@ def libraries_name(libraries: tuple[str, ...]) -> str:
 
 def workers_python(options: ClusterOptions, same_machine: bool) -> str:
     """The interpreter's path as a task sees it. A packed one is unpacked under `python`."""
-    if options.python_archive:
-        if not ARCHIVE_ENDING.search(options.python_archive):
-            raise InputError(
-                f"--python-archive {options.python_archive}: expected a .tar.gz, .tgz, .tar or .zip"
-            )
+    if archive := options.python_archive:
+        if "://" not in archive and not os.path.isfile(archive):
+            raise InputError(f"--python-archive {archive}: no such file")
+        if not ARCHIVE_ENDING.search(archive):
+            raise InputError(f"--python-archive {archive}: expected a .tar.gz, .tgz, .tar or .zip")
         return f"python/{options.python or 'bin/python3'}"
     return options.python or (sys.executable if same_machine else "python3")
 
@@ -98,17 +97,11 @@ class DistributedCache:
 
     def __init__(self, options: ClusterOptions, scratch: str, hadoop: Hadoop) -> None:
         self.scratch = Path(scratch)
-        framework = dict(options.define).get("mapreduce.framework.name")
+        framework = options.defined.get("mapreduce.framework.name")
         self.runs_locally = framework == "local" if framework else hadoop.runs_locally
         self.python = workers_python(options, bool(hadoop.enter) or self.runs_locally)
         self.python_archive = options.python_archive
         self.cached: dict[str, str] = {}
-        if (
-            self.python_archive
-            and "://" not in self.python_archive
-            and not os.path.isfile(self.python_archive)
-        ):
-            raise InputError(f"--python-archive {self.python_archive}: no such file")
 
     def ships_libraries(self, step: Step) -> bool:
         return bool(step.libraries) and self.python != sys.executable
@@ -116,21 +109,14 @@ class DistributedCache:
     def large_archives(self, step: Step) -> Iterator[tuple[str, str, Callable[[Path], None]]]:
         """Each one's link name, its name in the cache, and how to make it."""
         if self.ships_libraries(step):
-            yield (
-                "libraries",
-                libraries_name(step.libraries),
-                lambda path: pack_libraries(step.libraries, path),
-            )
+            yield "libraries", libraries_name(step.libraries), partial(pack_libraries, step.libraries)
         if (archive := self.python_archive) and "://" not in archive:
-            status = os.stat(archive)
-            digest = hashlib.sha256(
-                f"{os.path.abspath(archive)} {status.st_size} {status.st_mtime_ns}".encode()
-            )
-            ending = "".join(ARCHIVE_ENDING.findall(archive))
+            status, path = os.stat(archive), os.path.abspath(archive)
+            digest = hashlib.sha256(f"{path} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()
             yield (
                 "python",
-                f"python-{digest.hexdigest()[:16]}.{ending}",
-                lambda path: path.symlink_to(os.path.abspath(archive)),
+                f"python-{digest[:16]}.{ARCHIVE_ENDING.findall(archive)[0]}",
+                partial(os.symlink, path),
             )
 
     def prepare(self, step: Step) -> None:
@@ -161,10 +147,11 @@ class DistributedCache:
 
     def archives(self, step: Step) -> list[str]:
         archives = [f"{local_uri(self.scratch / 'streaming.zip')}#streaming"]
-        archives += [
-            f"{self.cached.get(name, f'{HOME}/{name}')}#{link}" for link, name, _ in self.large_archives(step)
-        ]
-        return archives + [f"{self.python_archive}#python"] * ("://" in (self.python_archive or ""))
+        for link, name, _ in self.large_archives(step):
+            archives.append(f"{self.cached.get(name, f'{HOME}/{name}')}#{link}")
+        return (
+            [*archives, f"{self.python_archive}#python"] if "://" in (self.python_archive or "") else archives
+        )
 
     def files(self, step: Step) -> list[str]:
         return [f"{local_uri(Path(path))}#{name}" for name, path in step.ship.items()]

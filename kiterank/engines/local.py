@@ -11,23 +11,29 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from kiterank.engines.base import Engine, Progress
-from kiterank.engines.splitting import CORES, reducers_here, splits_for
+from kiterank.engines.tasks import CORES, REDUCERS_HERE, Interpreter, splits_for
 from kiterank.options import RunOptions
-from kiterank.runner.steps import STREAMING, Script, Step, jvm_heap, script_memory
+from kiterank.runner.steps import STREAMING, Step, jvm_heap, script_memory
 from kiterank.storage import files
+from kiterank.storage.inputs import EXPANSION
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
 from kitestream.runtime.splits import Split, compression
 
-VALUE_ORDERS = {"arrival": ["-s"], "ascending": [], "descending": ["-k2r"], "shuffled": ["-k2R"]}
+SHUFFLED = ["-k2R", "--random-source=_seed"]
+VALUE_ORDERS = {"arrival": ["-s"], "ascending": [], "descending": ["-k2r"], "shuffled": SHUFFLED}
+HERE = Interpreter(sys.executable, str(STREAMING))
+SECONDS_BETWEEN_LOOKS = 0.25
+# The settings that change what a script prints.
+TYPED = ("mapreduce_map_input_file", "mapreduce_map_input_start", "mapreduce_task_partition", "kiterank_side")
 
 
 class Variation(NamedTuple):
@@ -40,26 +46,33 @@ class Variation(NamedTuple):
 class Task:
     commands: list[list[str]]
     stdout: str
-    env: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str]
     split: Split | None = None
     inputs: list[str] = field(default_factory=list)  # A reducer's; deleted once it has run.
+    counters: Counters = field(default_factory=Counters)
+
+    def chunks(self, split: Split) -> Iterator[bytes]:
+        size = (split.end - split.start) * EXPANSION[compression(split.path)] + 1
+        for chunk in split.chunks():
+            yield chunk
+            self.counters.share = min(self.counters.share + len(chunk) / size, 1)
 
 
 class LocalEngine(Engine):
-    def __init__(
-        self, options: RunOptions, scratch: str, token: str, variation: Variation | None = None
-    ) -> None:
-        super().__init__(options, scratch, token)
-        self.variation = variation or Variation()
+    name, reducer_share = "local", REDUCERS_HERE
+
+    def __init__(self, options: RunOptions, scratch: str, token: str, reads_hdfs: bool) -> None:
+        super().__init__(options, scratch, token, reads_hdfs)
+        self.variation = Variation()
         self.pipes = Pipes()
-        self.folders: dict[str, str] = {}
-        self.parts: dict[str, int] = {}  # Known without looking, for a dry run.
+        self.fetched: dict[str, str] = {}  # Where each of the user's files is on this machine.
+        self.parts: dict[str, list[str]] = {}  # The files of each step's output.
         self.shuffle = f"{scratch}/shuffle"
 
-    def reducers_for(self, size: int) -> int:
-        return self.options.reducers or reducers_here(size)
-
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
+        new = [file for file in step.files if file.path not in self.fetched]
+        for file, copy in zip(new, files.fetch(new, f"{self.scratch}/fetched")):
+            self.fetched[file.path], self.copies[copy] = copy, file.path
         home = self.place(step, folder)
         os.makedirs(f"{home}/_temporary")
         os.mkdir(self.shuffle)
@@ -68,160 +81,134 @@ class LocalEngine(Engine):
             shutil.copy(path, f"{self.shuffle}/{name}")
         if self.variation.value_order == "shuffled":
             Path(self.shuffle, "_seed").write_bytes(random.Random(self.variation.seed).randbytes(64))
-        paths = [self.fetch(file.path) for file in step.files]
-        paths += [part for name in step.folders for part in self.part_files(name)]
+        paths = [self.fetched[file.path] for file in step.files]
+        paths += [part for name in step.folders for part in self.parts[name]]
         maps, reduces = self.plan(
-            step, [(path, os.path.getsize(path)) for path in paths], f"{home}/_temporary"
+            step, [(path, os.path.getsize(path)) for path in paths], home, "_temporary/"
         )
-        counters = Counters()
-        for role, tasks in ("map", maps), ("reduce", reduces):
-            with ThreadPoolExecutor(CORES) as pool:
-                futures = [pool.submit(self.run_task, task) for task in tasks]
-                try:
-                    for done, future in enumerate(as_completed(futures), 1):
-                        counters.add(future.result())
-                        progress(f"{role} {done}/{len(tasks)}")
-                except BaseException:
-                    self.pipes.stop()
-                    pool.shutdown(cancel_futures=True)
-                    self.pipes = Pipes()
-                    files.remove(self.shuffle, home)
-                    raise
-        files.remove(self.shuffle)
+        try:
+            self.run_tasks(maps, lambda done, share: progress(f"map {done}", share / (2 if reduces else 1)))
+            self.run_tasks(reduces, lambda done, share: progress(f"reduce {done}", (1 + share) / 2))
+        except BaseException:
+            self.pipes = Pipes()
+            files.LOCAL.remove(self.shuffle, home)
+            raise
+        files.LOCAL.remove(self.shuffle)
         for part in os.listdir(f"{home}/_temporary"):
             os.rename(f"{home}/_temporary/{part}", f"{home}/{part}")
         os.rmdir(f"{home}/_temporary")
         Path(home, "_SUCCESS").touch()
-        if folder and files.is_remote(folder):
-            from kitehdfs import dfs
-
-            dfs.upload(home, folder)
-        return counters
+        if folder:
+            files.file_system(folder).put(home, folder)
+        return Counters.of(task.counters for task in maps + reduces)
 
     def place(self, step: Step, folder: str | None) -> str:
-        direct = folder and not files.is_remote(folder)
-        self.folders[step.name] = (
-            os.path.abspath(folder) if folder and direct else f"{self.scratch}/{step.name}"
-        )
-        return self.folders[step.name]
+        return os.path.abspath(folder) if folder and files.is_local(folder) else f"{self.scratch}/{step.name}"
 
-    def fetch(self, path: str) -> str:
-        if not files.is_remote(path):
-            copy = os.path.abspath(path)
-        elif path in self.copies.values():
-            return next(copy for copy, original in self.copies.items() if original == path)
-        else:
-            copy = f"{self.scratch}/fetched/{len(self.copies)}/{path.rpartition('/')[2]}"
-            if not self.options.dry_run:
-                files.download(path, copy)
-        self.copies[copy] = path
-        return copy
-
-    def part_files(self, name: str) -> list[str]:
-        if files.is_remote(self.folders[name]):
-            files.download_parts(self.folders[name], f"{self.scratch}/{name}")
-            self.folders[name] = f"{self.scratch}/{name}"
-        folder = self.folders[name]
-        if self.options.dry_run:
-            return [f"{folder}/part-{number:05d}" for number in range(self.parts[name])]
-        return [f"{folder}/{part}" for part in sorted(os.listdir(folder)) if part.startswith("part-")]
-
-    def plan(self, step: Step, inputs: list[tuple[str, int]], output: str) -> tuple[list[Task], list[Task]]:
+    def plan(
+        self, step: Step, inputs: list[tuple[str, int]], home: str, within: str = ""
+    ) -> list[list[Task]]:
+        """The map tasks and the reduce tasks."""
         splits = splits_for(step, inputs, self.options.mappers, CORES)
         reducers = step.reducers if step.reducer else 0
-        self.parts[step.name] = reducers or len(splits)
+        names = [f"part-{number:05d}" for number in range(reducers or len(splits))]
+        self.parts[step.name] = [f"{home}/{name}" for name in names]
         # As Streaming shows a job's settings to its scripts.
-        settings = {re.sub(r"[^A-Za-z0-9]", "_", key): value for key, value in self.options.define}
+        settings = {re.sub(r"[^A-Za-z0-9]", "_", key): value for key, value in self.options.defined.items()}
+        job, memory = f"job_{self.token}", script_memory(self.options.memory)
 
         def environment(number: int, is_map: bool) -> dict[str, str]:
             threads = max(1, CORES // (len(splits) if is_map else reducers))
-            return settings | task_environment(
-                f"job_{self.token}", number, reducers, is_map, threads, script_memory(self.options.memory)
-            )
+            return settings | task_environment(job, number, reducers, is_map, threads, memory)
 
-        def command(script: Script) -> list[str]:
-            # Without `site`, a script that needs only the standard library starts in half the time.
-            return [sys.executable, *([] if step.libraries else ["-S"]), *script.words(STREAMING)]
-
-        order = VALUE_ORDERS[self.variation.value_order]
-        order = order + ["--random-source=_seed"] * (self.variation.value_order == "shuffled")
-        sort = sort_command(jvm_heap(self.options.memory), self.shuffle, order)
-        maps = []
+        order, combiner_runs, _ = self.variation
+        sort = sort_command(jvm_heap(self.options.memory), self.shuffle, VALUE_ORDERS[order])
+        maps, reduces = [], []
         for number, split in enumerate(splits):
-            prefix = f"{self.shuffle}/_map-{number}"
-            task = Task([command(step.mapper)], f"{prefix}.0", environment(number, True), split)
-            task.env.update(mapreduce_map_input_file=split.path, mapreduce_map_input_start=str(split.start))
-            task.env.update(
-                map_input_file=split.path, mapreduce_map_input_length=str(split.end - split.start)
+            prefix, env = f"{self.shuffle}/_map-{number}", environment(number, True)
+            env.update(mapreduce_map_input_file=split.path, mapreduce_map_input_start=str(split.start))
+            env.update(map_input_file=split.path, mapreduce_map_input_length=str(split.end - split.start))
+            stdout = (
+                os.devnull
+                if reducers > 1
+                else f"{prefix}.0"
+                if reducers
+                else f"{home}/{within}{names[number]}"
             )
-            if step.combiner and reducers:
-                task.commands += [sort, command(step.combiner)] * self.variation.combiner_runs
-            if reducers > 1:
-                partitioner = Script("partition.py", reducers=reducers, prefix=prefix)
-                task.commands.append([sys.executable, "-S", *partitioner.words(STREAMING)])
-            if reducers != 1:
-                task.stdout = os.devnull if reducers else f"{output}/part-{number:05d}"
-            maps.append(task)
-        reduces = []
-        side = self.part_files(step.side) if step.side else []
-        for number in range(reducers if step.reducer else 0):
+            maps.append(Task(HERE.map_pipe(step, sort, prefix, combiner_runs), stdout, env, split))
+        for number, name in enumerate(names if step.reducer else ()):
             assert step.reducer
             shuffled = [f"{self.shuffle}/_map-{mapper}.{number}" for mapper in range(len(splits))]
-            commands = [sort + ["-m"] * step.one_key_each + shuffled, command(step.reducer)]
-            task = Task(commands, f"{output}/part-{number:05d}", environment(number, False), inputs=shuffled)
-            if side:
-                task.env["kiterank_side"] = side[number]
-            reduces.append(task)
-        return maps, reduces
+            pipe = [
+                [*sort, *(["-m"] if step.one_key_each else []), *shuffled],
+                HERE.command(step, step.reducer),
+            ]
+            side = {"kiterank_side": self.parts[step.side][number]} if step.side else {}
+            reduces.append(
+                Task(pipe, f"{home}/{within}{name}", environment(number, False) | side, None, shuffled)
+            )
+        return [maps, reduces]
 
-    def run_task(self, task: Task) -> Counters:
+    def run_tasks(self, tasks: list[Task], progress: Callable[[str, float], None]) -> None:
+        with ThreadPoolExecutor(CORES) as pool:
+            try:
+                waiting = {pool.submit(self.run_task, task) for task in tasks}
+                while waiting:
+                    done, waiting = wait(waiting, SECONDS_BETWEEN_LOOKS, FIRST_EXCEPTION)
+                    for future in done:
+                        future.result()
+                    if waiting:
+                        share = sum(task.counters.share for task in tasks) / len(tasks)
+                        progress(f"{len(tasks) - len(waiting)}/{len(tasks)}", share)
+            except BaseException:
+                self.pipes.stop()
+                pool.shutdown(cancel_futures=True)
+                raise
+
+    def run_task(self, task: Task) -> None:
         with ExitStack() as stack:
             stdin: Stdin = None
-            if task.split and is_whole(task.split):
-                stdin = stack.enter_context(open(task.split.path, "rb"))
-            elif task.split:
-                stdin = task.split.chunks()
+            if split := task.split:
+                stdin = stack.enter_context(open(split.path, "rb")) if is_whole(split) else task.chunks(split)
             stdout = stack.enter_context(open(task.stdout, "wb"))
-            counters = self.pipes.run(task.commands, stdin, stdout, task.env, self.shuffle)
+            self.pipes.run(task.commands, stdin, stdout, task.env, self.shuffle, task.counters)
             if task.inputs and not any(map(os.path.getsize, task.inputs)):
                 # Hadoop starts a reducer that has no input, and throws away all that it says.
                 stdout.truncate(0)
-                counters = Counters()
-        files.remove(*task.inputs)
-        return counters
+                task.counters = Counters()
+        task.counters.share = 1
+        files.LOCAL.remove(*task.inputs)
 
     def commands(self, step: Step, folder: str | None) -> list[str]:
-        home = self.place(step, folder)
-        lines = [shlex.join(["mkdir", "-p", home, self.shuffle])]
-        lines += [shlex.join(["cp", os.path.abspath(path), self.shuffle]) for path in step.ship.values()]
-        inputs = []
-        for file in step.files:
-            inputs.append((self.fetch(file.path), file.size))
-            if files.is_remote(file.path):
-                lines.append(shlex.join(["mkdir", "-p", os.path.dirname(inputs[-1][0])]))
-                lines.append(shlex.join(["hdfs", "dfs", "-get", file.path, inputs[-1][0]]))
-        inputs += [(part, 0) for name in step.folders for part in self.part_files(name)]
-        maps, reduces = self.plan(step, inputs, home)
-        lines += [f"cd {shlex.quote(self.shuffle)}"] * bool(step.ship) + list(map(shell_line, maps + reduces))
-        if folder and files.is_remote(folder):
+        home, inputs = self.place(step, folder), []
+        before = [["mkdir", "-p", home, self.shuffle]]
+        before += [["cp", os.path.abspath(path), self.shuffle] for path in step.ship.values()]
+        for number, file in enumerate(step.files):
+            copy = os.path.abspath(file.path)
+            if not files.is_local(file.path):
+                copy = f"{self.scratch}/fetched/{step.name}-{number}/{file.name}"
+                before += [["mkdir", "-p", os.path.dirname(copy)], ["hdfs", "dfs", "-get", file.path, copy]]
+            inputs.append((copy, file.size))
+        inputs += [(part, 0) for name in step.folders for part in self.parts[name]]
+        if step.ship:
+            before.append(["cd", self.shuffle])
+        lines = [*map(shlex.join, before), *map(shell_line, sum(self.plan(step, inputs, home), []))]
+        if folder and not files.is_local(folder):
             lines.append(shlex.join(["hdfs", "dfs", "-put", home, folder]))
         elif step.final:
-            result = shlex.join(["cat", *self.part_files(step.name)])
-            lines.append(
-                result
-                + (f" > {shlex.quote(os.path.abspath(self.options.output))}" if self.options.output else "")
-            )
+            into = f" > {shlex.quote(os.path.abspath(self.options.output))}" if self.options.output else ""
+            lines.append(shlex.join(["cat", *self.parts[step.name]]) + into)
         return lines
 
     def adopt(self, name: str, folder: str) -> None:
-        self.folders[name] = folder if files.is_remote(folder) else os.path.abspath(folder)
+        self.parts[name] = files.fetch(files.parts_in(folder), f"{self.scratch}/{name}")
 
     def read(self, name: str) -> Iterator[bytes]:
-        for part in self.part_files(name):
+        for part in self.parts[name]:
             yield from files.read_raw(part)
 
     def drop(self, names: Iterable[str]) -> None:
-        files.remove(*(f"{self.scratch}/{name}" for name in names))
+        files.LOCAL.remove(*(f"{self.scratch}/{name}" for name in names))
 
     def close(self) -> None:
         self.pipes.stop()
@@ -232,15 +219,9 @@ def is_whole(split: Split) -> bool:
 
 
 def shell_line(task: Task) -> str:
-    """A task as one could type it, with the settings that change what a script prints."""
-    wanted = (
-        "mapreduce_map_input_file",
-        "mapreduce_map_input_start",
-        "mapreduce_task_partition",
-        "kiterank_side",
-    )
+    """A task as one could type it."""
     settings = "".join(
-        f"{key}={shlex.quote(task.env[key])} " for key in wanted if task.env.get(key, "0") != "0"
+        f"{key}={shlex.quote(task.env[key])} " for key in TYPED if task.env.get(key, "0") != "0"
     )
     pipe = [("LC_ALL=C " if words[0] == "sort" else "") + shlex.join(words) for words in task.commands]
     pipe[0 if task.split else -1] = settings + pipe[0 if task.split else -1]

@@ -6,26 +6,25 @@ import os
 import re
 import secrets
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from pathlib import Path
+from io import BytesIO
 
-from kitehdfs import dfs
+from kitehdfs import dfs, yarn
 from kitehdfs.diagnosis import diagnose
-from kiterank.engines.hadoop.engine import scratch_of
+from kitehdfs.installation import find
 from kiterank.jobs.stages import REMEDIES
 from kiterank.options import ClusterOptions, RunOptions
-from kiterank.runner.run import open_run
-from kiterank.runner.scratch import scratch_folder
+from kiterank.runner.opening import open_run
 from kiterank.runner.steps import Pipeline, Script, Step
-from kiterank.storage import files
-from kitestream.mapreduce.errors import EngineError, KiterankError
+from kiterank.storage.base import File
+from kiterank.storage.inputs import InMemory
+from kitestream.mapreduce import EngineError, KiterankError
 
 
 def output_of(command: list[str]) -> str:
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, env=dfs.client_environment()
-    )
+    env = dfs.client_environment()
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env)
     text = (done.stdout + done.stderr).decode(errors="replace")
     if done.returncode:
         raise diagnose(text)
@@ -42,11 +41,11 @@ def java() -> str:
 
 
 def hadoop() -> str:
-    return f"{output_of([*dfs.hadoop().command('hadoop'), 'version']).splitlines()[0]} in {dfs.hadoop().home}"
+    return f"{output_of([*find().command('hadoop'), 'version']).splitlines()[0]} in {find().home}"
 
 
 def hdfs_home() -> str:
-    folder = scratch_of(secrets.token_hex(6))
+    folder = yarn.scratch_of(secrets.token_hex(6))
     dfs.make_folders(folder, private=True)
     try:
         dfs.write(f"{folder}/probe", [b"kiterank\n"])
@@ -56,9 +55,9 @@ def hdfs_home() -> str:
 
 
 def workers() -> str:
-    if dfs.hadoop().runs_locally:
+    if find().runs_locally:
         return "not in use: jobs run in Hadoop's local runner, unless mapreduce.framework.name is yarn"
-    nodes = output_of([*dfs.hadoop().command("yarn"), "node", *dfs.defines(dfs.IMPATIENT.items()), "-list"])
+    nodes = output_of(yarn.command("node", "-list"))
     running = len(re.findall(r"\sRUNNING\s", nodes))
     if not running:
         raise EngineError(
@@ -69,49 +68,36 @@ def workers() -> str:
 
 def probe(cluster: ClusterOptions) -> list[list[str]]:
     """What a real one-task job finds on a worker."""
-    with scratch_folder() as folder:
-        question, answer = Path(folder, "probe"), Path(folder, "answer")
-        question.write_text("probe\n")
 
-        def pipeline() -> Pipeline:
-            inputs = (files.describe(str(question)),)
-            yield Step(
-                "Probe", Script("doctor_mapper.py"), files=inputs, libraries=("numpy", "scipy"), final=True
-            )
+    def pipeline(files: tuple[File, ...]) -> Pipeline:
+        yield Step("Probe", Script("doctor_mapper.py"), files=files, libraries=("numpy", "scipy"), final=True)
 
-        with open_run(RunOptions(**asdict(cluster), engine="hadoop", output=str(answer)), []) as run:
-            run.execute(pipeline())
-        return [line.split("\t") for line in answer.read_text().splitlines()]
+    with open_run(RunOptions(**asdict(cluster), engine="hadoop"), [], answer := BytesIO()) as run:
+        run.execute(pipeline(tuple(run.reads.open(InMemory("a probe", [b"probe\n"]), "utf-8").files)))
+    return [line.split("\t") for line in answer.getvalue().decode().splitlines()]
 
 
-def examine(cluster: ClusterOptions) -> int:
-    def report(name: str, ok: bool, text: str) -> bool:
-        print(f"{'ok    ' if ok else 'FAILED'}  {name}: {text}", flush=True)
-        return ok
-
-    def passes(name: str, check: Callable[[], str]) -> bool:
-        try:
-            return report(name, True, check())
-        except KiterankError as error:
-            return report(name, False, str(error))
-
+def examine(cluster: ClusterOptions) -> Iterator[tuple[str, bool, str]]:
+    """Each thing's name, whether it works, and what was found."""
     found: list[list[str]] = []
+    failed = set()
 
-    def job() -> str:
-        found.extend(probe(cluster))
-        return "ran"
+    def tried(name: str, check: Callable[[], object]) -> tuple[str, bool, str]:
+        try:
+            return name, True, str(check() or "ran")
+        except KiterankError as error:
+            failed.add(name)
+            return name, False, str(error)
 
-    # Hadoop may know a Java that we do not, in hadoop-env.sh, so that alone ends nothing.
-    healthy = passes("Java", java)
-    checks = {
-        "streaming jar": lambda: str(dfs.hadoop().streaming_jar(cluster.streaming_jar)),
-        "HDFS": hdfs_home,
-        "YARN workers": workers,
-    }
-    ready = passes("Hadoop", hadoop) and all([passes(name, check) for name, check in checks.items()])  # noqa: C419
-    healthy &= ready and passes("a one-task job", job)
+    yield tried(
+        "Java", java
+    )  # Hadoop may know a Java that we do not, in hadoop-env.sh, so this ends nothing.
+    yield tried("Hadoop", hadoop)
+    if "Hadoop" not in failed:
+        yield tried("streaming jar", lambda: find().streaming_jar(cluster.streaming_jar))
+        yield tried("HDFS", hdfs_home)
+        yield tried("YARN workers", workers)
+    if failed <= {"Java"}:
+        yield tried("a one-task job", lambda: found.extend(probe(cluster)))
     for name, verdict, text in found:
-        healthy &= report(
-            f"workers' {name}", verdict == "ok", text if verdict == "ok" else f"{text}; {REMEDIES}"
-        )
-    return 0 if healthy else EngineError.status
+        yield f"workers' {name}", verdict == "ok", text if verdict == "ok" else f"{text}; {REMEDIES}"

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from kiterank.neo4j.local import USERNAME, LocalServer
-from kitestream.mapreduce.errors import EngineError, InputError
+from kitestream.mapreduce import EngineError, InputError
 
 if TYPE_CHECKING:
     from neo4j import Session

@@ -19,8 +19,7 @@ from kiterank.options import GraphOptions
 from kiterank.progress import counted
 from kiterank.sniff.graph import Graph, open_graph
 from kiterank.sniff.ranking import read_ranks
-from kitestream.mapreduce.errors import EngineError, InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import EngineError, InputError, quoted
 
 if TYPE_CHECKING:
     from neo4j import Session
@@ -42,7 +41,7 @@ CREATE (source)-[:LINKS {weight: row[2]}]->(target)
 """
 
 
-def load_graph(path: str, options: GraphOptions, ranks: str | None, overwrite: bool) -> None:
+def load_graph(path: str, options: GraphOptions, ranks: str | None, overwrite: bool) -> str:
     require("neo4j")
     with connect() as session, tempfile.TemporaryFile() as spool:
         stored.require_replaceable(session, overwrite)
@@ -56,8 +55,7 @@ def load_graph(path: str, options: GraphOptions, ranks: str | None, overwrite: b
         # Again, since reading a large input leaves time for another load to begin.
         stored.require_replaceable(session, overwrite)
         page_count, link_count = replace(session, pages, links)
-    progress.show("")
-    print(f"{page_count} pages, {link_count} links")
+    return f"{page_count} pages, {link_count} links"
 
 
 def read(graph: Graph, spool: IO[bytes]) -> dict[bytes, float | None]:
@@ -82,16 +80,16 @@ def check_names(pages: Iterable[bytes], path: str) -> None:
     for page in pages:
         if len(page) > LONGEST_NAME:
             raise InputError(
-                f"{path}: the name {quoted(page)} is over Neo4j's {LONGEST_NAME} bytes; shorten it"
+                f"the name {quoted(page)} is over Neo4j's {LONGEST_NAME} bytes; shorten it", path
             )
 
 
 def add_ranks(pages: dict[bytes, float | None], ranks: str, path: str) -> None:
     for page, rank in read_ranks(ranks):
         if page not in pages:
-            raise InputError(f"{ranks}: {quoted(page)} is no page of {path}; give this graph's ranks")
+            raise InputError(f"{quoted(page)} is no page of {path}; give this graph's ranks", ranks)
         if pages[page] is not None:
-            raise InputError(f"{ranks}: {quoted(page)} has two ranks; keep one")
+            raise InputError(f"{quoted(page)} has two ranks; keep one", ranks)
         pages[page] = rank
     if unranked := sum(rank is None for rank in pages.values()):
         progress.say(f"{ranks} has no rank for {counted(unranked, 'page')}")
@@ -114,7 +112,7 @@ def replace(
     session.run(UNIQUE_NAMES).consume()
     stored.mark_unfinished(session)
     if stored.count_pages(session):
-        progress.report("removing the earlier graph")
+        progress.say("removing the earlier graph")
         stored.remove(session)
     page_rows = ((page.decode(), rank) for page, rank in pages.items())
     link_rows = ((source.decode(), target.decode(), weight) for source, target, weight in links)

@@ -18,7 +18,7 @@ class LocalServer:
 
     @property
     def daemon(self) -> Daemon:
-        return Daemon(self.home / "server.pid")
+        return Daemon(self.home / "server.pid", self.log)
 
     @property
     def password_file(self) -> Path:
@@ -34,7 +34,7 @@ class LocalServer:
 
     def port(self, protocol: str = "Bolt") -> int | None:
         """The port that it holds now, by its own word. Once it has stopped, the port may be a stranger's."""
-        said = self.log.read_text(encoding="utf-8", errors="replace") if self.daemon.pid() else ""
+        said = self.log.read_text(encoding="utf-8", errors="replace") if self.daemon.process() else ""
         listening = re.search(rf"{protocol} enabled on \S+:(\d+)", said)
         return int(listening[1]) if listening and " Started.\n" in said else None
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from kiterank import progress
 from kiterank.extras import require
 from kiterank.neo4j import stored
 from kiterank.neo4j.connection import connect
-from kiterank.options import OutputOptions, ViewOptions
+from kiterank.options import ViewOptions
 from kiterank.progress import counted
 from kiterank.storage.endings import choose_format
-from kiterank.storage.outputs import open_output
+from kiterank.storage.files import open_output
 from kitestream.formats.ranks import FORMATS, format_ranking, node_key, rank_key
-from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
+from kitestream.mapreduce import EngineError, InputError, KiterankError
 
 if TYPE_CHECKING:
     from neo4j import Record, Session
@@ -40,11 +40,11 @@ READ = "MATCH (page:KiterankPage) RETURN page.name, page.pagerank"
 
 
 def rank_pages(
-    damping: float, iterations: int, tolerance: float, view: ViewOptions, output: OutputOptions
+    damping: float, iterations: int, tolerance: float, view: ViewOptions, stream: IO[bytes]
 ) -> None:
     require("neo4j")
-    format = choose_format(output.output, view.output_format, FORMATS, "pairs")
-    with open_output(output) as destination:
+    format = choose_format(view.output, view.output_format, FORMATS, "pairs")
+    with open_output(view.output, view.overwrite, stream) as destination:
         with connect() as session:
             check(session)
             progress.show("ranking with GDS")

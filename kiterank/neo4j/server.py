@@ -10,11 +10,15 @@ import tempfile
 import time
 from pathlib import Path
 
+from filelock import FileLock
+
 from kitehdfs import maven
-from kitehdfs.folders import locked, private_folder
+from kitehdfs.daemon import stop_all
+from kitehdfs.folders import private_folder
 from kitehdfs.java import find_java
+from kiterank import progress
 from kiterank.neo4j.local import USERNAME, LocalServer
-from kitestream.mapreduce.errors import EngineError, InputError
+from kitestream.mapreduce import EngineError, InputError
 
 NEO4J, GDS, BROWSER = "5.26.30", "2.13.9", "5.24.0"
 GDS_PARTS = ("proc", "proc-sysinfo", "opengds-extension", "open-model-catalog", "open-write-services")
@@ -54,27 +58,25 @@ internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """
 
 
-def start(port: int) -> None:
+def start(port: int) -> str:
     server = LocalServer(private_folder("neo4j"))
-    with locked(server.home / "lock"):
-        if not server.daemon.pid():
+    with FileLock(server.home / "lock"):
+        if not server.daemon.process():
             launch(server, port)
         wait_until_started(server)
     if server.port() != port:
         raise InputError(f"Neo4j is already running at {server.uri()}; run neo4j.stop first to move it")
-    print(f"Neo4j {NEO4J} with Graph Data Science {GDS} is running.")
-    print(f"address   {server.uri()}")
-    print(f"browser   http://127.0.0.1:{server.port('HTTP')}/browser/")
-    print(f"username  {USERNAME}")
-    print(f"password  in {server.password_file}")
+    return (
+        f"Neo4j {NEO4J} with Graph Data Science {GDS} is running.\naddress   {server.uri()}\n"
+        f"browser   http://127.0.0.1:{server.port('HTTP')}/browser/\n"
+        f"username  {USERNAME}\npassword  in {server.password_file}"
+    )
 
 
-def stop() -> None:
+def stop() -> str:
     server = LocalServer()
-    if server.daemon.stop(STOP_SECONDS):
-        print(f"Neo4j has stopped. Its data stays in {server.home}.")
-    else:
-        print("Neo4j is not running.")
+    was_running = stop_all([server.daemon], STOP_SECONDS)
+    return f"Neo4j has stopped. Its data stays in {server.home}." if was_running else "Neo4j is not running."
 
 
 def launch(server: LocalServer, port: int) -> None:
@@ -85,7 +87,7 @@ def launch(server: LocalServer, port: int) -> None:
             f"port {port}: {error.strerror}; choose another with --port, or set NEO4J_URI if a Neo4j is there"
         ) from None
     program = find_java((17, 21), "Neo4j").program
-    jars = maven.fetch("neo4j", ARTIFACTS, with_group=True)
+    jars = maven.fetch("neo4j", ARTIFACTS, progress.say, with_group=True)
     java = [
         program,
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES),
@@ -98,7 +100,7 @@ def launch(server: LocalServer, port: int) -> None:
     if not (server.home / "data" / "databases" / "system").exists():
         set_first_password(server, java)
     entry = ["org.neo4j.server.CommunityEntryPoint", f"--home-dir={server.home}", "--config-dir=conf"]
-    server.daemon.start([*java, *entry, "--console-mode"], server.log, java_environment(server))
+    server.daemon.start([*java, *entry, "--console-mode"], java_environment(server))
 
 
 def java_environment(server: LocalServer) -> dict[str, str]:
@@ -139,15 +141,11 @@ def set_first_password(server: LocalServer, java: list[str]) -> None:
     with tempfile.NamedTemporaryFile("w", dir=server.home) as arguments, open(server.log, "ab") as log:
         arguments.write(f"org.neo4j.cli.AdminTool dbms set-initial-password {password}\n")
         arguments.flush()
+        command, env = [*java, f"@{arguments.name}"], java_environment(server)
         done = subprocess.run(
-            [*java, f"@{arguments.name}"],
-            cwd=server.home,
-            env=java_environment(server),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            command, cwd=server.home, env=env, stdin=subprocess.DEVNULL, capture_output=True
         )
-        log.write(done.stdout.replace(password.encode(), b"..."))
+        log.write((done.stdout + done.stderr).replace(password.encode(), b"..."))
     if done.returncode:
         raise EngineError(f"Neo4j could not set its first password; see {server.log}")
     server.password_file.touch(mode=0o600)
@@ -158,11 +156,11 @@ def wait_until_started(server: LocalServer) -> None:
     deadline = time.monotonic() + START_SECONDS
     try:
         while not server.port():
-            if not server.daemon.pid():
+            if not server.daemon.process():
                 raise EngineError(f"Neo4j ended while starting; see {server.log}")
             if time.monotonic() > deadline:
                 raise EngineError(f"Neo4j did not start in {START_SECONDS} s; see {server.log}")
             time.sleep(0.2)
     except BaseException:
-        server.daemon.stop(STOP_SECONDS)
+        stop_all([server.daemon], STOP_SECONDS)
         raise

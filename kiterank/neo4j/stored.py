@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from kiterank.progress import counted
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 if TYPE_CHECKING:
     from neo4j import Session

@@ -6,11 +6,11 @@ import os
 
 from kiterank import progress
 from kiterank.extras import require
-from kiterank.options import GraphOptions, OutputOptions
+from kiterank.options import GraphOptions
+from kiterank.options import OutputOptions as OutputOptions
 from kiterank.picture.excerpt import Excerpt, choose
-from kiterank.storage.files import is_remote, lies_in
-from kiterank.storage.outputs import open_output
-from kitestream.mapreduce.errors import InputError
+from kiterank.storage.files import is_local, lies_in, open_output
+from kitestream.mapreduce import InputError
 
 ENDINGS = (".svg", ".png", ".html")
 
@@ -21,15 +21,13 @@ def draw_graph(
     if not output:
         raise InputError("draw needs --output, a file that ends in .svg, .png or .html")
     ending = next((ending for ending in ENDINGS if output.lower().endswith(ending)), None)
-    if not ending or is_remote(output):
+    if not ending or not is_local(output):
         raise InputError(f"--output {output}: expected a local file that ends in .svg, .png or .html")
     for read in filter(None, [path, ranks]):
         if lies_in(read, output):
-            raise InputError(
-                f"{read}: is an input, and --output would replace it; write the picture elsewhere"
-            )
+            raise InputError("is an input, and --output would replace it; write the picture elsewhere", read)
     require("draw")
-    with open_output(OutputOptions(output, overwrite)) as destination:
+    with open_output(output, overwrite) as destination:
         excerpt = choose(path, options, ranks, top)
         progress.show(f"drawing {excerpt.caption}")
         destination.write([render(excerpt, ending, os.path.basename(output)[: -len(ending)])])

@@ -5,15 +5,14 @@ from __future__ import annotations
 import heapq
 import os
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from kiterank.jobs.pagerank import rank_pages
-from kiterank.options import GraphOptions, RankOptions, RunOptions, ViewOptions
+from kiterank.options import GraphOptions, PageRankOptions
 from kiterank.progress import counted
 from kiterank.sniff.graph import Graph, open_graph
 from kiterank.sniff.ranking import read_ranks
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,11 @@ def choose(path: str, options: GraphOptions, ranks: str | None, top: int) -> Exc
         ranks = ranks or compute_ranks(path, graph, top)
         ranked = heapq.nsmallest(top, read_ranks(ranks), key=lambda entry: (-entry[1], entry[0]))
         if not ranked:
-            raise InputError(f"{ranks}: the result is empty")
+            raise InputError("the result is empty", ranks)
         places = {page: place for place, (page, _) in enumerate(ranked)}
         for place, (page, _) in enumerate(ranked):
             if places[page] != place:
-                raise InputError(f"{ranks}: {quoted(page)} has two ranks; keep one")
+                raise InputError(f"{quoted(page)} has two ranks; keep one", ranks)
         links, absent, has_others = set(), set(places), False
         for source, target, _ in graph.links():
             start, end = places.get(source), places.get(source if target is None else target)
@@ -43,7 +42,7 @@ def choose(path: str, options: GraphOptions, ranks: str | None, top: int) -> Exc
                 absent.difference_update((source, target))
     if absent:
         raise InputError(
-            f"{ranks}: {quoted(min(absent))} is no page of {graph.input.name}; give this graph's ranks"
+            f"{quoted(min(absent))} is no page of {graph.input.name}; give this graph's ranks", ranks
         )
     pages = counted(len(ranked), "page")
     return Excerpt(ranked, links, f"{'the top ' if has_others else ''}{pages}, {counted(len(links), 'link')}")
@@ -57,5 +56,8 @@ def compute_ranks(path: str, graph: Graph, top: int) -> str:
         deque(graph.links(), maxlen=0)
         path, options = source.files[0].path, replace(options, encoding="utf-8")
     result = os.path.join(source.scratch, "ranks.tsv")
-    rank_pages(path, options, RankOptions(), ViewOptions(top=top), RunOptions(output=result, engine="local"))
+    with open(result, "wb") as stream:
+        rank_pages(
+            path, PageRankOptions(**asdict(options), top=top, output_format="tsv", engine="local"), stream
+        )
     return result

@@ -6,10 +6,11 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from glob import escape, glob
 
-from kiterank.runner.work_lock import hold
+from filelock import FileLock
+
 from kiterank.storage.files import lies_in
 
 PREFIX = f"kiterank-{os.getuid()}-"
@@ -19,8 +20,8 @@ def sweep(spared: list[str]) -> None:
     """Delete the folders that `kill -9` left, but for those that hold one of these paths."""
     for mark in glob(os.path.join(escape(tempfile.gettempdir()), f"{PREFIX}*", "_alive")):
         folder = os.path.dirname(mark)
-        if not any(lies_in(path, folder) for path in spared) and (abandoned := hold(mark, create=False)):
-            with abandoned:
+        if not any(lies_in(path, folder) for path in spared):
+            with suppress(OSError), FileLock(mark, timeout=0):  # Its Timeout is an OSError too.
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -29,9 +30,7 @@ def scratch_folder() -> Iterator[str]:
     """A private folder in TMPDIR. Its lock shows that its run lives."""
     folder = os.path.abspath(tempfile.mkdtemp(prefix=PREFIX))
     # Locked before it has the name that others look for.
-    lock = hold(f"{folder}/_starting")
-    assert lock
-    with lock:
+    with FileLock(f"{folder}/_starting"):
         os.rename(f"{folder}/_starting", f"{folder}/_alive")
         try:
             yield folder

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from kiterank.storage.files import File
+from kiterank.storage.base import File
 from kitestream.runtime.counters import Counters
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -49,6 +50,9 @@ class Step:
     last_use: tuple[str, ...] = ()  # Earlier steps whose output no later step needs.
     final: bool = False  # Its output is the result.
     foreign: bool = False  # It runs a user's own scripts.
+    remark: str = ""  # On the plan, said before it runs.
+    check: Callable[[Counters], None] | None = None  # Judges its counters, once it has really run.
+    repeats_until: str = ""  # What decides whether another like it follows.
 
     @property
     def earlier(self) -> tuple[str, ...]:
@@ -57,6 +61,21 @@ class Step:
 
 
 Pipeline = Generator[Step, Counters, None]
+
+
+class Resources(NamedTuple):
+    """What a pipeline may plan with."""
+
+    memory: int  # The MB for a script.
+    reducers: int | None  # As the user asked.
+    reducer_bytes: int  # What is worth a reducer,
+    most_reducers: int  # and how many are of use.
+    keeps_parts: bool  # Whether the result stays in parts, or is joined.
+    scratch: str  # A local folder, for files to ship.
+
+    def reducers_for(self, size: int) -> int:
+        """How many suit a step that shuffles this many bytes, where any number would do."""
+        return self.reducers or min(self.most_reducers, 1 + size // self.reducer_bytes)
 
 
 def jvm_heap(memory: int) -> int:

@@ -7,10 +7,8 @@ version, and says which steps were `started`, `finished` (with their counters an
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import json
-import os
 import re
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,9 +17,10 @@ from typing import Any
 
 from kiterank import progress
 from kiterank.runner.steps import STREAMING, Step
-from kiterank.runner.work_lock import HdfsLock, LocalLock
 from kiterank.storage import files
-from kitestream.mapreduce.errors import InputError
+from kiterank.storage.base import File
+from kiterank.storage.local import digest_of
+from kitestream.mapreduce import InputError
 from kitestream.runtime.counters import Counters
 
 FORMAT = 2
@@ -29,57 +28,39 @@ FORMAT = 2
 
 class Work:
     def __init__(
-        self,
-        path: str,
-        overwrite: bool,
-        token: str,
-        end_run: Callable[[str], None],
-        check_replaceable: Callable[[str], None],
+        self, path: str, overwrite: bool, check_replaceable: Callable[[str], None], scratch: str
     ) -> None:
-        """Takes the lock. `end_run` stops what a killed run, named by its token, left running."""
-        self.check_replaceable = check_replaceable
+        """Reads the journal. The caller holds the folder's lock."""
         self.path = path
         self.overwrite = overwrite
-        self.remote = files.is_remote(path)
+        self.check_replaceable = check_replaceable
+        self.system = files.file_system(path)
         self.journal = files.join(path, "_kiterank")
-        self.lock = (
-            HdfsLock(path, self.journal, token, end_run) if self.remote else LocalLock(path, self.journal)
-        )
         self.signatures: dict[str, str] = {}  # Of this run's steps.
         self.started: dict[str, str] = {}
         self.scripts: dict[str, str] = {}
         self.finished: dict[str, dict[str, Any]] = {}
         self.unwritten: dict[str, Any] = {}
-        self.writer = ThreadPoolExecutor(1)
         self.writing: Future[None] | None = None
         self.is_redoing = False
         self.entries = 0
-        self.present: set[str] = set()
-
-    def open(self) -> None:
-        self.present = {file.name for file in files.children(self.path)}
-        if self.remote:
-            from kitehdfs import dfs
-
-            text = dfs.dfs("-cat", f"{self.journal}/*.json", absent_ok=True)
-        else:
-            text = "".join(file.read_text() for file in sorted(Path(self.journal).glob("*.json")))
+        self.present = {file.name for file in self.system.children(path)}
+        entries = self.system.fetch(self.system.matches("*.json", self.journal), scratch)
+        text = "".join(Path(entry).read_text() for entry in entries)
         for self.entries, line in enumerate(text.splitlines(), 1):  # noqa: B020
             try:
                 entry = json.loads(line)
             except ValueError:
                 raise InputError(
-                    f"{self.journal}: entry {self.entries} is damaged; use another --work"
+                    f"entry {self.entries} is damaged; use another --work", self.journal
                 ) from None
             if entry["format"] > FORMAT:
                 raise InputError(
-                    f"{self.path}: a newer kiterank wrote this work folder; upgrade, or use another"
+                    "a newer kiterank wrote this work folder; upgrade, or use another", self.path
                 )
             self.apply(entry)
         parts = self.parts_of("*") if self.finished else {}
-        self.finished = {
-            name: step for name, step in self.finished.items() if step["parts"] == parts.get(name)
-        }
+        self.finished = {name: it for name, it in self.finished.items() if it["parts"] == parts.get(name)}
 
     def apply(self, entry: dict[str, Any]) -> None:
         self.finished.update(entry.get("finished", {}))
@@ -99,9 +80,7 @@ class Work:
         earlier = [self.signatures[name] for name in step.earlier]
         shipped = {name: digest_of(path) for name, path in step.ship.items()}
         text = json.dumps([scripts, earlier, shipped, identify(step.files)])
-        text = text.replace(
-            '"--personalized=', '"--preferred='
-        )  # As journals have spelled it since format 1.
+        text = text.replace('"--personalized=', '"--preferred=')  # As journals spell it since format 1.
         self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()
         return self.signatures[step.name]
 
@@ -110,7 +89,7 @@ class Work:
         name, signature = step.name, self.sign(step)
         if name in self.present and name not in self.started:
             raise InputError(
-                f"{self.folder(name)}: exists, and kiterank did not write it; move it, or use another --work"
+                "exists, and kiterank did not write it; move it, or use another --work", self.folder(name)
             )
         same = self.started.get(name) == signature
         is_whole = name in self.finished and name in self.present
@@ -121,7 +100,8 @@ class Work:
             if self.scripts.get(name) == scripts:
                 counters = Counters()
                 counters.numbers.update(self.finished[name]["numbers"])
-                counters.messages = self.finished[name]["texts"]
+                for kind, told in self.finished[name]["texts"].items():  # In format 1, each is one text.
+                    counters.messages[kind] = [(it,) if isinstance(it, str) else tuple(it) for it in told]
                 return counters
             progress.say(f"{name}: other scripts made it, so it and the steps after it are made again")
         # What was built on a step that runs again must go with it.
@@ -133,11 +113,12 @@ class Work:
         if not same and not self.overwrite:
             if is_whole:
                 raise InputError(
-                    f"{self.folder(name)}: was made from other input or settings; "
-                    "give --overwrite to start afresh, or use another --work"
+                    "was made from other input or settings; "
+                    "give --overwrite to start afresh, or use another --work",
+                    self.folder(name),
                 )
             stale = [old for old in stale if old == name or old not in self.finished]
-        files.remove(*(self.folder(old) for old in stale if old in self.present))
+        self.system.remove(*(self.folder(old) for old in stale if old in self.present))
         self.present -= set(stale)
         self.is_redoing = True
         self.record({"removed": stale, "started": {name: signature}, "scripts": {name: scripts}})
@@ -156,47 +137,29 @@ class Work:
         scripts = {**self.unwritten.get("scripts", {}), **entry.get("scripts", {})}
         self.unwritten.update(entry, scripts=scripts)
 
-    def flush(self) -> None:
-        if not self.unwritten:
-            return
-        self.entries += 1
-        path = f"{self.journal}/{self.entries:06d}.json"
-        entry, self.unwritten = self.unwritten, {}
+    def flush(self, wait: bool = False) -> None:
+        """On HDFS an entry is written while the next job starts, which takes longer."""
         if self.writing:
             self.writing.result()
-        # On HDFS, while the job starts, which takes longer.
-        self.writing = self.writer.submit(self.write, path, entry)
-        if not self.remote:
-            self.writing.result()
+        if self.unwritten:
+            self.entries += 1
+            path, entry, self.unwritten = f"{self.journal}/{self.entries:06d}.json", self.unwritten, {}
+            if wait or self.system is files.LOCAL:
+                self.write(path, entry)
+            else:
+                self.writing = ThreadPoolExecutor(1).submit(self.write, path, entry)
 
     def write(self, path: str, entry: dict[str, Any]) -> None:
         for name, step in entry.get("finished", {}).items():
             step["parts"] = self.parts_of(name).get(name)
-        line = (json.dumps({"format": FORMAT, **entry}) + "\n").encode()
-        if self.remote:
-            from kitehdfs import dfs
-
-            dfs.write(path, [line], overwrite=True)
-        else:
-            Path(path + ".partial").write_bytes(line)
-            os.replace(path + ".partial", path)
+        self.system.write(path, (json.dumps({"format": FORMAT, **entry}) + "\n").encode())
 
     def parts_of(self, pattern: str) -> dict[str, dict[str, int]]:
         """For the steps that match, each part's size, which shows whether someone has changed a folder."""
         sizes: dict[str, dict[str, int]] = {}
-        for part in files.matches(
-            files.join(self.path if self.remote else glob.escape(self.path), f"{pattern}/part-*")
-        ):
+        for part in self.system.matches(f"{pattern}/part-*", self.path):
             sizes.setdefault(part.path.split("/")[-2], {})[part.name] = part.size
         return sizes
-
-    def close(self) -> None:
-        try:
-            self.flush()
-            if self.writing:
-                self.writing.result()
-        finally:
-            self.lock.release()
 
 
 def holds_since_format_1(step: Step) -> bool:
@@ -217,22 +180,7 @@ def digest_of_scripts(step: Step) -> str:
     return digest.hexdigest()
 
 
-def identify(inputs: tuple[files.File, ...]) -> list[object]:
-    """What changes when a file does, or another takes its place."""
-    remote = [file for file in inputs if files.is_remote(file.path)]
-    times = []
-    if remote:
-        from kitehdfs import dfs
-
-        # A listing shows only minutes.
-        times = dfs.dfs("-stat", "%Y", *(dfs.escape(file.path) for file in remote)).split()
-    digests = [digest_of(file.path) for file in inputs if not files.is_remote(file.path)]
-    return [digests, [file._replace(path=files.plain_path(file.path)) for file in remote], times]
-
-
-def digest_of(path: str) -> str:
-    """Of the bytes, since `cp -p` and archives give other contents the same size and time."""
-    digest = hashlib.sha256()
-    for chunk in files.read_raw(path):
-        digest.update(chunk)
-    return f"sha256:{digest.hexdigest()}"
+def identify(inputs: tuple[File, ...]) -> list[list[object]]:
+    """What changes when one of these files does."""
+    versions = [system.versions(some) for system, some in files.by_file_system(inputs)]
+    return [[item for version in versions for item in version[column]] for column in range(3)]

@@ -19,11 +19,14 @@ from kitestream.formats.market import Market, check_entries
 from kitestream.formats.sniff.columns import Choices
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.source import HEAD_BYTES, Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 
 # Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
 MOST_ONLY_DECLARED = 10_000_000
+ONLY_DECLARED = (
+    f"the limit for those that no entry can name is {MOST_ONLY_DECLARED}; "
+    "correct the header, or give the links as an edge list"
+)
 
 
 class Graph:
@@ -34,8 +37,7 @@ class Graph:
         self.market = Market.parse(self.layout.market) if self.layout.market else None
         if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
             raise InputError(
-                f"{source.name}: the header declares {self.market.rows} pages, and the limit for those that no "
-                f"entry can name is {MOST_ONLY_DECLARED}; correct the header, or give the links as an edge list"
+                f"the header declares {self.market.rows} pages, and {ONLY_DECLARED}", source.name
             )
         self.in_order = self.layout.format == "matrix" or bool(self.market and self.market.storage == "array")
         if self.in_order:
@@ -52,10 +54,9 @@ class Graph:
         options, source = self.options, self.input
         weight = "none" if (options.weight or "").lower() == "none" else options.weight
         choices = Choices(options.format, options.source, options.target, weight, not options.no_comments)
-        layout = guess_layout(source.head_file, source.head, source.whole, choices)
-        return layout._replace(
-            undirected=options.undirected, reverse=options.reverse and not options.undirected
-        )
+        layout = source.layout or guess_layout(source.head_file, source.head, source.whole, choices)
+        undirected = options.undirected or layout.undirected
+        return layout._replace(undirected=undirected, reverse=options.reverse and not undirected)
 
     def estimate(self) -> None:
         """Scale the head up to the whole. Reading it also finds an early bad line before any job starts."""
@@ -63,7 +64,7 @@ class Graph:
         head = Source(io.BytesIO(b"\n".join(source.head)), source.head_path, 0, self.options.max_bad_lines)
         reader = GraphReader(head, self.layout)
         rows = [row for chunk in head.read_chunks() for row in reader.read(chunk)]
-        scale = source.size / source.head_size
+        scale = source.size / max(source.head_size, 1)
         names = [name for page, links, _ in rows for name in (page, *links)]
         self.name_length = sum(map(len, names)) / max(len(names), 1)
         self.about_links = round(scale * sum(len(links) for _, links, _ in rows))
@@ -76,17 +77,17 @@ class Graph:
         """A header must lie in its file's first split."""
         if self.in_order or self.layout.multiline:
             return WHOLE_FILES
-        has_preamble = self.layout.header or self.market or self.input.head[0].lower().startswith(b"sep=")
+        has_preamble = (
+            self.layout.header or self.market or b"".join(self.input.head[:1]).lower().startswith(b"sep=")
+        )
         return 2 * max(HEAD_BYTES, self.input.head_size) if has_preamble else 1
 
     def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str) -> None:
         """What can be judged only once every line has been read."""
         check_guess(self.input.name, self.layout, seen, repeated)
         if seen["tight_comments"]:
-            lines = progress.counted(seen["tight_comments"], "line")
-            progress.say(
-                f"took {lines} starting with # or % for comments; --no-comments would read links there"
-            )
+            lines = f"{progress.counted(seen['tight_comments'], 'line')} starting with # or %"
+            progress.say(f"took {lines} for comments; --no-comments would read links there")
         if self.market:
             check_entries(self.input.name, self.market, seen["matrix_lines"], bad_lines)
 
@@ -111,15 +112,15 @@ class Graph:
                         yield page, link, weights[at] if weights else 1.0
             seen.update(reader.seen)
             bad_lines = source.bad_lines
-            for message in source.skipped:
-                progress.say(f"skipped {self.input.locate(message, {})}")
+            for error in source.skipped:
+                progress.say(f"skipped {self.input.locate(error, {})}")
         if not seen["rows"]:
             raise no_pages(self.input)
         self.check(seen, bad_lines, repeated)
 
 
 def no_pages(source: Input) -> InputError:
-    return InputError(f"{source.name}: the input is empty: it has no pages")
+    return InputError("the input is empty: it has no pages", source.name)
 
 
 @contextmanager

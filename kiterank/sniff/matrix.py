@@ -15,7 +15,7 @@ from kitestream.formats.fields import SEPARATORS
 from kitestream.formats.market import Market, check_entries, find_market
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.source import HEAD_BYTES, Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from kitestream.matmul.product import FactorReader
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.splits import CHUNK
@@ -62,14 +62,12 @@ class Factor:
         source = self.input
         rows = [line for line in source.head if not is_remark(line)]
         if rows and not self.market and self.has_mtx_name:
-            raise InputError(f'{source.name}: an .mtx file must start with "%%MatrixMarket matrix ..."')
+            raise InputError('an .mtx file must start with "%%MatrixMarket matrix ..."', source.name)
         head = Source(io.BytesIO(b"\n".join(source.head)), source.head_file, 0, self.max_bad_lines)
-        try:
+        with source.located():
             factor = FactorReader(head, str(self.market or ""))
             chunk = next(head.read_chunks(), b"\n")
             list(factor.read(chunk[: chunk.find(b"\n", CHECKED_BYTES) + 1 or None]))
-        except InputError as error:
-            raise InputError(source.locate(str(error), {})) from None
 
     def measure(self) -> None:
         """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""
@@ -96,10 +94,9 @@ class Factor:
     @property
     def description(self) -> str:
         if not self.market:
-            start = f", from line {self.preamble + 1}" * bool(self.preamble)
-            return f"a dense matrix, {self.dimensions}{start}" + f", from field {self.margin + 1}" * bool(
-                self.margin
-            )
+            line = f", from line {self.preamble + 1}" if self.preamble else ""
+            field = f", from field {self.margin + 1}" if self.margin else ""
+            return f"a dense matrix, {self.dimensions}{line}{field}"
         if self.market.storage == cells.STORAGE:
             return f"cells, {self.dimensions}"
         return f"Matrix Market ({' '.join(self.market[:3])}), {self.dimensions}"

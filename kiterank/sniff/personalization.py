@@ -8,7 +8,7 @@ from math import fsum
 
 from kiterank.sniff.graph import Graph
 from kiterank.storage import files
-from kiterank.storage.files import File
+from kiterank.storage.base import File
 from kiterank.storage.inputs import Input
 from kitestream.formats.fields import SEPARATORS, is_number, split_fields, split_loosely
 from kitestream.formats.graph import PERSONAL_FILE
@@ -16,7 +16,7 @@ from kitestream.formats.graph_lines import check_names, read_weight
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.ranks import unguard
 from kitestream.formats.source import BadLine, Source, check_text
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 # Unscaled weights set the size of the ranks, which exact sums hold from 2^-60 to 2^35.
 UNSCALED = (1e-6, 1e10)
@@ -48,7 +48,7 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
         with files.open_file(file) as stream:
             text = Source(stream, source.origin(file))
             for line in (line for chunk in text.read_chunks() for line in text.lines(chunk)):
-                if re.match(rb"\s*[#%](\s|$)|[\s,;]*$", line):
+                if not source.layout and re.match(rb"\s*[#%](\s|$)|[\s,;]*$", line):
                     continue
                 try:
                     check_text(line)
@@ -63,17 +63,18 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
                         raise BadLine("the page is listed twice")
                     weights[page] = read_weight(rest[0], separator) if rest else 1.0
                 except BadLine as cause:
-                    raise InputError(text.complaint(line, cause)) from None
+                    raise text.complaint(line, cause) from None
                 place = re.sub(r"[\t\r\n]", " ", f"{text.name}:{text.line}").encode(errors="replace")
                 yield b"%b\t%r\t%b\n" % (page, weights[page], place)
 
     copy = source.copy(PERSONAL_FILE, [(file.path, records(file)) for file in source.files])
     total = fsum(weights.values())
     if not total:
-        raise InputError(f"{source.name}: no page has a weight above 0")
+        raise InputError("no page has a weight above 0", source.name)
     if convention != "probability" and not UNSCALED[0] <= total <= UNSCALED[1]:
         limits = f"from {UNSCALED[0]:g} to {UNSCALED[1]:g}"
         raise InputError(
-            f"{source.name}: the weights add up to {total:g}, and --convention {convention} takes {limits}; scale them"
+            f"the weights add up to {total:g}, and --convention {convention} takes {limits}; scale them",
+            source.name,
         )
     return copy, total

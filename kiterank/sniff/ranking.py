@@ -14,8 +14,7 @@ from kitestream.formats.dense import NO_NUMBER
 from kitestream.formats.fields import SEPARATORS, is_number, split_loosely
 from kitestream.formats.ranks import CSV_HEADER, unguard
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 
 CHUNK = 1 << 18
 LINES_TRIED = 2000
@@ -162,7 +161,7 @@ def rank_column(names: list[bytes], fields: list[bytes]) -> int | None:
 
 def no_ranking(source: Source, expected: str) -> InputError:
     number, line = next((n, line) for n, line in enumerate(source.head()[0], 1) if line.strip())
-    return InputError(source.complaint(line, f"expected {expected}", number))
+    return source.complaint(line, f"expected {expected}", number)
 
 
 def is_blank(source: Source) -> bool:
@@ -222,7 +221,7 @@ def read_ranks(path: str) -> Iterator[tuple[bytes, float]]:
             for pages, ranks, _, _ in read_columns(source, layout):
                 for page, rank in zip(pages, ranks):
                     if not math.isfinite(rank):
-                        raise InputError(f"{file.path}: the rank of {quoted(page)} is {rank}")
+                        raise InputError(f"the rank of {quoted(page)} is {rank}", file.path)
                     yield page, rank
     if layout is None:
-        raise InputError(f"{path}: the result is empty")
+        raise InputError("the result is empty", path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 ARCHIVES = re.compile("t?gz|bz2|xz|lzma|zst|lz4|snappy|deflate|zip|7z|rar|tar")
 OURS = ("csv", "tsv", "mtx")
@@ -22,7 +22,7 @@ def ending_of(output: str | None) -> str:
 
 def refuse_archive(output: str | None) -> None:
     if ARCHIVES.fullmatch(ending_of(output)):
-        raise InputError(f"{output}: results are not compressed; for that, pipe standard output to gzip")
+        raise InputError("results are not compressed; for that, pipe standard output to gzip", output)
 
 
 def choose_format(output: str | None, asked: str | None, written: Sequence[str], default: str) -> str:
@@ -32,6 +32,6 @@ def choose_format(output: str | None, asked: str | None, written: Sequence[str],
     if OTHERS.fullmatch(ending) or ending in OURS and ending not in written and not asked:
         endings = ", ".join(f".{format}" for format in OURS if format in written)
         raise InputError(
-            f"{output}: this result cannot be written as {ending}; end the name in {endings} or .txt"
+            f"this result cannot be written as {ending}; end the name in {endings} or .txt", output
         )
     return asked or (ending if ending in OURS else default)

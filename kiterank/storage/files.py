@@ -1,73 +1,69 @@
-"""Finding and reading files, local or in HDFS."""
+"""Finding and reading files, on whichever file system they are."""
 
 from __future__ import annotations
 
-import glob
 import os
 import re
-import shutil
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO
 
-from kitestream.mapreduce.errors import InputError
+from kiterank.storage.base import File, FileSystem, Output
+from kiterank.storage.local import LocalFileSystem
+from kitestream.mapreduce import InputError
 from kitestream.runtime.splits import CHUNK, damaged_archive, unpacked
 
-
-class File(NamedTuple):
-    path: str
-    size: int
-    modified: str
-    is_folder: bool = False
-
-    @property
-    def name(self) -> str:
-        return self.path.rstrip("/").rpartition("/")[2]
+LOCAL = LocalFileSystem()
 
 
-def is_remote(path: str) -> bool:
+def is_local(path: str) -> bool:
     """A path is Hadoop's when it has a scheme."""
-    return re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", path) is not None
+    return not re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", path)
 
 
-def describe(path: str) -> File:
-    """A local file or folder."""
-    status = os.stat(path)
-    return File(path, status.st_size, str(status.st_mtime_ns), os.path.isdir(path))
+def file_system(path: str) -> FileSystem:
+    if is_local(path):
+        return LOCAL
+    from kiterank.storage.hadoop import HadoopFileSystem  # Slow to import, and most runs need none.
+
+    return HadoopFileSystem()
 
 
-def children(path: str) -> list[File]:
-    """What a folder holds, hidden names too; for a file, the file itself; for nothing, nothing."""
-    if is_remote(path):
-        from kitehdfs import dfs
-
-        return [File(*entry) for entry in dfs.listing(dfs.escape(path))]
-    if os.path.isdir(path):
-        return [describe(os.path.join(path, name)) for name in sorted(os.listdir(path))]
-    return [describe(path)] if os.path.exists(path) else []
+def by_file_system(files: Iterable[File]) -> list[tuple[FileSystem, list[File]]]:
+    groups = [list(some) for _, some in groupby(files, lambda file: is_local(file.path))]
+    return [(file_system(some[0].path), some) for some in groups]
 
 
-def matches(pattern: str) -> list[File]:
-    """The files that a glob matches, and the contents of the folders that it matches."""
-    if is_remote(pattern):
-        from kitehdfs import dfs
+def fetch(files: Iterable[File], scratch: str) -> list[str]:
+    return [path for system, some in by_file_system(files) for path in system.fetch(some, scratch)]
 
-        return [File(*entry) for entry in dfs.listing(pattern)]
-    return [file for path in sorted(glob.glob(pattern)) for file in children(path)]
+
+def open_output(
+    path: str | None, overwrite: bool, stream: IO[bytes] | None = None, token: str = ""
+) -> Output:
+    """`stream` takes the result where no file is named."""
+    if stream and path in (None, "-"):
+        return Output(stream)
+    if not path:
+        raise InputError("--output is empty; name a file, or leave the option out")
+    return file_system(path).output(path, overwrite, token or secrets.token_hex(6))
 
 
 def list_files(path: str) -> list[File]:
     """The files that a file, a job's folder or a glob stands for, in order. A name as typed wins over a glob."""
-    found = children(path) or (matches(path) if re.search(r"[*?\[{]", path) else [])
-    if not found:
-        if os.path.isdir(path):
-            raise InputError(f"{path}: the folder is empty")
-        raise InputError(
-            f"{path}: no such file" + (", or an empty folder" if is_remote(path) else " or folder")
-        )
-    return visible(path, found)
+    system = file_system(path)
+    if found := system.children(path) or (system.matches(path) if re.search(r"[*?\[{]", path) else []):
+        return visible(path, found)
+    absent = "no such file or folder" if system is LOCAL else "no such file, or an empty folder"
+    raise InputError("the folder is empty" if os.path.isdir(path) else absent, path)
+
+
+def parts_in(folder: str) -> list[File]:
+    return file_system(folder).matches("part-*", folder)
 
 
 def visible(path: str, found: list[File]) -> list[File]:
@@ -76,54 +72,34 @@ def visible(path: str, found: list[File]) -> list[File]:
         return found  # One file, asked for by name.
     names = {file.name for file in found}
     if "_temporary" in names and "_SUCCESS" not in names:
-        raise InputError(f"{path}: its job has not finished: it has _temporary and no _SUCCESS")
+        raise InputError("its job has not finished: it has _temporary and no _SUCCESS", path)
     files = [file for file in found if not file.name.startswith(("_", "."))]
     for file in files:
         if file.is_folder:
-            raise InputError(f"{file.path}: a folder inside {path}; name the files with a glob")
+            raise InputError(f"a folder inside {path}; name the files with a glob", file.path)
     if not files:
-        raise InputError(f"{path}: the folder holds no files to read")
+        raise InputError("the folder holds no files to read", path)
     # part-2 comes before part-10, which matters to a matrix's rows.
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path))
 
 
 @contextmanager
-def open_raw(path: str) -> Iterator[BufferedIOBase]:
-    if is_remote(path):
-        from kitehdfs import dfs
-
-        with dfs.reading(path) as stream:
-            yield stream
-    else:
-        with open(path, "rb") as local:
-            yield local
-
-
-@contextmanager
 def open_file(file: File) -> Iterator[BufferedIOBase]:
     """A file's text as bytes, unpacked if its name ends in .gz or .bz2."""
-    with open_raw(file.path) as stream, unpacked(stream, file.path) as text:
+    with file_system(file.path).open(file.path) as stream, unpacked(stream, file.path) as text:
         yield text
 
 
 def check_bz2_end(file: File) -> None:
     """Hadoop and Spark read a truncated .bz2 file as far as it goes, and say nothing."""
-    if is_remote(file.path):
-        from kitehdfs import dfs
-
-        end = dfs.tail(file.path)
-    else:
-        with open(file.path, "rb") as archive:
-            archive.seek(max(file.size - 11, 0))
-            end = archive.read()
     # A whole one ends in this mark, a checksum of 32 bits, and up to 7 bits that fill the last byte.
-    bits = int.from_bytes(end[-11:], "big")
+    bits = int.from_bytes(file_system(file.path).tail(file)[-11:], "big")
     if not any(bits >> (32 + fill) & (1 << 48) - 1 == 0x177245385090 for fill in range(8)):
         raise damaged_archive(file.path, "it has no end mark")
 
 
 def read_raw(path: str) -> Iterator[bytes]:
-    with open_raw(path) as stream:
+    with file_system(path).open(path) as stream:
         while chunk := stream.read(CHUNK):
             yield chunk
 
@@ -133,17 +109,13 @@ def join(folder: str, name: str) -> str:
 
 
 def plain_path(path: str) -> str:
-    """Without scheme and host, for telling whether two spellings mean one place."""
-    if not is_remote(path):
-        return os.path.realpath(path)
-    return os.path.normpath("/" + re.sub(r"^[A-Za-z][\w+.-]+:(//[^/]*)?", "", path).lstrip("/"))
+    return file_system(path).plain(path)
 
 
 def on_this_machine(path: str) -> Path | None:
-    """Hadoop's file:///a is a local file too."""
-    if not is_remote(path):
-        return Path(path).absolute()
-    return Path(plain_path(path)) if path.lower().startswith("file:") else None
+    if path.lower().startswith("file:/"):  # Hadoop's name for a local file.
+        return Path(plain_path(path))
+    return Path(path).absolute() if is_local(path) else None
 
 
 def lies_in(path: str, folder: str) -> bool:
@@ -165,34 +137,3 @@ def route(path: Path) -> Iterator[Path]:
         yield place
         if place.is_symlink() and place.exists():
             yield from route(place.parent / os.readlink(place))
-
-
-def remove(*paths: str) -> None:
-    """Delete files or folders, all local or all in HDFS. Those that are absent are passed over."""
-    if paths and is_remote(paths[0]):
-        from kitehdfs import dfs
-
-        dfs.remove(*paths)
-        return
-    for path in paths:
-        if os.path.isdir(path) and not os.path.islink(path):
-            shutil.rmtree(path)
-        elif os.path.lexists(path):
-            os.unlink(path)
-
-
-def download(remote: str, local: str) -> None:
-    from kitehdfs import dfs
-
-    os.makedirs(os.path.dirname(local), exist_ok=True)
-    with dfs.reading(remote) as stream, open(local, "wb") as copy:
-        shutil.copyfileobj(stream, copy, CHUNK)
-
-
-def download_parts(remote: str, local: str) -> None:
-    """Copy a job's folder out of HDFS, part by part, with _SUCCESS last."""
-    from kitehdfs import dfs
-
-    for part in dfs.listing(dfs.escape(remote) + "/part-*"):
-        download(part.path, join(local, part.path.rpartition("/")[2]))
-    open(join(local, "_SUCCESS"), "wb").close()

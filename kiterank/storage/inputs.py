@@ -5,51 +5,63 @@ from __future__ import annotations
 import codecs
 import io
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import NamedTuple, Union
 
 from kiterank.storage import files
-from kiterank.storage.files import File
+from kiterank.storage.base import File
+from kiterank.storage.local import describe, is_stream
+from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.source import Source, whole_lines
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.splits import CHUNK, LINE_END, compression
 
 # How much larger text usually is than its archive; the reducers correct a plan that this misleads.
 EXPANSION = {"": 1, ".gz": 4, ".bz2": 5}
 # Further into a file than this, counting the lines before a bad one would take too long.
 FARTHEST_COUNT = 4 << 30
-PLACE = re.compile(r"(.+?)(?::(\d+)|@(\d+)\+(\d+))?: ")
 codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
+
+
+class InMemory(NamedTuple):
+    """An input that the library has made of a program's objects, so that nothing about it is guessed."""
+
+    name: str
+    lines: Iterable[bytes]
+    layout: Layout | None = None
+
+
+Given = Union[str, InMemory]
 
 
 class Input:
     """A file, a folder, a glob, or `-` for standard input. Tasks read only UTF-8 files, so the rest is copied."""
 
-    def __init__(self, path: str, encoding: str, scratch: str, whole_rows: bool = False) -> None:
+    def __init__(self, path: Given, encoding: str, scratch: str, whole_rows: bool = False) -> None:
         """`whole_rows` keeps a long line whole in the head, as a matrix needs to count its columns."""
         self.whole_rows = whole_rows
-        self.name = "standard input" if path == "-" else path
         self.scratch = scratch
+        self.name = path.name if isinstance(path, InMemory) else "standard input" if path == "-" else path
+        self.layout = path.layout if isinstance(path, InMemory) else None
         # For each copy, the line at which each of its originals starts, and that one's name.
         self.origins: dict[str, list[tuple[int, str]]] = {}
-        if path == "-" or os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
-            if path == "-" and sys.stdin is None:
-                raise InputError("standard input is closed; name a file")
+        if isinstance(path, InMemory):
+            self.files, encoding = [self.copy("input", [(self.name, path.lines)])], "utf-8"
+        elif path == "-" and sys.stdin is None:
+            raise InputError("standard input is closed; name a file")
+        elif path == "-" or is_stream(path):
             with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
         else:
             self.files = files.list_files(path)
+        packed = [file for file in self.files if compression(file.path) == ".bz2"]
         with ThreadPoolExecutor(4) as pool:
-            list(
-                pool.map(
-                    files.check_bz2_end, [file for file in self.files if compression(file.path) == ".bz2"]
-                )
-            )
+            list(pool.map(files.check_bz2_end, packed))
         if encoding not in ("utf-8", "utf-8-sig", "ascii"):
             self.files = [
                 self.copy(plain_name(file), [(self.origin(file), self.recode(file, encoding))])
@@ -81,11 +93,9 @@ class Input:
     @property
     def size(self) -> int:
         """About how many bytes of text there are."""
-        return (
-            self.head_size
-            if self.whole
-            else sum(file.size * EXPANSION[compression(file.path)] for file in self.files)
-        )
+        if self.whole:
+            return self.head_size
+        return sum(file.size * EXPANSION[compression(file.path)] for file in self.files)
 
     def copy(self, name: str, pieces: Iterable[tuple[str, Iterable[bytes]]]) -> File:
         """Write a file for tasks to read, from the chunks of some named originals."""
@@ -98,7 +108,7 @@ class Input:
                     copy.write(chunk)
                     lines += chunk.count(b"\n")
         self.origins[path] = origins
-        return files.describe(path)
+        return describe(path)
 
     def recode(self, file: File, encoding: str) -> Iterator[bytes]:
         lines = 1
@@ -111,9 +121,7 @@ class Input:
                     lines += chunk.count("\n")
             except UnicodeError as error:
                 lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
-                raise InputError(
-                    f"{self.origin(file)}:{lines}: not {encoding} text; check --encoding"
-                ) from None
+                raise InputError(f"not {encoding} text; check --encoding", self.origin(file), lines) from None
             finally:
                 text.detach()
 
@@ -134,37 +142,23 @@ class Input:
         try:
             yield
         except InputError as error:
-            raise InputError(self.locate(str(error), {})) from None
+            raise self.locate(error, {}) from None
 
-    def locate(self, message: str, copies: Mapping[str, str]) -> str:
-        """A task's message, with the place that it starts with put in the user's terms."""
-        place = PLACE.match(message)
-        if not place:
-            return message
-        seen = next((original for copy, original in copies.items() if place[1].endswith(copy)), place[1])
-        file = next(
-            (file for file in self.files if files.plain_path(file.path) == files.plain_path(seen)), None
-        )
-        if file is None:
-            return message
-        rest = message[place.end() :]
-        line, start = int(place[2] or place[4] or 0), int(place[3] or 0)
+    def locate(self, error: KiterankError, copies: Mapping[str, str]) -> KiterankError:
+        """A task's error, with the user's name for the file, and the line's number in the whole of it."""
+        seen = next((original for copy, original in copies.items() if error.file.endswith(copy)), error.file)
+        found = (file for file in self.files if files.plain_path(file.path) == files.plain_path(seen))
+        if not seen or not (file := next(found, None)):
+            return error
+        kind, cause, line, start = type(error), error.cause, error.line, error.start
         if not line:
-            return f"{self.name if file.path in self.origins else file.path}: {rest}"
+            return kind(cause, self.name if file.path in self.origins else file.path)
         if start > FARTHEST_COUNT:
-            return f"{self.origin(file)}: line {line} after the one that holds byte {start}: {rest}"
+            return kind(f"line {line} after the one that holds byte {start}: {cause}", self.origin(file))
         line += lines_before(file, start)
-        first, name = max(
-            (origin for origin in self.origins.get(file.path, [(0, file.path)]) if origin[0] < line),
-            key=lambda origin: origin[0],
-        )
-        return f"{name}:{line - first}: {rest}"
-
-
-def place_of(message: str) -> tuple[str, int, int]:
-    """A key that puts tasks' messages in the order of the input."""
-    place = PLACE.match(message)
-    return (place[1], int(place[3] or 0), int(place[2] or place[4] or 0)) if place else ("", 0, 0)
+        origins = self.origins.get(file.path, [(0, file.path)])
+        first, name = [origin for origin in origins if origin[0] < line][-1]
+        return kind(cause, name, line - first)
 
 
 def plain_name(file: File) -> str:

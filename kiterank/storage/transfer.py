@@ -1,94 +1,67 @@
-"""The `put`, `get` and `cat` tasks. A REMOTE needs no scheme."""
-
-from __future__ import annotations
+"""The `put` and `get` tasks. A REMOTE needs no scheme."""
 
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
+from typing import IO
 
 from kitehdfs import dfs
 from kiterank import progress
-from kiterank.options import OutputOptions
 from kiterank.runner.signals import uninterrupted
 from kiterank.storage import files
-from kiterank.storage.files import File
-from kiterank.storage.outputs import Output, open_output
-from kitestream.mapreduce.errors import InputError, KiterankError
+from kiterank.storage.job_folder import Staged, listing
+from kiterank.storage.local import describe
+from kitestream.mapreduce import InputError
 from kitestream.runtime.splits import CHUNK
 
 
 def put(local: str, remote: str, overwrite: bool) -> None:
     """Into REMOTE if it ends in a slash, or is a folder while LOCAL is a file; else to that name."""
-    is_folder = files.describe(local).is_folder
-    name = os.path.basename(os.path.abspath(local))
-    target = (
-        remote.rstrip("/") if not remote.endswith((":/", "://", ":///")) and remote != "/" else remote[:-1]
-    )
-    found = dfs.listing(dfs.escape(remote), flags=["-d"])
+    is_folder = describe(local).is_folder
+    target = remote[:-1] if remote.endswith((":/", "://", ":///")) or remote == "/" else remote.rstrip("/")
+    found = listing(dfs.escape(remote), flags=("-d",))
     # A folder put twice replaces itself, where Hadoop would nest it.
     if remote.endswith("/") or found and found[0].is_folder and not is_folder:
-        target = f"{target}/{name}"
-        found = dfs.listing(dfs.escape(target), flags=["-d"])
+        target = f"{target}/{os.path.basename(os.path.abspath(local))}"
+        found = listing(dfs.escape(target), flags=("-d",))
     if found:
         check_replaceable(local, target, found[0].is_folder, overwrite)
-    parent, slash, _ = dfs.creatable(target).rpartition("/")
-    # Beside its place under a name that jobs skip, since Hadoop's own temporary name is not hidden.
-    staging = f"{parent}{slash}_kiterank-{secrets.token_hex(6)}"
-    dfs.make_folders(staging)
-    tidy = True
-    try:
+    with Staged(target, secrets.token_hex(6)) as staged:  # Hadoop's own temporary name is not hidden.
+        staged.await_folder()
         if is_folder:
-            dfs.upload(local, f"{staging}/new")
+            dfs.upload(local, staged.folder)
         else:
-            dfs.write(f"{staging}/new", files.read_raw(os.path.abspath(local)))
-        with uninterrupted():
-            if found:
-                tidy = False
-                dfs.move(target, f"{staging}/old")
-            dfs.move(f"{staging}/new", target)
-            tidy = True
-    finally:
-        if tidy:
-            with uninterrupted(), suppress(KiterankError):
-                dfs.remove(staging)
+            dfs.write(staged.folder, files.read_raw(os.path.abspath(local)))
+        uninterrupted(lambda: staged.replace(bool(found)))
     progress.say(f"put {local} at {target}")
 
 
 def check_replaceable(local: str, target: str, is_folder: bool, overwrite: bool) -> None:
-    held = {File(*entry).name for entry in dfs.listing(dfs.escape(target))} if is_folder else {target}
+    held = {file.name for file in listing(dfs.escape(target))} if is_folder else {target}
     if not held:
         return
     if is_folder != os.path.isdir(local):
-        raise InputError(f"{target}: already exists in HDFS; choose another name")
+        raise InputError("already exists in HDFS; choose another name", target)
     if is_folder and (others := held - set(os.listdir(local))):
         raise InputError(
-            f"{target}: holds {min(others)}, which {local} lacks; to put the folder inside, write {target}/"
+            f"holds {min(others)}, which {local} lacks; to put the folder inside, write {target}/", target
         )
     if not overwrite:
-        raise InputError(f"{target}: already exists in HDFS; give --overwrite to replace it")
+        raise InputError("already exists in HDFS; give --overwrite to replace it", target)
 
 
-def find(remote: str) -> list[File]:
-    found = [File(*entry) for entry in dfs.listing(dfs.escape(remote)) or dfs.listing(remote)]
+def contents(remote: str) -> Iterator[bytes]:
+    found = listing(dfs.escape(remote)) or listing(remote)
     if not found:
-        raise InputError(f"{remote}: no such file in HDFS, or an empty folder")
-    return files.visible(remote, found)
-
-
-def contents(found: list[File]) -> Iterator[bytes]:
-    with dfs.reading(*(file.path for file in found)) as stream:
+        raise InputError("no such file in HDFS, or an empty folder", remote)
+    with dfs.reading(*(file.path for file in files.visible(remote, found))) as stream:
         yield from iter(lambda: stream.read(CHUNK), b"")
 
 
-def get(remote: str, local: str, overwrite: bool) -> None:
+def get(remote: str, local: str, overwrite: bool, stream: IO[bytes]) -> None:
     if os.path.isdir(local) or local.endswith("/"):
         local = os.path.join(local, remote.rstrip("/").rpartition("/")[2])
-    if files.is_remote(local):
-        raise InputError(f"{local}: get writes a local file; the order is get REMOTE LOCAL")
-    with open_output(OutputOptions(local, overwrite)) as output:
-        output.write(contents(find(remote)))
-
-
-def cat(remote: str) -> None:
-    Output().write(contents(find(remote)))
+    if not files.is_local(local):
+        raise InputError("get writes a local file; the order is get REMOTE LOCAL", local)
+    with files.open_output(local, overwrite, stream) as output:
+        output.write(contents(remote))

@@ -35,6 +35,8 @@ def test_installed_beside_another_package_named_hdfs(route, tmp_path):
         "--no-deps",
         source,
         "invoke",
+        "filelock",
+        "psutil",
         "hdfs",
     )
     command = tmp_path / "venv/bin/kiterank"

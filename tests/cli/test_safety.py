@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from oracle import ranked
 from support import COMMAND, ROOT, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
 

@@ -12,7 +12,7 @@ import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, run
 from kiterank import compare as package
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from support import DATA, ROOT, environment, kiterank
 
 REFERENCE = DATA / "imports.ranks"
@@ -71,8 +71,8 @@ def test_exit_statuses(tmp_path):
 def test_a_plain_diff_needs_no_numpy():
     script = (
         "import sys, tasks, kiterank.compare as d;"
-        "d.compare_results('data/rounding.ranks', 'data/imports.ranks', d.Request());"
-        "d.compare_results('data/kite.square.cells', 'data/kite.square', d.Request());"
+        "d.compare_results('data/rounding.ranks', 'data/imports.ranks', tasks.DiffOptions());"
+        "d.compare_results('data/kite.square.cells', 'data/kite.square', tasks.DiffOptions());"
         "assert 'numpy' not in sys.modules"
     )
     subprocess.run(
@@ -115,7 +115,7 @@ def test_a_class_needs_a_folder_and_a_sound_reference(tmp_path, submissions):
 
 
 @pytest.mark.parametrize("seed", range(1, 4))
-def test_the_report_is_the_same_from_disk_as_from_memory(tmp_path, seed):
+def test_the_report_is_the_same_from_disk_as_from_memory(tmp_path, seed, monkeypatch):
     chance = random.Random(seed)
     line = ["p{}_{}\t{}\n", "({},{})\t{}\n"][seed % 2]
     entries = [(row, column, chance.random()) for row in range(1, 40) for column in range(1, 30)]
@@ -124,7 +124,9 @@ def test_the_report_is_the_same_from_disk_as_from_memory(tmp_path, seed):
     wrong += [*chance.sample(wrong, 7), (50, 1, 0.5)]
     actual = [wrong, [(row, column, 2 * value) for row, column, value in entries], entries[::-1]][seed % 3]
     texts = "".join(line.format(*entry) for entry in actual), reference
-    assert diff_texts(tmp_path, *texts, memory=package.BASE_MEGABYTES) == diff_texts(tmp_path, *texts)
+    from_memory = diff_texts(tmp_path, *texts)
+    monkeypatch.setattr(package, "BASE_MEGABYTES", 128)
+    assert diff_texts(tmp_path, *texts, memory=128) == from_memory
 
 
 @pytest.mark.slow

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links, run
-from kiterank.options import GraphOptions
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from support import DATA, kiterank, shared
 
 LINKS = random_links(3)
@@ -125,7 +124,7 @@ def test_indices_from_zero_and_ignored_weights(tmp_path):
         for at, (source, target) in enumerate(LINKS)
     ]
     ranks = power_iteration([(source - 1, target - 1) for source, target, _ in links], 7)
-    options = {"reading": GraphOptions(format="edges", weight="3")}
+    options = {"format": "edges", "weight": 3}
     finding = explain(tmp_path, printed(ranks), printed(power_iteration(links)), links, **options)
     assert finding["actual_computed"] == "7 iterations, damping 0.85, weights ignored, indices from 0"
     assert finding["reference_computed"] == USUAL
@@ -215,8 +214,8 @@ def test_the_java_references():
 )
 def test_published_results(ranks, graph, words):
     ranks, graph = shared(f"datasets/{ranks}"), shared(f"datasets/{graph}")
-    reading = GraphOptions(weight="3") if "neo4j" in words else GraphOptions()
-    assert diff(ranks, ranks, graph=str(graph), reading=reading)["reference_computed"].endswith(words)
+    weight = 3 if "neo4j" in words else None
+    assert diff(ranks, ranks, graph=str(graph), weight=weight)["reference_computed"].endswith(words)
 
 
 def test_a_graph_explains_no_matrix():

@@ -11,7 +11,7 @@ import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links, run
 from kiterank.sniff.ranking import read_ranks
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from support import DATA, shared
 
 RANKS = {

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from oracle import ranked
 
 

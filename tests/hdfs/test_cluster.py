@@ -307,7 +307,7 @@ def test_open_yarn_runs_yarn_without_a_namespace_of_its_own(tmp_path):
     """All inside an outer namespace, so that what it opens is still closed to the network."""
     need(shutil.which("unshare") and shutil.which("ip"), "unshare and ip")
     need_java()
-    release("3.4.2").fetch()  # Maven reaches nothing from in there.
+    release("3.4.2").fetch(print)  # Maven reaches nothing from in there.
     cluster = Cluster(tmp_path)
     outer = ["unshare", "-Urnu", "sh", "-c", "ip link set lo up && hostname localhost && echo && exec cat"]
     with subprocess.Popen(outer, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:

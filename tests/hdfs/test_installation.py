@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from kitehdfs.daemon import start_time, start_time_by_ps
+from kitehdfs.daemon import Daemon, stop_all
 from kitehdfs.installation import find
-from kitestream.mapreduce.errors import EngineError, InputError
+from kitestream.mapreduce import EngineError, InputError
 
 
 @pytest.fixture
@@ -76,8 +76,12 @@ def test_the_one_machine_cluster_is_the_same_however_it_is_found(hadoop, root, m
     assert find() == running
 
 
-@pytest.mark.parametrize("read", [start_time, start_time_by_ps])
-def test_a_process_has_one_start_time_until_it_ends(read):
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
-        assert read(process.pid) == read(process.pid) is not None
-    assert read(process.pid) is None
+def test_a_daemon_is_told_from_a_stranger_that_has_its_id(tmp_path):
+    daemon = Daemon(tmp_path / "pid", tmp_path / "log")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
+        daemon.record.write_text(f"{stranger.pid}\n")
+        assert not stop_all([daemon]) and stranger.poll() is None
+    daemon.start(["sleep", "60"])
+    # Release 0.1.0 wrote the start time after the id, and its daemons may still run.
+    daemon.record.write_text(f"{daemon.process().pid} 0b5e 1234\n")
+    assert stop_all([daemon]) and not daemon.process() and not daemon.record.exists()

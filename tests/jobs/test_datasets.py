@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from oracle import as_dict, ranked
 from support import kiterank, shared
 

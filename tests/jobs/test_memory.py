@@ -14,7 +14,7 @@ from kitestream.formats import source as source_module
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from oracle import ranked
 from support import COMMAND, environment, kiterank
 

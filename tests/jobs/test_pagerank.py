@@ -7,7 +7,7 @@ import random
 import igraph
 import pytest
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from oracle import as_dict, assert_kite, assert_same_lines, exact_ranks, random_graph, ranked, write_edges
 from support import DATA, kiterank, shared
 

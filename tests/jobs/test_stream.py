@@ -9,7 +9,7 @@ from kiterank.engines.local import VALUE_ORDERS, LocalEngine, Variation
 from kiterank.jobs.stream import Commands
 from kiterank.options import RunOptions
 from kiterank.runner.steps import Step
-from kiterank.storage import files
+from kiterank.storage.local import describe
 from kitestream.mapreduce.partitioner import keys_for, partition
 from kitestream.runtime.splits import cut
 from support import ADD, TEXT, WORDS, kiterank
@@ -31,11 +31,13 @@ def run_step(folder, variation, mappers, reducers, **roles):
         "Step",
         **scripts,
         reducers=reducers,
-        files=(files.describe(str(folder / "in.txt")),),
+        files=(describe(str(folder / "in.txt")),),
         ship=commands.shipped,
         foreign=True,
     )
-    counters = LocalEngine(options, str(folder), "test", variation).run(step, None, lambda _: None)
+    engine = LocalEngine(options, str(folder), "test", False)
+    engine.variation = variation
+    counters = engine.run(step, None, lambda *_: None)
     assert (folder / "Step/_SUCCESS").exists()
     return [part.read_bytes() for part in sorted(folder.glob("Step/part-*"))], counters
 

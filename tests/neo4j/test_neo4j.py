@@ -15,11 +15,11 @@ import pytest
 from neo4j import GraphDatabase
 from neo4j.exceptions import AuthError
 
-from kitehdfs.daemon import Daemon
 from kiterank.extras import require
 from kiterank.neo4j import server as launcher
 from kiterank.neo4j.connection import find_login
-from kitestream.mapreduce.errors import InputError
+from kiterank.neo4j.local import LocalServer
+from kitestream.mapreduce import InputError
 from support import COMMAND, DATA, ROOT, environment, kiterank, need_java, shared
 
 slow = pytest.mark.slow
@@ -44,7 +44,8 @@ class Server:
 
     @property
     def pid(self):
-        return Daemon(self.home / "server.pid").pid()
+        process = LocalServer(self.home).daemon.process()
+        return process and process.pid
 
     def run(self, *words, env=None, **more):
         done = kiterank(*words, env={**self.env, **(env or {})}, **more)

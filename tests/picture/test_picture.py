@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from kiterank.options import GraphOptions
 from kiterank.picture import draw_graph
 from kiterank.picture.layout import arrange
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from support import DATA, kiterank, need
 
 AWKWARD = ["$x^$", "</svg><script>window.ran=1</script>", "a&amp;b", 'O\'Neil "x"', "${title}", "北京"]

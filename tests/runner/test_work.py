@@ -101,7 +101,11 @@ def test_steps_that_other_scripts_made_are_made_again(format, checkout, tmp_path
     if format == 1:
         shutil.copytree(ROOT / "tests/stored/work-1", tmp_path / "W")
     assert checkout("--iterations", "1").stdout == "(z,1.8500000000)\n"
-    edit(tmp_path / "streaming/pagerank_iterate_reducer.py", "page.rank = rank ", "page.rank = 2 * rank ")
+    edit(
+        tmp_path / "streaming/pagerank_iterate_reducer.py",
+        "rank = damping * incoming + (1 - damping) * jump",
+        "rank = 2 * (damping * incoming + (1 - damping) * jump)",
+    )
     done = checkout("--iterations", "1")
     assert done.stdout == "(z,3.7000000000)\n"
     assert "Data0: kept" in done.stderr and "Data1: other scripts made it" in done.stderr

@@ -17,7 +17,7 @@ from kiterank.storage.inputs import Input
 from kitestream.arrays.bulk import BulkReader
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from kitestream.matmul.product import FactorReader
 from kitestream.matmul.reading import read_pieces
 

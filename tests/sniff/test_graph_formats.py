@@ -7,7 +7,7 @@ import pytest
 
 from kiterank.options import GraphOptions
 from kiterank.sniff.graph import open_graph
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from oracle import ranked
 
 TRIANGLE = "a>b a>c b>c c>a"

@@ -5,7 +5,7 @@ import io
 import pytest
 
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from kitestream.matmul.product import FactorReader
 
 

@@ -18,7 +18,7 @@ from kitestream.arrays.names import NameList, Names
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from kitestream.pagerank.printing import Ranked
 from support import ROOT, kiterank
 
@@ -122,7 +122,14 @@ def outcome(text, layout, in_bulk):
     seen = {key: value if key == "matrix_lines" else bool(value) for key, value in reader.seen.items()}
     if layout.format == "mtx":  # The first split makes every index a page, and has rows for that.
         pages, seen["rows"] = [], True
-    return sorted(pages), Counter(links), Counter(listed), seen, reader.source.skipped, reader.source.line
+    return (
+        sorted(pages),
+        Counter(links),
+        Counter(listed),
+        seen,
+        repr(reader.source.skipped),
+        reader.source.line,
+    )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)

@@ -7,7 +7,7 @@ import resource
 
 import pytest
 
-from kitestream.mapreduce.partitioner import key_to, keys_for
+from kitestream.mapreduce import key_to, keys_for
 from oracle import ranked
 from support import DATA, ROUNDING, kiterank
 

@@ -11,7 +11,7 @@ import pytest
 
 from kiterank.jobs.matmul.tiling import Extent, cut_product
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 from kitestream.matmul import kernels
 from kitestream.matmul.digits import print_numbers, word
 from kitestream.matmul.product import FactorReader
@@ -131,7 +131,7 @@ def outcome(text, read):
     lines = b"".join(source.read_chunks()).splitlines(keepends=True)
     source.unread = [b"".join(lines[at : at + 2]) for at in range(0, len(lines), 2)][::-1]
     entries = sorted((row, column, float(value)) for row, column, value in read(factor))
-    return entries, factor.lines, factor.has_reals, source.line, source.bad_lines, source.skipped
+    return entries, factor.lines, factor.has_reals, source.line, source.bad_lines, repr(source.skipped)
 
 
 def test_bulk_reading_equals_the_standard_reader():

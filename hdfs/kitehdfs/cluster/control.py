@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from pathlib import Path
 
+from filelock import FileLock
+
+from kitehdfs import Say
 from kitehdfs.cluster import network, settings, storage
 from kitehdfs.cluster.home import write_home
 from kitehdfs.cluster.plan import FOLDER, ClusterFolder, ClusterPlan
@@ -13,22 +15,22 @@ from kitehdfs.cluster.releases import DEFAULT_VERSION, release
 from kitehdfs.cluster.servers import Servers, kill_containers, stop_daemons
 from kitehdfs.cluster.warm_up import warm_up
 from kitehdfs.daemon import stop_all
-from kitehdfs.folders import cache_folder, locked, private_folder
+from kitehdfs.folders import cache_folder, private_folder
 from kitehdfs.java import find_java
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 
-def start(workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool) -> None:
-    """Start the cluster, or those daemons of a running one that have died."""
+def start(workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool, say: Say) -> str:
+    """Start the cluster, or those daemons of a running one that have died, and describe it."""
     cluster = ClusterFolder()
     if version:
         release(version)
     storage.refuse_unusable(cluster.root, "KITERANK_HOME")
     storage.refuse_unusable(cache_folder(), "XDG_CACHE_HOME")
-    with locked(private_folder(FOLDER) / "lock"):
+    with FileLock(private_folder(FOLDER) / "lock"):
         plan = cluster.running_plan()
         if plan is None:
-            plan = _start_afresh(cluster, workers, version, no_namespace, open_yarn)
+            plan = _start_afresh(cluster, workers, version, no_namespace, open_yarn, say)
         elif (
             workers not in (None, plan.workers)
             or version not in (None, plan.version)
@@ -37,45 +39,51 @@ def start(workers: int | None, version: str | None, no_namespace: bool, open_yar
         ):
             raise InputError("the cluster is running with other options; run cluster.stop first")
         else:
-            _revive(cluster, plan)
-    print(_summary(plan), _path_line(cluster), sep="\n")
+            _revive(cluster, plan, say)
+    return f"{_summary(plan)}\n{_path_line(cluster)}"
 
 
-def status() -> int:
-    """0 if every daemon runs, and 3 if not."""
+def status() -> tuple[str, bool]:
+    """What is running, and whether every daemon is."""
     cluster = ClusterFolder()
     plan = cluster.running_plan()
     if plan is None:
-        print("The one-machine cluster is stopped; cluster.start starts it.")
-        return 3
-    pids = {name: cluster.daemon(name).pid() for name in plan.daemons}
-    print(_summary(plan))
-    for name, pid in pids.items():
-        print(f"  {name:<16} {f'pid {pid}' if pid else 'stopped; cluster.start starts it again'}")
-    print(f"Logs: {cluster.logs}", _path_line(cluster), sep="\n")
-    return 0 if all(pids.values()) else 3
+        return "The one-machine cluster is stopped; cluster.start starts it.", False
+    processes = {name: cluster.daemon(name).process() for name in plan.daemons}
+    rows = [
+        f"  {name:<16} {f'pid {process.pid}' if process else 'stopped; cluster.start starts it again'}"
+        for name, process in processes.items()
+    ]
+    return "\n".join([_summary(plan), *rows, f"Logs: {cluster.logs}", _path_line(cluster)]), all(
+        processes.values()
+    )
 
 
-def stop() -> None:
+def stop() -> str:
     cluster = ClusterFolder()
-    was_running = False
     if cluster.root.is_dir():
-        with locked(cluster.root / "lock"):
-            was_running = _clear_away(cluster)
-    print("Stopped the cluster. HDFS keeps its files." if was_running else "The cluster was not running.")
+        with FileLock(cluster.root / "lock"):
+            if _clear_away(cluster):
+                return "Stopped the cluster. HDFS keeps its files."
+    return "The cluster was not running."
 
 
 def _start_afresh(
-    cluster: ClusterFolder, workers: int | None, version: str | None, no_namespace: bool, open_yarn: bool
+    cluster: ClusterFolder,
+    workers: int | None,
+    version: str | None,
+    no_namespace: bool,
+    open_yarn: bool,
+    say: Say,
 ) -> ClusterPlan:
     last = cluster.last_plan()
     hadoop = release(version or (last.version if last else DEFAULT_VERSION))
     java = find_java(hadoop.javas, f"Hadoop {hadoop.version}", [last.java.home] if last else [])
-    jars = hadoop.fetch()
+    jars = hadoop.fetch(say)
     _clear_away(cluster)
     for folder in (cluster.logs, cluster.records, cluster.data(hadoop.version)):
         folder.mkdir(parents=True, exist_ok=True)
-    print(f"Starting Hadoop {hadoop.version} on Java {java.major}.", file=sys.stderr)
+    say(f"Starting Hadoop {hadoop.version} on Java {java.major}.")
     try:
         namespace = not no_namespace and network.make_namespace(cluster)
         ports = last.loopback_ports if last else {}
@@ -93,22 +101,20 @@ def _start_afresh(
         cluster.save(plan)
         write_home(cluster, plan)
         storage.retire_workers(cluster.data(plan.version), plan.workers)
-        Servers(cluster, plan).start(plan.daemons)
-        warm_up(cluster, plan)
+        Servers(cluster, plan, say).start(plan.daemons)
+        warm_up(cluster, plan, say)
     except BaseException:
         _clear_away(cluster)
         raise
     return plan
 
 
-def _revive(cluster: ClusterFolder, plan: ClusterPlan) -> None:
-    dead = [name for name in plan.daemons if not cluster.daemon(name).pid()]
-    print(
-        f"Starting {', '.join(dead)} again." if dead else "The cluster is already running.", file=sys.stderr
-    )
+def _revive(cluster: ClusterFolder, plan: ClusterPlan, say: Say) -> None:
+    dead = [name for name in plan.daemons if not cluster.daemon(name).process()]
+    say(f"Starting {', '.join(dead)} again." if dead else "The cluster is already running.")
     try:
         if dead:
-            Servers(cluster, plan).start(dead)
+            Servers(cluster, plan, say).start(dead)
     except BaseException:
         stop_all([cluster.daemon(name) for name in dead])
         raise

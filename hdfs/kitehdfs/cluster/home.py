@@ -8,9 +8,10 @@ import zipfile
 from html import escape
 from pathlib import Path
 
+from filelock import FileLock
+
 from kitehdfs.cluster import jvm, settings
 from kitehdfs.cluster.plan import ENTER, ClusterFolder, ClusterPlan
-from kitehdfs.folders import locked
 
 SCRIPTS = Path(__file__).parent / "scripts"
 COMMANDS = ("hadoop", "hdfs", "yarn", "mapred")
@@ -41,7 +42,7 @@ def _link_jars(cluster: ClusterFolder, plan: ClusterPlan) -> None:
 def _folder_without(jars: Path, names: set[str]) -> Path:
     """Made once for all clusters, since an archive of classes depends on the order of the folder's files."""
     folder = jars.with_name(f"{jars.name}-common")
-    with locked(jars.with_name("lock")):
+    with FileLock(jars.with_name("lock")):
         if not folder.is_dir():
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
@@ -72,6 +73,7 @@ def _write_commands(cluster: ClusterFolder, plan: ClusterPlan) -> None:
         "jars": jars,
         "streaming_jar": str(cluster.streaming_jar(plan.version)),
         "record": str(cluster.daemon(plan.anchor).record),
+        "logs": str(cluster.logs.resolve()),
         "nsenter": (shutil.which("nsenter") or "") if plan.namespace else "",
         "java_home": plan.java_home,
         "java_options": shlex.join(jvm.options(plan)),

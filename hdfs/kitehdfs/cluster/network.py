@@ -19,8 +19,8 @@ def make_namespace(cluster: ClusterFolder) -> bool:
         return False
     daemon, log = cluster.daemon("namespace"), cluster.log("namespace")
     log.unlink(missing_ok=True)
-    daemon.start([sys.executable, "-I", holder.__file__], log)
-    while daemon.pid():
+    daemon.start([sys.executable, "-I", holder.__file__])
+    while daemon.process():
         if holder.READY in log.read_text(errors="replace"):
             return True
         time.sleep(0.02)

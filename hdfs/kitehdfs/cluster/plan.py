@@ -9,7 +9,7 @@ from pathlib import Path
 from kitehdfs.daemon import Daemon
 from kitehdfs.folders import state_folder
 from kitehdfs.java import Java
-from kitestream.mapreduce.errors import EngineError
+from kitestream.mapreduce import EngineError
 
 FOLDER = "cluster"
 ENTER = Path("libexec", "enter-namespace")
@@ -81,7 +81,7 @@ class ClusterFolder:
         return self.home / "share" / "hadoop" / "tools" / "lib" / f"hadoop-streaming-{version}.jar"
 
     def daemon(self, name: str) -> Daemon:
-        return Daemon(self.records / f"{name}.pid")
+        return Daemon(self.records / f"{name}.pid", self.log(name))
 
     def log(self, name: str) -> Path:
         return self.logs / f"{name}.log"
@@ -95,11 +95,11 @@ class ClusterFolder:
         except FileNotFoundError:
             return None
         except (ValueError, TypeError):
-            raise EngineError(f"{self.plan_file}: damaged; delete it, which loses nothing in HDFS") from None
+            raise EngineError("damaged; delete it, which loses nothing in HDFS", self.plan_file) from None
 
     def running_plan(self) -> ClusterPlan | None:
         plan = self.last_plan()
-        return plan if plan and self.daemon(plan.anchor).pid() else None
+        return plan if plan and self.daemon(plan.anchor).process() else None
 
     def save(self, plan: ClusterPlan) -> None:
         partial = self.plan_file.with_suffix(".partial")

@@ -5,25 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from kitehdfs import maven
-from kitestream.mapreduce.errors import InputError
+from kitehdfs import Say, maven
+from kitestream.mapreduce import InputError
 
 DEFAULT_VERSION = "3.4.2"
 
 # Hadoop's modules declare most of their links to each other as `provided`, so each has to be named.
-MODULES = (
-    "common",
-    "hdfs",
-    "yarn-server-resourcemanager",
-    "yarn-server-nodemanager",
-    "yarn-client",
-    "mapreduce-client-core",
-    "mapreduce-client-jobclient",
-    "mapreduce-client-app",
-    "mapreduce-client-shuffle",
-    "mapreduce-client-hs",
-    "streaming",
-)
+YARN = ("yarn-server-resourcemanager", "yarn-server-nodemanager", "yarn-client")
+MAPREDUCE = [f"mapreduce-client-{part}" for part in ("core", "jobclient", "app", "shuffle", "hs")]
+MODULES = ("common", "hdfs", *YARN, *MAPREDUCE, "streaming")
 LATER_MODULES = ("hdfs-client", "yarn-server-timelineservice")
 
 
@@ -34,21 +24,17 @@ class Release:
     modules: tuple[str, ...]
     pins: tuple[str, ...] = ()
 
-    def fetch(self) -> Path:
+    def fetch(self, say: Say) -> Path:
         artifacts = [f"org.apache.hadoop:hadoop-{module}:{self.version}" for module in self.modules]
         # Only this jar has the web pages, without which HDFS's daemons refuse to start.
         artifacts.append(f"org.apache.hadoop:hadoop-hdfs:{self.version}:tests")
-        return maven.fetch(f"hadoop-{self.version}", artifacts, self.pins)
+        return maven.fetch(f"hadoop-{self.version}", artifacts, say, self.pins)
 
 
+# Unpinned, Maven picks an HTTP client too old for the ResourceManager's web server.
+HTTP_CLIENT = tuple(f"org.apache.httpcomponents:http{part}:4.2.5" for part in ("client", "core"))
 RELEASES = (
-    # Unpinned, Maven picks an HTTP client too old for the ResourceManager's web server.
-    Release(
-        "2.7.7",
-        (8,),
-        MODULES,
-        tuple(f"org.apache.httpcomponents:http{part}:4.2.5" for part in ("client", "core")),
-    ),
+    Release("2.7.7", (8,), MODULES, HTTP_CLIENT),
     # Unpinned, json-smart's range of versions sends Maven to repositories that are gone.
     Release("2.10.1", (8,), MODULES + LATER_MODULES, ("net.minidev:json-smart:2.3",)),
     Release("3.4.2", (17, 21, 11, 8), MODULES + LATER_MODULES),

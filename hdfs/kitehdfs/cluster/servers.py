@@ -7,19 +7,20 @@ import os
 import pwd
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
+import psutil
+
+from kitehdfs import Say
 from kitehdfs.cluster import jvm, settings, storage
 from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
-from kitehdfs.daemon import Daemon, stop_all
-from kitestream.mapreduce.errors import EngineError
+from kitehdfs.daemon import stop_all
+from kitestream.mapreduce import EngineError
 
 CLASSES = {
     "namenode": "org.apache.hadoop.hdfs.server.namenode.NameNode",
@@ -29,7 +30,9 @@ CLASSES = {
     "historyserver": "org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer",
 }
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ")
-PROBE = Path(__file__).with_name("probe.py")
+# A program, because only a process inside the cluster's namespace can reach the daemons.
+PROBE = """import sys, urllib.request as web
+print(web.urlopen(web.Request(sys.argv[1], headers={"Accept": "application/json"}), timeout=10).read().decode())"""
 START_SECONDS = 240
 SAFE_MODE_SECONDS = 30
 
@@ -40,8 +43,8 @@ def clean_environment() -> dict[str, str]:
 
 
 class Servers:
-    def __init__(self, cluster: ClusterFolder, plan: ClusterPlan) -> None:
-        self.cluster, self.plan = cluster, plan
+    def __init__(self, cluster: ClusterFolder, plan: ClusterPlan, say: Say) -> None:
+        self.cluster, self.plan, self.say = cluster, plan, say
         self.started: list[str] = []
 
     def start(self, names: Sequence[str]) -> None:
@@ -76,17 +79,13 @@ class Servers:
     def _launch(self, name: str) -> None:
         role, _, number = name.partition("-")
         values = settings.worker_settings(self.plan, number) if number else {}
-        environment = {
-            **clean_environment(),
-            "JAVA_HOME": os.path.join(self.plan.scratch, "java"),
-            "HADOOP_CONF_DIR": str(self.cluster.conf),
-        }
+        ours = {"JAVA_HOME": f"{self.plan.scratch}/java", "HADOOP_CONF_DIR": str(self.cluster.conf)}
         command = [*self.cluster.enter(self.plan), *self._java(role, values)]
         log = self.cluster.log(name)
         if log.exists():
             log.replace(log.with_suffix(".previous.log"))
         self.started.append(name)
-        self.cluster.daemon(name).start(command, log, environment)
+        self.cluster.daemon(name).start(command, clean_environment() | ours)
 
     def _format_if_new(self) -> None:
         folder = self.cluster.data(self.plan.version) / "namenode"
@@ -110,9 +109,7 @@ class Servers:
         if time.monotonic() > patience:
             # Failing here would leave the user no running HDFS to mend.
             self._hdfs("dfsadmin", "-safemode", "leave")
-            print(
-                "HDFS stayed in safe mode; `hdfs fsck /` lists any files that lost blocks.", file=sys.stderr
-            )
+            self.say("HDFS stayed in safe mode; `hdfs fsck /` lists any files that lost blocks.")
 
     def _prepare_hdfs(self) -> None:
         """Make the user's home and /tmp, and give stored files the copies that the workers now allow."""
@@ -133,10 +130,11 @@ class Servers:
 
     def _ask(self, server: str, path: str) -> dict[str, Any]:
         """A daemon's answer in JSON; empty while it is not ready to give one."""
-        probe = [sys.executable, "-I", "-S", str(PROBE), str(self.plan.ports[f"{server}-web"]), path]
-        asked = subprocess.run([*self.cluster.enter(self.plan), *probe], capture_output=True)
+        url = f"http://127.0.0.1:{self.plan.ports[f'{server}-web']}{path}"
+        probe = [*self.cluster.enter(self.plan), sys.executable, "-I", "-S", "-c", PROBE, url]
+        asked = subprocess.run(probe, capture_output=True, env=clean_environment())
         try:
-            return {} if asked.returncode else dict(json.loads(asked.stdout))
+            return dict(json.loads(asked.stdout))
         except ValueError:
             return {}
 
@@ -144,7 +142,7 @@ class Servers:
         deadline = time.monotonic() + START_SECONDS
         while True:
             for name in self.started:
-                if not self.cluster.daemon(name).pid():
+                if not self.cluster.daemon(name).process():
                     raise self._failure(f"{name} stopped while starting", name)
             if ready():
                 return
@@ -176,14 +174,13 @@ def stop_daemons(cluster: ClusterFolder) -> bool:
     was_running = False
     # NodeManagers first: they end their containers, and need HDFS for the containers' logs.
     for pattern in ("nodemanager-*.pid", "*.pid"):
-        was_running |= stop_all([Daemon(record) for record in cluster.records.glob(pattern)])
+        was_running |= stop_all([cluster.daemon(record.stem) for record in cluster.records.glob(pattern)])
     return was_running
 
 
 def kill_containers(scratch: str) -> None:
     """Kill the containers that a killed NodeManager left, known by the folders that it gave them."""
-    mark = os.fsencode(f"\0LOCAL_DIRS={scratch}/worker-")
-    for environment in Path("/proc").glob("[0-9]*/environ"):
-        with suppress(OSError):
-            if mark in b"\0" + environment.read_bytes():
-                os.kill(int(environment.parent.name), signal.SIGKILL)
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.environ().get("LOCAL_DIRS", "").startswith(f"{scratch}/worker-"):
+                process.kill()

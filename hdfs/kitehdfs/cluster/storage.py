@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 SCRATCH_PREFIX = "kiterank-cluster-"
 
@@ -19,7 +19,7 @@ def refuse_unusable(folder: Path, variable: str) -> None:
     found = re.search(r"""[,:;$`"'\\*?%#\n]""", str(folder))
     if found:
         raise InputError(
-            f"{folder}: Hadoop cannot run from a path with {found[0]!r}; set {variable} to another"
+            f"Hadoop cannot run from a path with {found[0]!r}; set {variable} to another", folder
         )
 
 

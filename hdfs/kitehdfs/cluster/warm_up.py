@@ -6,46 +6,42 @@ same classes again.
 
 from __future__ import annotations
 
+import functools
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from filelock import FileLock
+
+from kitehdfs import Say
 from kitehdfs.cluster import jvm
 from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
 from kitehdfs.cluster.servers import clean_environment
-from kitehdfs.folders import locked
 
 STEP_SECONDS = 300
 
 
-def warm_up(cluster: ClusterFolder, plan: ClusterPlan) -> None:
+def warm_up(cluster: ClusterFolder, plan: ClusterPlan, say: Say) -> None:
     """Make the archive unless there is one that this Java accepts. The cluster also works without."""
     archive = jvm.archive(plan)
     if archive is None:
         return
     java = [plan.java.program, "-cp", str(cluster.common_jars.resolve() / "*")]
-    with locked(archive.with_suffix(".lock")):
+    with FileLock(archive.with_suffix(".lock")):
         check = [*java, "-Xshare:on", f"-XX:SharedArchiveFile={archive}", "-version"]
         if subprocess.run(check, capture_output=True).returncode == 0:
             return
-        print(
-            "Running a small job, to make Hadoop's commands start faster; this happens once.", file=sys.stderr
-        )
+        say("Running a small job, to make Hadoop's commands start faster; this happens once.")
         partial, log = archive.with_suffix(".partial"), cluster.log("warm-up")
         log.unlink(missing_ok=True)
         with tempfile.TemporaryDirectory(prefix="warm-up-", dir=plan.scratch) as folder:
             try:
                 classes = _record_classes(cluster, plan, Path(folder), log)
-                dump = [
-                    "-Xshare:dump",
-                    f"-XX:SharedClassListFile={classes}",
-                    f"-XX:SharedArchiveFile={partial}",
-                ]
-                _run([*java, *dump], log)
+                dump = [f"-XX:SharedClassListFile={classes}", f"-XX:SharedArchiveFile={partial}"]
+                _run([*java, "-Xshare:dump", *dump], log)
                 partial.replace(archive)
             except subprocess.SubprocessError:
-                print(f"That failed, so commands will start more slowly; see {log}", file=sys.stderr)
+                say(f"That failed, so commands will start more slowly; see {log}")
 
 
 def _record_classes(cluster: ClusterFolder, plan: ClusterPlan, folder: Path, log: Path) -> Path:
@@ -78,14 +74,7 @@ def _listing(stem: Path) -> str:
 
 
 def _run(command: list[str], log: Path, **variables: str) -> None:
-    with open(log, "ab") as output:
-        subprocess.run(
-            command,
-            input=b"key\tvalue\n",
-            stdout=output,
-            stderr=output,
-            env={**clean_environment(), **variables},
-            cwd=log.parent,
-            timeout=STEP_SECONDS,
-            check=True,
-        )
+    env = {**clean_environment(), **variables}
+    with open(log, "ab") as out:
+        run = functools.partial(subprocess.run, stdout=out, stderr=out, env=env, cwd=log.parent, check=True)
+        run(command, input=b"key\tvalue\n", timeout=STEP_SECONDS)

@@ -8,23 +8,22 @@ from kiterank.compare.graph.observed import observe
 from kiterank.compare.graph.recipe import Method, Recipe
 from kiterank.compare.graph.runs import Runs
 from kiterank.compare.graph.search import find_recipe
-from kiterank.compare.request import Request
 from kiterank.compare.result import Result
-from kiterank.options import RankOptions
-from kitestream.mapreduce.errors import InputError
+from kiterank.options import DiffOptions, PageRankOptions
+from kitestream.mapreduce import InputError
 
 
 class Explainer:
-    def __init__(self, graph: str, reference: Result, request: Request) -> None:
+    def __init__(self, graph: str, reference: Result, options: DiffOptions) -> None:
         if reference.is_matrix:
             raise InputError(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
-        self.runs = Runs(Network(graph, request.reading, request.memory << 20))
-        self.tolerance = request.tolerance
+        self.runs = Runs(Network(graph, options, options.memory << 20))
+        self.tolerance = options.tolerance
         method = Method(self.runs.network.given)
         updates = method.usual_updates
-        self.likely = Recipe(method, RankOptions().damping, updates, updates, updates)
+        self.likely = Recipe(method, PageRankOptions.damping, updates, updates, updates)
         self.reference = self.recipe(reference)
-        self.command = self.reference and self.reference.command(graph, request.reading, reference.format)
+        self.command = self.reference and self.reference.command(graph, options, reference.format)
         # A submission is likeliest to have done as the reference did.
         self.likely = self.reference or self.likely
 

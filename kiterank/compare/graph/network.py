@@ -15,8 +15,8 @@ from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Links
 from kiterank.options import GraphOptions
 from kiterank.sniff.graph import open_graph
-from kitestream.mapreduce.errors import InputError
-from kitestream.pagerank.kernel import SparseRows
+from kitestream.arrays.csr import SparseRows
+from kitestream.mapreduce import InputError
 
 # At the peak, which is a run on the links doubled; the rest is NumPy, SciPy and Python themselves.
 LINK_BYTES, PAGE_BYTES, BASE_BYTES = 200, 300, 70 << 20
@@ -53,8 +53,9 @@ class Network:
                     and BASE_BYTES + LINK_BYTES * count + PAGE_BYTES * len(numbers) > self.memory
                 ):
                     raise InputError(
-                        f"{self.path}: the graph needs more than --memory {self.memory >> 20} to find causes; "
-                        "allow more, or leave out --graph"
+                        f"the graph needs more than --memory {self.memory >> 20} to find causes; "
+                        "allow more, or leave out --graph",
+                        self.path,
                     )
             return Arrays(np.array(sources), np.array(targets), np.array(weights) if graph.weighted else None)
 

@@ -39,7 +39,7 @@ class Observed:
         found = [] if precision.places else [Allowance()]
         for rounding in precision.roundings():
             coarse = not rounding.absolute or precision.most_places < 10
-            found.append(rounding._replace(why=f"rounded to {rounding.why}" * coarse))
+            found.append(rounding._replace(why=f"rounded to {rounding.why}" if coarse else ""))
         found += filter(None, [precision.single])
         if tolerance:
             found.append(Allowance(precision.unit, max(tolerance, FULL), "within the tolerance"))

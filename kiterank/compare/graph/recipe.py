@@ -9,7 +9,8 @@ from operator import ne
 from pathlib import Path
 from typing import NamedTuple
 
-from kiterank.options import GraphOptions
+from kiterank.flags import dashed
+from kiterank.options import GraphOptions, PageRankOptions
 from kiterank.progress import counted
 from kitestream.formats.ranks import default_format
 
@@ -73,40 +74,34 @@ class Recipe(NamedTuple):
             count = f"{fewest} to {self.iterations(self.most)} iterations"
         else:
             count = counted(fewest, "iteration")
-        traits = [
-            count,
-            f"damping {self.damping:.12g}",
-            CONVENTIONS[self.method.convention],
-            links.direction and f"links {links.direction}",
-            "duplicates merged" * links.merged,
-            "weights ignored" * links.unweighted,
-            f"only the top {self.top}" * bool(self.top),
-            *self.oddities,
-            self.precision,
+        traits = [count, f"damping {self.damping:.12g}", CONVENTIONS[self.method.convention]]
+        traits += [
+            f"links {links.direction}" if links.direction else "",
+            "duplicates merged" if links.merged else "",
         ]
-        return ", ".join(filter(None, traits))
+        traits += [
+            "weights ignored" if links.unweighted else "",
+            f"only the top {self.top}" if self.top else "",
+        ]
+        return ", ".join(filter(None, [*traits, *self.oddities, self.precision]))
 
     def command(self, graph: str, reading: GraphOptions, format: str) -> str | None:
         """The command that prints these ranks, in `format` if that is one of ours."""
         links, convention, _ = self.method
         if self.oddities or convention == "spark":
             return None
-        reading = dataclasses.replace(
-            reading,
-            reverse=links.direction == "reversed",
-            undirected=links.direction == "undirected",
-            merge_duplicates=links.merged,
-            weight="none" if links.unweighted else reading.weight,
-        )
+        given = {field.name: getattr(reading, field.name) for field in dataclasses.fields(GraphOptions)}
+        given |= {"reverse": links.direction == "reversed", "undirected": links.direction == "undirected"}
+        given |= {"merge_duplicates": links.merged, "weight": "none" if links.unweighted else reading.weight}
+        format = format if format in ("pairs", "nodes", "csv") else "tsv"
+        view = {
+            "top": self.top or None,
+            "output_format": None if format == default_format(convention) else format,
+        }
         program = "invoke" if Path(sys.argv[0]).name in ("invoke", "inv") else "kiterank"
         words = [program, "pagerank", "./" + graph if graph.startswith("-") and graph != "-" else graph]
         words += ["--iterations", str(self.iterations(self.updates)), "--damping", f"{self.damping:.12g}"]
-        words += ["--convention", convention] * (convention != "classic")
-        for field in dataclasses.fields(reading):
-            value = getattr(reading, field.name)
-            if value != field.default:
-                words += ["--" + field.name.replace("_", "-"), *[str(value)] * (value is not True)]
-        words += ["--top", str(self.top)] * bool(self.top)
-        format = format if format in ("pairs", "nodes", "csv") else "tsv"
-        words += ["--output-format", format] * (format != default_format(convention))
+        for name, value in {"convention": convention, **given, **view}.items():
+            if value != getattr(PageRankOptions, name):
+                words += [dashed(name)] if value is True else [dashed(name), str(value)]
         return shlex.join(words)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.network import Network
 from kiterank.compare.graph.recipe import Links
-from kitestream.pagerank.kernel import iterate, out_totals
+from kitestream.arrays.csr import out_totals
+from kitestream.pagerank.kernel import iterate
 from kitestream.pagerank.rule import Rule
 
 # Spark's example needs a run for each update that drops a page, so a long chain could take without end.
@@ -22,7 +23,7 @@ MOST_UPDATES_FOR_SPARK = 5000
 class Dropping(Rule):
     """Spark's example adds up the shares by target, so a page that gets none is gone."""
 
-    def update(self, incoming: Floats, personalization: Floats, dangling: float) -> Floats:  # type: ignore[override]
+    def update(self, incoming: Floats, personalization: Floats, dangling: int) -> Floats:  # type: ignore[override]
         return np.where(incoming > 0, super().update(incoming, personalization, dangling), 0.0)
 
 
@@ -59,7 +60,7 @@ class Runs:
         known = list(kept)
         yield from known
         block = self.network.block(run.links)
-        computed = iterate(self.rule(run), block, out_totals(self.pages, [block]))
+        computed = iterate(self.rule(run), block, out_totals(self.pages, [block]), np.ones(self.pages))
         for updates, ranks in islice(enumerate(computed), len(known), None):
             if updates == len(kept) < self.room:
                 kept.append(ranks)

@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 import re
 import signal
-import subprocess
 import threading
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
-from kitehdfs import dfs
+from kitehdfs import dfs, yarn
 from kitehdfs.diagnosis import diagnose, recognise
 from kiterank import progress as screen
 from kiterank.engines.base import Progress
 from kiterank.runner.signals import uninterrupted
 from kiterank.runner.steps import Step
-from kitestream.mapreduce.errors import EngineError, KiterankError
+from kitestream.mapreduce import EngineError, KiterankError
 from kitestream.runtime.counters import Counters, TaskFailure
 from kitestream.runtime.splits import compression, damaged_archive
 
@@ -38,36 +38,15 @@ class SilentFailure(EngineError):
     """A task of an uber job failed in Java, and the client was not told why."""
 
 
-def job_name(step: str, token: str) -> str:
-    return f"kiterank-{token}-{step}"
-
-
-def yarn(*words: str) -> str:
-    command = [*dfs.hadoop().command("yarn"), "application", *dfs.defines(dfs.IMPATIENT.items()), *words]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True)
-    return done.stdout.decode(errors="replace")
-
-
-def kill_applications(token: str) -> None:
-    """End the jobs of a run whose driver died: YARN lets them run on, and write."""
-    for application in re.findall(rf"(application_\d+_\d+)\s+{job_name('', token)}", yarn("-list")):
-        yarn("-kill", application)
-
-
 @contextmanager
-def tied_to_us(command: list[str], cwd: str) -> Iterator[subprocess.Popen[bytes]]:
+def tied_to_us(command: list[str], cwd: str) -> Iterator[Popen[bytes]]:
     """A client that dies with us, even by `kill -9`: a second process waits for our end of a pipe to close."""
-    client = subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=dfs.client_environment(),
-        cwd=cwd,
-        start_new_session=True,
+    env = dfs.client_environment()
+    client = Popen(
+        command, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, env=env, cwd=cwd, start_new_session=True
     )
     watch = ["sh", "-c", 'read -r line || kill -s KILL -- "-$0"', str(client.pid)]
-    with client, subprocess.Popen(watch, stdin=subprocess.PIPE, start_new_session=True) as watcher:
+    with client, Popen(watch, stdin=PIPE, start_new_session=True) as watcher:
         try:
             yield client
         finally:
@@ -79,16 +58,15 @@ def tied_to_us(command: list[str], cwd: str) -> Iterator[subprocess.Popen[bytes]
 
 class StreamingJob:
     def __init__(self, command: list[str], cwd: str, logs: str, step: Step) -> None:
-        self.command = command
-        self.cwd = cwd
-        self.logs = logs
-        self.step = step
+        self.command, self.cwd, self.logs, self.step = command, cwd, logs, step
         self.id = ""
         self.finished = False
         self.counters = Counters()
         self.log: deque[str] = deque(maxlen=3000)
         self.failures: Counter[str] = Counter()
-        self.reminder = threading.Timer(PATIENCE, screen.say, [f"{step.name}: {STILL_WAITING}"])
+        self.reminder = threading.Timer(
+            PATIENCE, screen.listener.get().say, [f"{step.name}: {STILL_WAITING}"]
+        )
 
     @property
     def application(self) -> str:
@@ -104,8 +82,7 @@ class StreamingJob:
             self.reminder.cancel()
             # Ending the client does not end the job.
             if self.id and not self.finished and "local" not in self.id:
-                with uninterrupted():
-                    yarn("-kill", self.application)
+                uninterrupted(lambda: yarn.application("-kill", self.application))
         if status:
             log = "\n".join(self.log)
             if failure := self.failure() or recognise(log):
@@ -126,12 +103,13 @@ class StreamingJob:
         for line in lines:
             self.log.append(line)
             if found := re.search(r"Submitting tokens for job: (job_\w+)", line):
-                self.id = found[1]
-                progress(f"{self.id} is waiting for a container")
+                self.id = self.counters.job_id = found[1]
+                progress(f"{self.id} is waiting for a container", None)
                 self.reminder.start()
-            elif found := re.search(r" (map \d+% reduce \d+%)", line):
+            elif found := re.search(r" (map (\d+)% reduce (\d+)%)", line):
                 self.reminder.cancel()
-                progress(f"{self.id} {found[1]}")
+                share = (int(found[2]) + int(found[3])) / (200 if self.step.reducer else 100)
+                progress(f"{self.id} {found[1]}", share)
             elif re.search(r"Job job_\w+ (completed successfully|failed with state)", line):
                 self.finished = True
             elif found := re.search(r"Task Id : attempt_(\w+)_\d+, Status : FAILED", line):
@@ -161,20 +139,21 @@ class StreamingJob:
         """Why a task failed, where the cause lies with the input or the script rather than with Hadoop."""
         archives = [file.path for file in self.step.files if compression(file.path)]
         if archives and (damage := DAMAGED.search("\n".join(self.log))):
-            return damaged_archive(" or ".join(archives[:3]) + " ..." * (len(archives) > 3), damage[0])
-        failures = [
-            TaskFailure(status, Counters().read_log(lines)) for status, lines in self.task_logs("failed")
-        ]
-        # A script that lost its pipe died because its JVM did.
-        failures = [failure for failure in failures if failure.exit_status != 128 + signal.SIGPIPE]
+            named = " or ".join(archives[:3]) + (" ..." if archives[3:] else "")
+            return damaged_archive(named, damage[0])
+        failures = []
+        for status, lines in self.task_logs("failed"):
+            if status != 128 + signal.SIGPIPE:  # A script that lost its pipe died because its JVM did.
+                counters = Counters()
+                failures.append(TaskFailure(status, counters.read_log(lines), counters))
         return min(failures, key=lambda failure: not failure.is_bad_input, default=None)
 
     def task_logs(self, ending: str) -> list[tuple[int, list[bytes]]]:
         """Each log that hadoop_task.sh left, with the script's exit status."""
         if not self.id:
             return []
-        text = dfs.dfs("-cat", f"{self.logs}/{self.id}.*.{ending}", absent_ok=True).encode(
-            errors="surrogateescape"
-        )
-        logs = [log.split(b"\n") for log in text.split(b"kiterank:status:")[1:]]
+        text = dfs.dfs("-cat", f"{self.logs}/{self.id}.*.{ending}", absent_ok=True)
+        logs = [
+            log.split(b"\n") for log in text.encode(errors="surrogateescape").split(b"kiterank:status:")[1:]
+        ]
         return [(int(status), list(filter(None, lines))) for status, *lines in logs]

@@ -5,60 +5,59 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from kitehdfs import dfs
+from kitehdfs import dfs, installation
+from kitehdfs.yarn import job_name, scratch_of
 from kiterank import progress as screen
 from kiterank.engines import cache
 from kiterank.engines.base import Engine, Progress
-from kiterank.engines.hadoop.client import SilentFailure, StreamingJob, job_name
+from kiterank.engines.hadoop.client import SilentFailure, StreamingJob
 from kiterank.engines.hadoop.settings import COMBINING, SMALL, settings_for
 from kiterank.options import RunOptions
 from kiterank.runner.steps import STREAMING, Script, Step
 from kiterank.storage import files
-from kitestream.mapreduce.errors import InputError, KiterankError
+from kiterank.storage.hadoop import HadoopFileSystem
+from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.splits import CHUNK
 
 # Deleting costs a JVM, so small folders wait until there are this many bytes or folders of them.
 WORTH_DELETING = 16 << 20
 MOST_WAITING = 8
-
-
-def scratch_of(token: str) -> str:
-    """Hadoop takes a path without a leading slash from the user's home."""
-    return f"{cache.HOME}/scratch-{token}"
+WRAPPER = "streaming/kitestream/runtime/hadoop_task.sh"
+HDFS = HadoopFileSystem()
 
 
 class HadoopEngine(Engine):
-    is_hadoop = True
+    name = "hadoop"
 
-    def __init__(self, options: RunOptions, scratch: str, token: str) -> None:
-        super().__init__(options, scratch, token)
-        self.hadoop = dfs.hadoop()
+    def __init__(self, options: RunOptions, scratch: str, token: str, reads_hdfs: bool) -> None:
+        super().__init__(options, scratch, token, reads_hdfs)
+        self.hadoop = installation.find()
         self.jar = self.hadoop.streaming_jar(options.streaming_jar)
         self.home = scratch_of(token)
         self.cache = cache.DistributedCache(options, scratch, self.hadoop)
         self.folders: dict[str, str] = {}
-        self.local_folders: dict[str, str] = {}  # Adopted, and not yet in HDFS.
         self.sizes: dict[str, int] = {}
         self.parts: dict[str, int] = {}
         self.unwanted: list[str] = []
         self.background = ThreadPoolExecutor(1)
         self.has_home = False
 
-    def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
+    def make_home(self) -> None:
         if not self.has_home:
             self.has_home = True
             dfs.make_folders(f"{self.home}/logs", private=True)
-        progress("preparing")
-        for name in step.earlier:
-            if name in self.local_folders:
-                dfs.upload(self.local_folders.pop(name), self.folders[name])
+
+    def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
+        progress("preparing", None)
+        self.make_home()
         inputs, uploads = self.inputs(step)
         if uploads:
             dfs.upload(*uploads)
@@ -70,16 +69,19 @@ class HadoopEngine(Engine):
             screen.say(
                 f"{step.name}: failed inside its master; running it again with a container for each task"
             )
-            counters = self.submit(step, inputs, self.folders[step.name], progress, may_be_uber=False)
-        if folder and not files.is_remote(folder):
-            files.download_parts(self.folders[step.name], folder)
+            counters = self.submit(step, inputs, self.folders[step.name], progress, uber=False)
+        if folder and files.is_local(folder):
+            os.makedirs(folder)
+            for part in HDFS.fetch(HDFS.matches("part-*", self.folders[step.name]), self.scratch):
+                shutil.move(part, folder)
+            Path(folder, "_SUCCESS").touch()
         return counters
 
     def submit(
-        self, step: Step, inputs: list[str], output: str, progress: Progress, may_be_uber: bool = True
+        self, step: Step, inputs: list[str], output: str, progress: Progress, uber: bool = True
     ) -> Counters:
         try:
-            command = self.command(step, inputs, output, may_be_uber)
+            command = self.command(step, inputs, output, uber)
             return StreamingJob(command, self.scratch, f"{self.home}/logs", step).run(progress)
         except KiterankError:
             with suppress(KiterankError):
@@ -87,18 +89,20 @@ class HadoopEngine(Engine):
             raise
 
     def place(self, step: Step, folder: str | None) -> str:
-        self.folders[step.name] = folder if folder and files.is_remote(folder) else f"{self.home}/{step.name}"
+        self.folders[step.name] = (
+            folder if folder and not files.is_local(folder) else f"{self.home}/{step.name}"
+        )
         self.sizes[step.name], self.parts[step.name] = step.size, step.reducers
         return self.folders[step.name]
 
     def inputs(self, step: Step) -> tuple[list[str], tuple[str, str] | None]:
         """The job's input paths, and a local folder of links to copy into HDFS first."""
-        remote = [file.path for file in step.files if files.is_remote(file.path)]
+        remote = [file.path for file in step.files if not files.is_local(file.path)]
         for path in remote:
             if path.rpartition("/")[2].startswith(("_", ".")):
-                raise InputError(f"{path}: Hadoop reads no file whose name starts with _ or a dot; rename it")
+                raise InputError("Hadoop reads no file whose name starts with _ or a dot; rename it", path)
         patterns = list(map(as_input, whole_folders(remote) + [self.folders[name] for name in step.folders]))
-        local = [file for file in step.files if not files.is_remote(file.path)]
+        local = [file for file in step.files if files.is_local(file.path)]
         if not local:
             return patterns, None
         folder = f"input-{len(self.copies)}"
@@ -112,12 +116,11 @@ class HadoopEngine(Engine):
             self.copies[f"/{folder}/{number}/{name}"] = file.path
         return [*patterns, f"{self.home}/{folder}/*/*"], (f"{self.scratch}/{folder}", f"{self.home}/{folder}")
 
-    def command(self, step: Step, inputs: list[str], output: str, may_be_uber: bool = True) -> list[str]:
-        settings = {
-            "mapreduce.job.name": job_name(step.name, self.token),
-            **settings_for(step, self.hadoop, self.options, may_be_uber),
+    def command(self, step: Step, inputs: list[str], output: str, uber: bool = True) -> list[str]:
+        settings = {"mapreduce.job.name": job_name(step.name, self.token)}
+        settings |= settings_for(step, self.hadoop, self.options, uber) | {
+            "kiterank.logs": f"{self.home}/logs"
         }
-        settings["kiterank.logs"] = f"{self.home}/logs"
         if step.side:
             settings["kiterank.side.folder"] = dfs.escape(self.folders[step.side])
         # A task for each small part would start more JVMs than the work is worth.
@@ -126,7 +129,7 @@ class HadoopEngine(Engine):
         if combine:
             settings.update(COMBINING)
         # Last, so that they also win under a setting's older name.
-        for key, value in self.options.define:
+        for key, value in self.options.defined.items():
             settings.pop(key, None)
             settings[key] = value
         # Generic options must come first, and a second -archives would be ignored.
@@ -134,7 +137,7 @@ class HadoopEngine(Engine):
         words += ["-archives", ",".join(self.cache.archives(step))]
         words += ["-files", ",".join(self.cache.files(step))] if step.ship else []
         words += ["-cmdenv", "PYTHONPATH=libraries"] if self.cache.ships_libraries(step) else []
-        words += ["-inputformat", "org.apache.hadoop.mapred.lib.CombineTextInputFormat"] * combine
+        words += ["-inputformat", "org.apache.hadoop.mapred.lib.CombineTextInputFormat"] if combine else []
         words += [word for path in inputs for word in ("-input", path)]
         words += ["-output", dfs.creatable(output), "-mapper", self.task(step.mapper)]
         words += ["-combiner", self.task(step.combiner)] if step.combiner else []
@@ -142,12 +145,7 @@ class HadoopEngine(Engine):
 
     def task(self, script: Script) -> str:
         """No shell reads this: Hadoop cuts it at spaces, and knows quotes but no escapes."""
-        words = [
-            "bash",
-            "streaming/kitestream/runtime/hadoop_task.sh",
-            self.cache.python,
-            *script.words("streaming"),
-        ]
+        words = ["bash", WRAPPER, self.cache.python, *script.words("streaming")]
         return " ".join(f'"{word}"' if re.search("[ ']", word) else word for word in words)
 
     def commands(self, step: Step, folder: str | None) -> list[str]:
@@ -166,15 +164,15 @@ class HadoopEngine(Engine):
         lines.append(self.command(step, inputs, self.place(step, folder)))
         if step.final and not folder:
             lines.append([*hdfs, "-cat", f"{self.folders[step.name]}/part-*"])
-        return [
-            *(f"# {name} is put in HDFS once" for _, name, _ in self.cache.large_archives(step)),
-            *map(shlex.join, lines),
-        ]
+        remarks = [f"# {name} is put in HDFS once" for _, name, _ in self.cache.large_archives(step)]
+        return [*remarks, *map(shlex.join, lines)]
 
     def adopt(self, name: str, folder: str) -> None:
-        self.folders[name] = folder if files.is_remote(folder) else f"{self.home}/{name}"
-        if not files.is_remote(folder):
-            self.local_folders[name] = folder
+        self.folders[name] = folder
+        if files.is_local(folder):
+            self.make_home()
+            self.folders[name] = f"{self.home}/{name}"
+            dfs.upload(folder, self.folders[name])
 
     def read(self, name: str) -> Iterator[bytes]:
         with dfs.process(["-cat", dfs.escape(self.folders[name]) + "/part-*"]) as child:
@@ -183,12 +181,9 @@ class HadoopEngine(Engine):
                 yield chunk
 
     def drop(self, names: Iterable[str]) -> None:
-        names = [name for name in names if self.folders.get(name) == f"{self.home}/{name}"]
-        self.unwanted += names
-        if (
-            sum(self.sizes.get(name, 0) for name in self.unwanted) >= WORTH_DELETING
-            or len(self.unwanted) >= MOST_WAITING
-        ):
+        self.unwanted += [name for name in names if self.folders.get(name) == f"{self.home}/{name}"]
+        size = sum(self.sizes.get(name, 0) for name in self.unwanted)
+        if size >= WORTH_DELETING or len(self.unwanted) >= MOST_WAITING:
             self.background.submit(dfs.remove, *(f"{self.home}/{name}" for name in self.unwanted))
             self.unwanted = []
 
@@ -208,6 +203,6 @@ def whole_folders(paths: list[str]) -> list[str]:
     parents = {path.rpartition("/")[0] for path in paths}
     if len(paths) > 100 and len(parents) == 1:
         folder = parents.pop()
-        if sum(not file.name.startswith(("_", ".")) for file in files.children(folder)) == len(paths):
+        if sum(not file.name.startswith(("_", ".")) for file in HDFS.children(folder)) == len(paths):
             return [folder]
     return paths

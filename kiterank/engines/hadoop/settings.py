@@ -52,11 +52,8 @@ def pinned(hadoop: Hadoop, options: RunOptions) -> dict[str, object]:
     if hadoop.mentions(DELIMITER):
         settings[DELIMITER] = "\n"
     checked = {**LOSSLESS, DELIMITER: ""}
-    defined = dict(options.define)
-    settings["kiterank.pinned"] = ",".join(
-        f"{key}={value}" for key, value in checked.items() if key not in defined
-    )
-    return settings
+    pairs = [f"{key}={value}" for key, value in checked.items() if key not in options.defined]
+    return settings | {"kiterank.pinned": ",".join(pairs)}
 
 
 def settings_for(step: Step, hadoop: Hadoop, options: RunOptions, may_be_uber: bool) -> dict[str, str]:

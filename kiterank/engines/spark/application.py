@@ -1,4 +1,4 @@
-"""Steps as RDDs, in the driver's process. Functions that are sent to executors may use only `runtime`."""
+"""Steps as RDDs, in the driver's process. Functions that are sent to executors may use only `kitestream`."""
 
 from __future__ import annotations
 
@@ -11,20 +11,13 @@ from pyspark import RDD, SparkContext, StorageLevel
 
 from kiterank.engines.spark.cache import SparkCache
 from kiterank.engines.spark.settings import Setup
-from kiterank.engines.splitting import splits_for
+from kiterank.engines.tasks import splits_for
 from kiterank.runner.steps import WHOLE_FILES, Step, jvm_heap, script_memory
 from kiterank.storage import files
+from kiterank.storage.base import File
+from kitestream.runtime import spark_task
 from kitestream.runtime.counters import Counters
-from kitestream.runtime.spark_task import (
-    Element,
-    StepTasks,
-    adopt_bytes,
-    adopt_file,
-    first_failure,
-    only_lines,
-    only_reports,
-    same,
-)
+from kitestream.runtime.spark_task import Element, StepTasks, first_failure, only_lines, only_reports, same
 from kitestream.runtime.splits import CHUNK, Split
 
 # The driver fetches a partition whole, so a larger part is first cut into pieces of this many chunks.
@@ -54,7 +47,7 @@ class Application:
         job = StepTasks(
             name=f"job_{self.setup.token}",
             mapper=self.setup.map_pipe(step),
-            reducer=self.setup.command(step, step.reducer) if step.reducer else [],
+            reducer=self.setup.interpreter.command(step, step.reducer) if step.reducer else [],
             mappers=sum(counts),
             reducers=step.reducers if step.reducer else 0,
             memory=jvm_heap(self.setup.options.memory),
@@ -73,8 +66,8 @@ class Application:
         """For the local files and for those in HDFS: how many mappers, and their RDD given the first's number."""
         inputs = [(file.path, file.size) for file in step.files]
         splits = splits_for(step, inputs, self.setup.options.mappers, self.context.defaultParallelism)
-        local = [(split, self.cache.file(split.path)) for split in splits if not files.is_remote(split.path)]
-        remote = [split for split in splits if files.is_remote(split.path)]
+        local = [(split, self.cache.file(split.path)) for split in splits if files.is_local(split.path)]
+        remote = [split for split in splits if not files.is_local(split.path)]
 
         def map_local(job: StepTasks, first: int) -> RDD[Element]:
             tasks = self.context.parallelize(range(len(local)), len(local))
@@ -119,19 +112,16 @@ class Application:
         self.drop([name])
         # A fresh wrapper, since Python's would hold on to every earlier one.
         self.outputs[name] = Parts(self.together([rdd]), [report.size for report in reports])
-        counters = Counters()
-        for report in reports:
-            counters.add(report.counters)
-        return counters
+        return Counters.of(report.counters for report in reports)
 
-    def adopt(self, name: str, parts: list[files.File]) -> None:
-        if files.is_remote(parts[0].path):
+    def adopt(self, name: str, parts: list[File]) -> None:
+        if not files.is_local(parts[0].path):
             chunks = self.cache.remote_bytes([Split(part.path, 0, part.size) for part in parts])
-            elements = chunks.mapPartitionsWithIndex(adopt_bytes)
+            elements = chunks.mapPartitionsWithIndex(spark_task.adopt_bytes)
         else:
             shipped = [self.cache.file(part.path) for part in parts]
             tasks = self.context.parallelize(range(len(parts)), len(parts))
-            elements = tasks.flatMap(lambda at: adopt_file(at, shipped[at]))
+            elements = tasks.flatMap(lambda at: spark_task.adopt_file(at, shipped[at]))
         shuffle = elements.partitionBy(len(parts), same)
         self.keep(name, self.together([shuffle]), [shuffle])
 

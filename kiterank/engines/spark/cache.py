@@ -18,6 +18,7 @@ from kiterank.engines import cache
 from kiterank.engines.spark.settings import Setup
 from kiterank.runner.steps import STREAMING, Step
 from kiterank.storage import files
+from kiterank.storage.local import describe
 from kitestream.runtime.splits import Split
 
 READER = Path(__file__).with_name("SplitReader.java")
@@ -49,14 +50,14 @@ class SparkCache:
 
     def archive(self, path: str, name: str) -> str:
         if name not in self.shipped:
-            self.context.addArchive(f"{path if files.is_remote(path) else Path(path).as_uri()}#{name}")
+            self.context.addArchive(f"{Path(path).as_uri() if files.is_local(path) else path}#{name}")
             self.shipped[name] = name
         return name
 
     def file(self, path: str) -> str:
         if self.setup.embedded:
             return path
-        if (file := files.describe(path)) not in self.shipped:
+        if (file := describe(path)) not in self.shipped:
             # Spark knows a file by its bare name, which must be unique, and unpacks some by their ending.
             link = self.scratch / f"shipped-{len(self.shipped)}"
             link.symlink_to(path)
@@ -99,7 +100,5 @@ class SparkCache:
             packed.extractall(classes_folder(self.setup))
         if not self.setup.embedded:
             self.context._jsc.addJar(jar.as_uri())
-        settings = jvm.org.apache.spark.util.SerializableConfiguration(
-            self.context._jsc.hadoopConfiguration()
-        )
-        return jvm.SplitReader(settings)
+        settings = self.context._jsc.hadoopConfiguration()
+        return jvm.SplitReader(jvm.org.apache.spark.util.SerializableConfiguration(settings))

@@ -7,7 +7,7 @@ import sys
 
 from kitehdfs.diagnosis import recognise
 from kiterank.engines.spark.settings import Setup
-from kitestream.mapreduce.errors import EngineError, InputError, KiterankError
+from kitestream.mapreduce import EngineError, InputError, KiterankError
 
 PYTHON = "Python {}.{}".format(*sys.version_info)
 NAME_PYTHON = f"name a {PYTHON} on them with --python, or ship one with --python-archive"

@@ -21,7 +21,7 @@ from kiterank.engines.spark.application import Application
 from kiterank.engines.spark.cache import classes_folder
 from kiterank.engines.spark.settings import Setup
 from kiterank.runner.steps import STREAMING
-from kitestream.mapreduce.errors import EngineError, KiterankError
+from kitestream.mapreduce import EngineError, KiterankError
 
 SECONDS_TO_CONNECT = 8
 # Spark itself tries a standalone master for a minute.
@@ -70,14 +70,13 @@ class Driver:
             stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
             if stages and self.busy:
                 done = sum(stage.numCompletedTasks for stage in stages)
-                self.reply("progress", f"{done}/{sum(stage.numTasks for stage in stages)} tasks")
+                tasks = sum(stage.numTasks for stage in stages)
+                self.reply("progress", (f"{done}/{tasks} tasks", done / max(tasks, 1)))
             if not stages or any(stage.numActiveTasks for stage in stages):
                 last_active = time.monotonic()
             elif time.monotonic() - last_active > SECONDS_BEFORE_HINT and not hinted:
                 hinted = True
-                self.reply(
-                    "say", f"waiting for {self.setup.master} to find a worker with free cores and memory"
-                )
+                self.reply("say", f"waiting for {self.setup.master} to find free cores and memory")
 
     def start(self) -> Application:
         master = self.setup.master
@@ -132,7 +131,3 @@ def accepts(host: str, port: int) -> bool:
     except (OSError, OverflowError):
         return False
     return True
-
-
-def serve() -> None:
-    Driver().serve()

@@ -19,58 +19,52 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from kitehdfs import dfs
+from kitehdfs import dfs, installation
 from kitehdfs.java import find_java
 from kiterank import extras
 from kiterank import progress as screen
 from kiterank.engines.base import Engine, Progress
+from kiterank.engines.cache import workers_python
 from kiterank.engines.spark.diagnosis import diagnose
 from kiterank.engines.spark.settings import LOOPBACK, Setup
-from kiterank.engines.splitting import reducers_here
+from kiterank.engines.tasks import REDUCERS_HERE
 from kiterank.options import RunOptions
 from kiterank.runner.steps import Step, jvm_heap
 from kiterank.storage import files
-from kitestream.mapreduce.errors import InputError, KiterankError
+from kiterank.storage.base import File
+from kitestream.mapreduce import KiterankError
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import sort_command
 
 JAVAS = (17, 21, 25)
 # The driver finds our modules as we did. PYTHONPATH would also reach scripts that run on another Python.
-START = "import sys; sys.path[:] = sys.argv[1:]; from kiterank.engines.spark.driver import serve; serve()"
+START = "import sys; sys.path[:] = sys.argv[1:]; from kiterank.engines.spark.driver import Driver; Driver().serve()"
 SECONDS_TO_STOP = 20
 
 
 class SparkEngine(Engine):
-    def __init__(self, options: RunOptions, scratch: str, token: str, inputs: list[str]) -> None:
-        super().__init__(options, scratch, token)
+    name = "spark"
+
+    def __init__(self, options: RunOptions, scratch: str, token: str, reads_hdfs: bool) -> None:
+        super().__init__(options, scratch, token, reads_hdfs)
         extras.require("spark")
-        paths = [*inputs, options.output or "", options.work or ""]
-        self.hadoop = dfs.hadoop() if options.master == "yarn" or any(map(files.is_remote, paths)) else None
+        writes_hdfs = not all(map(files.is_local, [options.output or "", options.work or ""]))
+        self.hadoop = installation.find() if options.master == "yarn" or reads_hdfs or writes_hdfs else None
         self.enter = self.hadoop.enter if self.hadoop else []
-        if (archive := options.python_archive) and not files.is_remote(archive):
-            if not os.path.isfile(archive):
-                raise InputError(f"--python-archive {archive}: no such file")
+        workers_python(options, False)  # Checks the archive.
+        if (archive := options.python_archive) and files.is_local(archive):
             options = replace(options, python_archive=os.path.abspath(archive))
         elif not archive and options.python and "/" in options.python:
             options = replace(options, python=os.path.abspath(options.python))
         self.setup = Setup(options, scratch, token, bool(self.enter))
         self.log = Path(scratch, "spark.log")
         self.driver: subprocess.Popen[bytes] | None = None
-        self.adopted: dict[str, str] = {}  # Left unread until a step needs them.
+        self.reducer_share = REDUCERS_HERE if self.setup.embedded else (128 << 20, 50_000)
         self.described = False
 
-    def reducers_for(self, size: int) -> int:
-        wanted = reducers_here(size) if self.setup.embedded else 1 + size // (128 << 20)
-        return self.options.reducers or wanted
-
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
-        for name in step.earlier:
-            if name in self.adopted:
-                found = files.children(self.adopted.pop(name))
-                self.ask("adopt", name, [absolute(file) for file in found if file.name.startswith("part-")])
-        self.adopted.pop(step.name, None)
         ship = {name: os.path.abspath(path) for name, path in step.ship.items()}
-        step = replace(step, files=tuple(map(absolute, step.files)), ship=ship)
+        step = replace(step, files=tuple(map(absolute, step.files)), ship=ship, check=None)
         answers: Iterator[tuple[Counters, int]] = self.answers("run", step, progress=progress)
         ((counters, parts),) = answers
         if folder:
@@ -78,12 +72,12 @@ class SparkEngine(Engine):
                 self.save(step.name, parts, folder)
             except KiterankError:
                 with suppress(KiterankError):
-                    files.remove(folder)
+                    files.file_system(folder).remove(folder)
                 raise
         return counters
 
     def save(self, name: str, parts: int, folder: str) -> None:
-        if files.is_remote(folder):
+        if not files.is_local(folder):
             self.ask("save", name, dfs.creatable(folder))
             return
         Path(folder, "_temporary").mkdir(parents=True)
@@ -105,14 +99,15 @@ class SparkEngine(Engine):
         sources = [file.path for file in step.files] + [f"the RDD {name}" for name in step.folders]
         lines.append(f"map {', '.join(sources)}: {' | '.join(map(shlex.join, self.setup.map_pipe(step)))}")
         if step.reducer:
-            pipe = [sort_command(jvm_heap(self.options.memory), "."), self.setup.command(step, step.reducer)]
+            reducer = self.setup.interpreter.command(step, step.reducer)
+            pipe = [sort_command(jvm_heap(self.options.memory), "."), reducer]
             beside = f", beside the RDD {step.side}" if step.side else ""
             lines.append(f"reduce{beside}: LC_ALL=C {' | '.join(map(shlex.join, pipe))}")
         lines.append(f"keep as the RDD {step.name}" + (f", and write to {folder}" if folder else ""))
         return ["# " + line.replace("\n", r"\n") for line in lines]
 
     def adopt(self, name: str, folder: str) -> None:
-        self.adopted[name] = folder
+        self.ask("adopt", name, list(map(absolute, files.parts_in(folder))))
 
     def read(self, name: str) -> Iterator[bytes]:
         return (chunk for _, chunk in self.answers("read", name))
@@ -161,7 +156,7 @@ class SparkEngine(Engine):
         """What a method of the driver's `Application` yields."""
         requests: list[object] = [(method, arguments)]
         if not self.driver:
-            progress("starting Spark")
+            progress("starting Spark", None)
             self.driver = self.start()
             requests.insert(0, self.setup)
         assert self.driver.stdin and self.driver.stdout
@@ -181,9 +176,11 @@ class SparkEngine(Engine):
                 raise diagnose(content, self.log.read_text(errors="replace"), self.setup)
             if kind == "answer":
                 yield content
+            elif kind == "progress":
+                progress(*content)
             else:
-                (progress if kind == "progress" else screen.say)(content)
+                screen.say(content)
 
 
-def absolute(file: files.File) -> files.File:
-    return file if files.is_remote(file.path) else file._replace(path=os.path.abspath(file.path))
+def absolute(file: File) -> File:
+    return file._replace(path=os.path.abspath(file.path)) if files.is_local(file.path) else file

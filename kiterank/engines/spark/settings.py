@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from kitehdfs.dfs import IMPATIENT
 from kiterank.engines.cache import workers_python
-from kiterank.engines.splitting import CORES
+from kiterank.engines.tasks import CORES, Interpreter
 from kiterank.options import RunOptions
-from kiterank.runner.steps import Script, Step, jvm_heap
+from kiterank.runner.steps import Step, jvm_heap
 from kitestream.runtime.pipes import sort_command
 
 LOOPBACK = "127.0.0.1"
@@ -40,14 +40,13 @@ class Setup:
     @property
     def python(self) -> str:
         """The scripts' interpreter, as seen from a task's folder."""
-        named = (
-            None if self.embedded or self.options.python or self.options.python_archive else self.given_python
-        )
-        return named or workers_python(self.options, self.embedded or self.in_namespace)
+        if self.given_python and not (self.embedded or self.options.python or self.options.python_archive):
+            return self.given_python
+        return workers_python(self.options, self.embedded or self.in_namespace)
 
     @property
     def given_python(self) -> str | None:
-        return dict(self.options.define).get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON")
+        return self.options.defined.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON")
 
     @property
     def pyspark_python(self) -> str:
@@ -89,17 +88,11 @@ class Setup:
             }
         if self.options.queue:
             settings["spark.yarn.queue"] = self.options.queue
-        return {key: str(value) for key, value in settings.items()} | dict(self.options.define)
+        return {key: str(value) for key, value in settings.items()} | self.options.defined
 
-    def command(self, step: Step, script: Script) -> list[str]:
-        # Without `site`, a script that needs only the standard library starts in half the time.
-        return [self.python, *([] if step.libraries or step.foreign else ["-S"]), *script.words("streaming")]
+    @property
+    def interpreter(self) -> Interpreter:
+        return Interpreter(self.python, "streaming")
 
     def map_pipe(self, step: Step) -> list[list[str]]:
-        pipe = [self.command(step, step.mapper)]
-        if step.reducer and step.combiner:
-            pipe += [sort_command(jvm_heap(self.options.memory), "."), self.command(step, step.combiner)]
-        if step.reducer and step.reducers > 1:
-            partitioner = Script("partition.py", reducers=step.reducers, prefix="_map")
-            pipe.append([self.python, "-S", *partitioner.words("streaming")])
-        return pipe
+        return self.interpreter.map_pipe(step, sort_command(jvm_heap(self.options.memory), "."), "_map")

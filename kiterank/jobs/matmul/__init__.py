@@ -1,22 +1,28 @@
-"""The `square` and `multiply` tasks."""
+"""Matrix products."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import IO
 
 from kiterank import progress
 from kiterank.jobs.matmul import blocks, lines
 from kiterank.jobs.matmul.job import ProductJob
 from kiterank.jobs.stages import run_stages
-from kiterank.options import ProductOptions, RunOptions
-from kiterank.runner.run import open_run
-from kitestream.mapreduce.errors import InputError
+from kiterank.options import ProductOptions
+from kiterank.runner.opening import open_run
+from kiterank.runner.run import Summary
+from kiterank.storage.inputs import Given
+from kiterank.storage.inputs import InMemory as InMemory
+from kitestream.mapreduce import InputError
 
 MOST_RECORDS = 50_000_000
 
 
-def multiply_matrices(paths: list[str], product_options: ProductOptions, options: RunOptions) -> None:
+def multiply_matrices(paths: Sequence[Given], options: ProductOptions, stream: IO[bytes]) -> Summary:
     """The product of two matrices, or the square of one."""
-    with open_run(options, paths) as run:
-        job = ProductJob(run, paths, product_options)
+    with open_run(options, paths, stream) as run:
+        job = ProductJob(paths, options, run)
         if options.stages == "lines" and job.records > MOST_RECORDS:
             raise InputError(
                 f"--stages lines would shuffle about {job.records} records, "
@@ -26,6 +32,5 @@ def multiply_matrices(paths: list[str], product_options: ProductOptions, options
             progress.say(f"reading {factor.input.name} as {factor.description}")
         # A dense file of zeros shuffles little, and is still slow to read line by line.
         records = max(job.records, job.left.values + job.right.values)
-        run_stages(run, records, lambda: lines.pipeline(job), lambda: blocks.pipeline(job))
-        if not run.dry:
-            progress.say(job.summary())
+        stages = run_stages(run, records, lines.pipeline(job), blocks.pipeline(job))
+        return run.finish(job.facts() | {"stages": stages})

@@ -8,8 +8,7 @@ from math import prod
 from kiterank import progress
 from kiterank.jobs.matmul.job import FORWARD, ProductJob
 from kiterank.jobs.matmul.tiling import Extent, cut_product, partial_sums
-from kiterank.runner.steps import Pipeline, Script, Step, script_memory
-from kiterank.storage.outputs import JobFolder
+from kiterank.runner.steps import Pipeline, Script, Step
 
 LIBRARIES = ("numpy", "scipy")
 SHUFFLED_BYTES = 16
@@ -21,24 +20,22 @@ HELD_IN_MERGE = 1 << 19
 
 
 def pipeline(job: ProductJob) -> Pipeline:
-    run, shape = job.run, job.shape
-    memory = script_memory(run.options.memory) << 20
-    left, right = (
-        Extent(factor.rows, factor.columns, factor.nonzero, factor.input.size)
-        for factor in (job.left, job.right)
-    )
-    cuts = cut_product(left, right, memory, run.options.reducers or 1)
+    resources, shape, memory = job.resources, job.shape, job.resources.memory << 20
+    left, right = (Extent(it.rows, it.columns, it.nonzero, it.input.size) for it in (job.left, job.right))
+    cuts = cut_product(left, right, memory, resources.reducers or 1)
     tiles = prod(cuts)
     sums = partial_sums(left, right, cuts.inner)
     size = SHUFFLED_BYTES * (left.nonzero * cuts.columns + right.nonzero * cuts.rows + sums)
-    job.partitions = partitions = min(run.options.reducers or max(PARTITIONS, size >> 30), tiles)
-    if run.dry:
-        print(f"# {progress.counted(partitions, 'partition')}; tiles, as rows x inner x columns: {cuts}")
+    job.partitions = partitions = min(resources.reducers or max(PARTITIONS, size >> 30), tiles)
+    remark = f"{progress.counted(partitions, 'partition')}; tiles, as rows x inner x columns: {cuts}"
     mapping = {"tiles": cuts, "partitions": partitions, "format": job.format}
-    step = Step("Tiles", FORWARD, reducers=partitions, size=size, libraries=LIBRARIES)
-    printed = min(sums, job.cells) if job.format == "mtx" else job.cells
-    parts = count_parts(job, printed, memory)
-    if tiles == 1 and (parts == 1 or not isinstance(run.output, JobFolder)):
+    step = Step("Tiles", FORWARD, reducers=partitions, size=size, libraries=LIBRARIES, remark=remark)
+    printed = PRINTED_BYTES * (min(sums, job.cells) if job.format == "mtx" else job.cells)
+    # A job folder has one part unless that would be very large. Other outputs are joined anyway.
+    parts = min(
+        shape.rows, 1 + printed // memory if resources.keeps_parts else resources.reducers_for(printed)
+    )
+    if tiles == 1 and (parts == 1 or not resources.keeps_parts):
         reducer = Script("matrix_tile_reducer.py", shape=shape, format=job.format, real=bool(job.reals))
         step = replace(step, name="Result", reducer=reducer, final=True)
         counters = yield from job.multiply(step, "matrix_tile_mapper.py", **mapping)
@@ -59,10 +56,3 @@ def pipeline(job: ProductJob) -> Pipeline:
         before, entries = "Sums", (yield merging("Sums", before, format="runs"))["nonzero"]
     counters = yield merging("Result", before, format=job.format, real=bool(job.reals), entries=entries)
     job.nonzero = counters["nonzero"]
-
-
-def count_parts(job: ProductJob, cells: int, memory: int) -> int:
-    """A job folder has one part unless that would be very large. Other outputs are joined anyway."""
-    size = cells * PRINTED_BYTES
-    is_folder = isinstance(job.run.output, JobFolder)
-    return min(job.shape.rows, 1 + size // memory if is_folder else job.run.engine.reducers_for(size))

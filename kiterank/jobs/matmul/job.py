@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
-from kiterank import progress
 from kiterank.options import ProductOptions
-from kiterank.runner.run import Run
+from kiterank.runner.run import Run, Summary
 from kiterank.runner.steps import Script, Step
 from kiterank.sniff.matrix import Factor
 from kiterank.storage.endings import choose_format
-from kiterank.storage.outputs import JobFolder
-from kitestream.mapreduce.errors import InputError
+from kiterank.storage.inputs import Given
+from kitestream.mapreduce import InputError
 from kitestream.matmul.product import Shape, square_shape
 from kitestream.runtime.counters import Counters
 
@@ -24,17 +23,14 @@ FORWARD = Script("matrix_forward_mapper.py")
 
 
 class ProductJob:
-    def __init__(self, run: Run, paths: list[str], options: ProductOptions) -> None:
-        self.run = run
-        self.max_bad_lines = options.max_bad_lines
-        self.factors = [
-            Factor(run.open_input(path, options.encoding, whole_rows=True), self.max_bad_lines)
-            for path in paths
-        ]
+    def __init__(self, paths: Sequence[Given], options: ProductOptions, run: Run) -> None:
+        self.reads, self.resources, self.max_bad_lines = run.reads, run.resources, options.max_bad_lines
+        inputs = (run.reads.open(path, options.encoding, whole_rows=True) for path in paths)
+        self.factors = [Factor(source, options.max_bad_lines) for source in inputs]
         self.left, self.right = self.factors[0], self.factors[-1]
         self.shape = self.find_shape()
         self.cells = self.shape.rows * self.shape.columns
-        self.format = choose_format(run.options.output, options.output_format, ["mtx"], self.default_format())
+        self.format = choose_format(options.output, options.output_format, ["mtx"], self.default_format())
         self.check_format()
         self.reals = sum(bool(factor.market and factor.market.field == "real") for factor in self.factors)
         self.nonzero = self.partitions = 0
@@ -53,7 +49,7 @@ class ProductJob:
     def default_format(self) -> str:
         if self.left.has_mtx_name or self.right.has_mtx_name:
             return "mtx"
-        return "cells" if isinstance(self.run.output, JobFolder) else "grid"
+        return "cells" if self.resources.keeps_parts else "grid"
 
     def check_format(self) -> None:
         rows, _, columns = self.shape
@@ -77,36 +73,26 @@ class ProductJob:
         A task cannot safely tell A's file from B's, so two factors first get a map-only step each.
         """
 
-        def reading(factor: Factor, side: str | None, step: Step) -> Generator[Step, Counters, Counters]:
-            script = Script(
-                mapper,
-                side=side,
-                shape=self.shape,
-                **options,
-                market=factor.market,
-                max_bad_lines=self.max_bad_lines or None,
-            )
-            files = tuple(factor.input.files)
-            counters = yield replace(step, mapper=script, files=files, smallest_split=factor.smallest_split)
-            if not self.run.dry:
-                self.run.count_bad_lines(counters, self.max_bad_lines)
+        def reading(factor: Factor, side: str | None, step: Step) -> Step:
+            def check(counters: Counters) -> None:
+                self.reads.count_bad_lines(counters, self.max_bad_lines)
                 factor.check(counters)
                 self.reals += counters["reals"]
-            return counters
+
+            own = {"market": factor.market, "max_bad_lines": self.max_bad_lines or None}
+            script = Script(mapper, side=side, shape=self.shape, **options, **own)
+            files, split = tuple(factor.input.files), factor.smallest_split
+            return replace(step, mapper=script, files=files, smallest_split=split, check=check)
 
         if self.left is self.right:
-            return (yield from reading(self.left, None, step))
-        sides = ("Left", "Right")
-        for factor, name in zip(self.factors, sides):
-            yield from reading(
-                factor, name.lower(), Step(name, FORWARD, size=step.size, libraries=step.libraries)
-            )
-        return (yield replace(step, folders=sides, last_use=sides))
+            return (yield reading(self.left, None, step))
+        left = Step("Left", FORWARD, size=step.size, libraries=step.libraries, remark=step.remark)
+        yield reading(self.left, "left", left)
+        yield reading(self.right, "right", replace(left, name="Right", remark=""))
+        return (yield replace(step, folders=("Left", "Right"), last_use=("Left", "Right"), remark=""))
 
-    def summary(self) -> str:
-        parts = [
-            f"{self.shape.rows} by {self.shape.columns}",
-            f"{progress.counted(self.nonzero, 'cell')} not zero",
-        ]
-        parts += [progress.counted(self.partitions, "partition")] * bool(self.partitions)
-        return f"{'real' if self.reals else 'integer'} product, {', '.join(parts)}"
+    def facts(self) -> Summary:
+        inputs = [{"name": factor.input.name, "read_as": factor.description} for factor in self.factors]
+        size = {"rows": self.shape.rows, "columns": self.shape.columns, "nonzero": self.nonzero}
+        how = {"inputs": inputs, "partitions": self.partitions, "output_format": self.format}
+        return {**size, "real": bool(self.reals), **how}

@@ -11,7 +11,7 @@ RECORD_BYTES = 24
 def pipeline(job: ProductJob) -> Pipeline:
     job.partitions = 0
     size = job.records * RECORD_BYTES
-    reducers = job.run.engine.reducers_for(size)
+    reducers = job.resources.reducers_for(size)
     sparse = job.format == "mtx"
     final = job.format == "cells" and reducers == 1
     reducer = Script("matrix_multiply_reducer.py", sparse=sparse)

@@ -3,111 +3,100 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from kiterank import progress
 from kiterank.jobs.pagerank.job import PageRankJob
-from kiterank.runner.steps import WHOLE_FILES, Pipeline, Script, Step, script_memory
-from kitestream.mapreduce.errors import InputError
-from kitestream.pagerank.sizing import BASE, MB, partition_bytes, printing_bytes
+from kiterank.runner.steps import WHOLE_FILES, Pipeline, Script, Step
+from kitestream.arrays.sizing import BASE, MB
+from kitestream.mapreduce import InputError
+from kitestream.pagerank.sizing import Sizing, printing_bytes
 from kitestream.runtime.counters import Counters
 
-NUMPY = ("numpy",)
 MOST_PARTITIONS = 50_000
 MOST_PLANS = 4
 # The head of a shuffled edge list cannot show how few pages there are. Guessing low costs at most one job.
 FEWEST_LINKS_PER_PAGE = 8
+FORWARD = Script("pagerank_block_forward_mapper.py")
+
+
+def pipeline(job: PageRankJob) -> Pipeline:
+    plan = Plan(job)
+    counters = yield from plan.read()
+    job.pages = counters["pages"]
+    if plan.partitions > 1:
+        yield from plan.rounds(counters["name_bytes"])
+        return
+    job.take_graph(counters)
+    if counters["updates"]:
+        for history in counters.told("changes"):
+            job.changes += history[:-1]
+        job.take_update(counters, counters["updates"])
 
 
 class Plan:
     def __init__(self, job: PageRankJob) -> None:
-        self.job = job
-        self.graph = graph = job.graph
-        self.options = job.run.options
-        self.memory = script_memory(self.options.memory)
-        self.links = {"weighted": graph.weighted, "merge": bool(job.merge)}
-        self.partitions = self.options.reducers or next(
-            filter(self.fits, range(1, MOST_PARTITIONS)), MOST_PARTITIONS
-        )
+        self.job, self.graph, self.options = job, job.graph, job.options
+        self.memory = job.resources.memory
+        self.links = {"weighted": job.graph.weighted, "merge": bool(job.merge)}
+        self.step = partial(Step, one_key_each=True, size=job.graph.input.size, libraries=("numpy",))
+        fitting = filter(self.fits, range(1, MOST_PARTITIONS))
+        self.partitions = job.options.reducers or next(fitting, MOST_PARTITIONS)
 
     def fits(self, partitions: int) -> bool:
         graph = self.graph
-        pages = (
-            graph.market.rows
-            if graph.market
-            else min(graph.about_lines, graph.about_links / FEWEST_LINKS_PER_PAGE)
-        )
-        share = (
-            pages / partitions,
-            pages * (graph.name_length + 4) / partitions,
-            graph.about_links / partitions,
-        )
-        return partition_bytes(*share, graph.weighted, bool(self.job.merge), partitions) <= self.memory * MB
-
-    def step(self, name: str, mapper: Script, reducer: Script, **more: Any) -> Step:
-        more.setdefault("reducers", self.partitions)
-        # A work folder may hold steps for several numbers of partitions, which must not be mixed.
-        return Step(
-            self.named(name),
-            mapper,
-            reducer,
-            one_key_each=True,
-            size=self.graph.input.size,
-            libraries=NUMPY,
-            **more,
-        )
+        pages = min(graph.about_lines, graph.about_links / FEWEST_LINKS_PER_PAGE)
+        pages = (graph.market.rows if graph.market else pages) / partitions
+        sizing = Sizing(partitions, graph.weighted, bool(self.job.merge))
+        needed = sizing.needs(pages, pages * (graph.name_length + 4), graph.about_links / partitions)
+        return needed <= self.memory * MB
 
     def named(self, name: str) -> str:
-        return name if name in ("Whole", "Result") else f"{name}-of-{self.partitions}"
+        """A work folder may hold steps for several numbers of partitions, which must not be mixed."""
+        return f"{name}-of-{self.partitions}"
 
     def read(self) -> Generator[Step, Counters, Counters]:
         """The first job, again with more partitions if one turns out not to fit."""
-        job = self.job
+        name = self.graph.input.name
+        failed: tuple[str, ...] = ()
         for _ in range(MOST_PLANS):
-            whole = self.partitions == 1
-            jobs = "1 job" if whole else f"{'up to ' * bool(job.rank.tolerance)}{self.jobs()} jobs"
-            jobs += ", so --work keeps nothing" if whole and self.options.work else ""
-            (print if job.run.dry else progress.say)(
-                "# " * job.run.dry + f"{progress.counted(self.partitions, 'partition')}, {jobs}"
-            )
-            sizes = {"partitions": self.partitions, "memory": self.memory}
-            if whole:
-                view = {"format": job.format, "top": job.top, "memory": self.memory}
-                rounds = {"updates": job.updates, "tolerance": job.rank.tolerance}
-                reducer = Script(
-                    "pagerank_block_whole_reducer.py", **job.rule, **rounds, **self.links, **view
-                )
-            else:
-                reducer = Script(
-                    "pagerank_block_names_reducer.py", personalized=job.personalized, **self.links, **sizes
-                )
-            step = self.step(
-                "Whole" if whole else "Names",
-                Script("pagerank_block_read_mapper.py", **job.reading, **sizes),
-                reducer,
-                files=job.files,
-                smallest_split=self.graph.smallest_split,
-                final=whole,
-            )
+            step = self.first_step(failed)
             counters = yield step
             if not counters["too_large"]:
                 return counters
-            job.run.engine.drop([step.name])
             needed = counters["needed"] - self.partitions * BASE // MB
             more = max(self.partitions + 1, 1 + int(1.1 * needed / (self.memory - BASE // MB)))
             if self.options.reducers:
+                advice = f"give about --reducers {more}, or more memory, or leave --reducers out"
                 raise InputError(
-                    f"{self.graph.input.name}: does not fit --reducers {self.partitions} at this --memory; "
-                    f"give about --reducers {more}, or more memory, or leave --reducers out"
+                    f"does not fit --reducers {self.partitions} at this --memory; {advice}", name
                 )
-            self.partitions = min(more, MOST_PARTITIONS)
-        raise InputError(
-            f"{self.graph.input.name}: one page has too many links for --memory {self.options.memory}; raise it"
+            self.partitions, failed = min(more, MOST_PARTITIONS), (step.name,)
+        raise InputError(f"one page has too many links for --memory {self.options.memory}; raise it", name)
+
+    def first_step(self, failed: tuple[str, ...]) -> Step:
+        job, tolerance = self.job, self.options.tolerance
+        sizes = {"partitions": self.partitions, "memory": self.memory}
+        mapper = Script("pagerank_block_read_mapper.py", **job.reading, **sizes)
+        step = partial(self.step, files=job.files, smallest_split=self.graph.smallest_split, last_use=failed)
+        if self.partitions == 1:
+            view = {"format": job.format, "top": self.options.top, "memory": self.memory}
+            rounds = {"updates": job.updates, "tolerance": tolerance, "history": job.wants_history}
+            reducer = Script("pagerank_block_whole_reducer.py", **job.rule, **rounds, **self.links, **view)
+            remark = "1 partition, 1 job" + (", so --work keeps nothing" if self.options.work else "")
+            return step("Whole", mapper, reducer, final=True, remark=remark, check=self.check)
+        jobs = f"up to {4 + job.updates}" if tolerance else 3 + max(job.updates, 1)
+        remark = f"{self.partitions} partitions, {jobs} jobs"
+        reducer = Script(
+            "pagerank_block_names_reducer.py", personalized=job.personalized, **self.links, **sizes
+        )
+        return step(
+            self.named("Names"), mapper, reducer, reducers=self.partitions, remark=remark, check=self.check
         )
 
-    def jobs(self) -> int:
-        return 3 + max(self.job.updates + bool(self.job.rank.tolerance), 1)
+    def check(self, counters: Counters) -> None:
+        if not counters["too_large"]:
+            self.job.check_input(counters)
 
     def parts(self, name_bytes: int, top: int | None) -> int:
         """How many reducers the result needs."""
@@ -120,76 +109,49 @@ class Plan:
         return max(parts + parts // 4, self.partitions) if parts > 1 else 1
 
     def rounds(self, name_bytes: int) -> Pipeline:
-        job = self.job
-        forward = Script("pagerank_block_forward_mapper.py")
-        names, links = self.named("Names"), self.named("Links")
-        top = job.top if job.run.dry or (job.top or 0) < job.pages else None
+        job, names, links = self.job, self.named("Names"), self.named("Links")
+        top = None if 0 < job.pages <= (self.options.top or 0) else self.options.top
         parts = self.parts(name_bytes, top)
         shared = {"partitions": self.partitions, **job.rule}
+        step = partial(self.step, mapper=FORWARD, reducers=self.partitions, check=job.check_pages)
         reducer = Script("pagerank_block_links_reducer.py", **shared, **self.links)
-        counters = yield self.step("Links", forward, reducer, folders=(names,), side=names)
-        job.accept_graph(counters)
-        before, done, converged = links, 0, False
-        while True:
-            # With a tolerance, the last iteration is known only afterwards, so one more job adds the names.
-            idle = converged or not job.updates
-            last = idle or done + 1 == job.updates and not job.rank.tolerance
-            done += not idle
-            known = {
-                "pages": job.if_probability(job.pages),
-                "dangling": job.if_probability(counters["dangling"]),
-            }
-            view = (
-                {"last": True, "no_update": idle, "format": job.format, "top": top, "parts": parts}
-                if last
-                else {}
-            )
-            step = self.step(
-                f"{'Ranks' if last else 'Round'}{done}",
-                forward,
-                Script(
-                    "pagerank_block_iterate_reducer.py",
-                    **shared,
-                    **known,
-                    weighted=self.graph.weighted,
-                    **view,
-                ),
-                folders=(before,),
-                side=names if last else links,
-                last_use=(before, names, links) if last else (before,) * (before != links),
-            )
-            counters = yield step
-            before = step.name
-            job.accept_pages(step.name, counters)
-            converged = not idle and job.has_converged(counters, done)
-            if last:
-                break
-        cuts = Path(job.run.scratch, "cuts")
-        cuts.write_text("".join(f"{line}\n" for line in counters.told("cut")))
-        counters = yield self.step(
+        counters = yield step(links, reducer=reducer, folders=(names,), side=names, check=None)
+        job.take_graph(counters)
+
+        def iterating(**view: object) -> Script:
+            pages, dangling = job.if_probability(job.pages), job.if_probability(counters["dangling"])
+            known = {"pages": pages, "dangling": dangling, "weighted": self.graph.weighted}
+            return Script("pagerank_block_iterate_reducer.py", **shared, **known, **view)
+
+        # The last job also adds the names. With a tolerance, which one that is shows only afterwards.
+        before, done = links, 0
+        while not job.may_stop and done < job.updates - (0 if self.options.tolerance else 1):
+            done += 1
+            name, spent = self.named(f"Round{done}"), () if before == links else (before,)
+            more = partial(step, folders=(before,), side=links, last_use=spent, repeats_until=job.until)
+            counters, before = (yield more(name, reducer=iterating())), name
+            job.take_update(counters, done)
+        idle = job.may_stop or not job.updates
+        name = self.named(f"Ranks{done if idle else done + 1}")
+        reducer = iterating(last=True, no_update=idle, format=job.format, top=top, parts=parts)
+        counters = yield step(
+            name, reducer=reducer, folders=(before,), side=names, last_use=(before, names, links)
+        )
+        if not idle:
+            job.take_update(counters, done + 1)
+
+        cuts = Path(job.resources.scratch, "cuts")
+        cuts.write_text("".join(f"{line}\n" for (line,) in counters.told("cut")))
+        yield self.step(
             "Result",
             Script(
                 "pagerank_block_view_mapper.py", format=job.format, parts=parts, cuts=parts > 1 and "cuts"
             ),
             Script("pagerank_block_view_reducer.py", format=job.format, top=top),
             reducers=parts,
-            folders=(before,),
+            folders=(name,),
             smallest_split=WHOLE_FILES,
             ship={"cuts": str(cuts)} if parts > 1 else {},
             final=True,
+            check=None if top else job.check_pages,
         )
-        if not top:
-            job.accept_pages("Result", counters)
-
-
-def pipeline(job: PageRankJob) -> Pipeline:
-    plan = Plan(job)
-    counters = yield from plan.read()
-    job.accept_input(counters)
-    job.pages = counters["pages"]
-    if plan.partitions > 1:
-        yield from plan.rounds(counters["name_bytes"])
-        return
-    job.accept_graph(counters)
-    if counters["updates"]:
-        job.has_converged(counters, counters["updates"])

@@ -1,18 +1,22 @@
-"""The `stream` task: a user's own mapper and reducer as one step."""
+"""A user's own mapper and reducer as one step."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO
 from urllib.parse import quote
 
-from kiterank import progress
-from kiterank.options import RunOptions
-from kiterank.runner.run import open_run
+from kiterank import progress as progress
+from kiterank.options import RunOptions, StreamOptions
+from kiterank.runner.opening import open_run
+from kiterank.runner.run import Run, Summary
 from kiterank.runner.steps import Pipeline, Script, Step
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
 SCRIPT = re.compile(r"\w[\w./-]*\.py")  # Must exist here; an absolute path may be one on the workers.
@@ -31,14 +35,14 @@ class Commands:
     def ship(self, path: str) -> str:
         name = os.path.basename(path)
         if not os.path.isfile(path):
-            raise InputError(f"{path}: no such file")
+            raise InputError("no such file", path)
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII) or name in RESERVED:
             raise InputError(
-                f"{path}: Hadoop cannot ship a file of this name; use letters, digits, '.', '_' and '-'"
+                "Hadoop cannot ship a file of this name; use letters, digits, '.', '_' and '-'", path
             )
         if not os.path.samefile(self.shipped.setdefault(name, path), path):
             raise InputError(
-                f"{path}: {self.shipped[name]} has the same name, and tasks have one folder; rename one"
+                f"{self.shipped[name]} has the same name, and tasks have one folder; rename one", path
             )
         return name
 
@@ -77,52 +81,31 @@ class Commands:
         return [program if os.path.isabs(program) and not runs_itself else f"./{self.ship(program)}"]
 
 
-def run_scripts(
-    path: str,
-    mapper: str | None,
-    reducer: str | None,
-    combiner: str | None,
-    extra_files: Sequence[str],
-    check: bool,
-    options: RunOptions,
-) -> int:
+@contextmanager
+def open_step(path: str, options: StreamOptions, stream: IO[bytes]) -> Iterator[tuple[Run, Step]]:
     commands = Commands(options)
-    first = commands.script("mapper", mapper)
-    if not first or combiner and not reducer:
+    mapper = commands.script("mapper", options.mapper)
+    if not mapper or options.combiner and not options.reducer:
         raise InputError("give --mapper, and with a --combiner also a --reducer")
-    later = commands.script("reducer", reducer), commands.script("combiner", combiner)
-    for file in extra_files:
+    later = commands.script("reducer", options.reducer), commands.script("combiner", options.combiner)
+    for file in options.file:
         commands.ship(file)
-    if check and (options.output or options.dry_run or options.engine not in (None, "local")):
-        raise InputError(
-            "--check runs locally and prints a report; leave out --output, --engine and --dry-run"
-        )
-    with open_run(options, [] if check else [path]) as run:
-        for key, _ in options.define:
-            if SHUFFLING.fullmatch(key) and not run.engine.is_hadoop:
-                raise InputError(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
-        source = run.open_input(path, "utf-8")
-        run.protect(commands.shipped.values())
-        step = Step(
-            "Result",
-            first,
-            *later,
-            reducers=options.reducers or 1,
-            files=tuple(source.files),
-            size=source.size,
-            ship=commands.shipped,
-            final=True,
-            foreign=True,
-        )
-        if check:
-            from kiterank.jobs.stream.check import check_step
+    with open_run(options, [] if options.check else [path], stream) as run:
+        for key in filter(SHUFFLING.fullmatch, options.defined if run.engine.name != "hadoop" else ()):
+            raise InputError(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
+        source = run.reads.open(path, "utf-8")
+        run.reads.protect(commands.shipped.values())
+        step = Step("Result", mapper, *later, options.reducers or 1, tuple(source.files), size=source.size)
+        yield run, replace(step, ship=commands.shipped, final=True, foreign=True)
 
-            return check_step(run, step)
 
-        def pipeline() -> Pipeline:
-            counters = yield step
-            for (group, name), value in sorted(counters.foreign.items()):
-                progress.say(f"counter {group}, {name}: {value}")
+def run_scripts(path: str, options: StreamOptions, stream: IO[bytes]) -> Summary:
+    counted: list[Summary] = []
 
-        run.execute(pipeline())
-    return 0
+    def pipeline(step: Step) -> Pipeline:
+        for (group, name), value in sorted((yield step).foreign.items()):
+            counted.append({"group": group, "name": name, "value": value})
+
+    with open_step(path, options, stream) as (run, step):
+        run.execute(pipeline(step))
+        return run.finish({"counters": counted})

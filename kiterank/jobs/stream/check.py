@@ -6,13 +6,18 @@ import os
 import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
+from io import BytesIO
+from itertools import islice
 from typing import NamedTuple
 
 from kiterank.engines.local import LocalEngine, Variation
+from kiterank.jobs.stream import open_step
+from kiterank.options import StreamOptions
 from kiterank.progress import counted
+from kiterank.runner.failures import explain
 from kiterank.runner.run import Run
 from kiterank.runner.steps import Step
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 from kitestream.runtime.counters import TaskFailure
 
 SHOWN = 3
@@ -53,12 +58,12 @@ def trials(step: Step, one_reducer: bool) -> Iterator[Trial]:
 def sorted_output(run: Run, step: Step, trial: Trial, name: str) -> str:
     """A file of the trial's output lines, sorted, since reducers share them out."""
     engine = LocalEngine(
-        replace(run.options, mappers=trial.mappers), run.scratch, run.engine.token, trial.variation
+        replace(run.options, mappers=trial.mappers), run.engine.scratch, run.engine.token, False
     )
-    engine.copies = run.engine.copies
-    engine.run(replace(step, reducers=trial.reducers), None, lambda _: None)
-    path = f"{run.scratch}/{name}"
-    sort = ["sort", "-T", run.scratch, "-o", path, *engine.part_files(step.name)]
+    engine.copies, engine.variation = run.engine.copies, trial.variation
+    engine.run(replace(step, reducers=trial.reducers), None, lambda *_: None)
+    path = f"{engine.scratch}/{name}"
+    sort = ["sort", "-T", engine.scratch, "-o", path, *engine.parts[step.name]]
     subprocess.run(sort, env={**os.environ, "LC_ALL": "C"}, check=True)
     engine.drop([step.name])
     return path
@@ -69,29 +74,28 @@ def differences(plain: str, varied: str) -> list[str]:
     for flags, what in ("-23", "lost"), ("-13", "new"):
         command = ["comm", flags, plain, varied]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "LC_ALL": "C"}) as comm:
-            lines = 0
-            for lines, line in enumerate(comm.stdout or (), 1):
-                report += [f"{what}: {quoted(line)}"] * (lines <= SHOWN)
+            lines = iter(comm.stdout or ())
+            report += [f"{what}: {quoted(line)}" for line in islice(lines, SHOWN)]
+            if more := sum(1 for _ in lines):
+                report.append(f"{what}: {counted(more, 'more line')}")
         if comm.returncode:
             raise TaskFailure(comm.returncode, "comm could not compare the outputs")
-        report += [f"{what}: {counted(lines - SHOWN, 'more line')}"] * (lines > SHOWN)
     return report
 
 
-def check_step(run: Run, step: Step) -> int:
-    try:
-        plain = sorted_output(run, step, Trial("plain"), "plain")
-    except TaskFailure as failure:
-        raise run.explain(step, failure) from None
-    changed = 0
-    for trial in trials(step, run.options.reducers == 1):
+def check_scripts(path: str, options: StreamOptions) -> Iterator[tuple[Trial, list[str]]]:
+    """Each trial, with what changed in it."""
+    if options.output or options.summary or options.dry_run or options.engine not in (None, "local"):
+        raise InputError(
+            "--check prints a local report; leave out --output, --summary, --engine and --dry-run"
+        )
+    with open_step(path, options, BytesIO()) as (run, step):
         try:
-            report = differences(plain, sorted_output(run, step, trial, "varied"))
+            plain = sorted_output(run, step, Trial("plain"), "plain")
         except TaskFailure as failure:
-            report = str(run.explain(step, failure)).splitlines()
-        print(f"{'CHANGED' if report else 'same   '}  {trial.name}", flush=True)
-        for line in [*report, trial.advice] if report else ():
-            print(f"         {line}")
-        changed += bool(report)
-    print(f"The output changed in {counted(changed, 'trial')}." if changed else "The output never changed.")
-    return int(bool(changed))
+            raise explain(step, failure, run.reads) from None
+        for trial in trials(step, options.reducers == 1):
+            try:
+                yield trial, differences(plain, sorted_output(run, step, trial, "varied"))
+            except TaskFailure as failure:
+                yield trial, str(explain(step, failure, run.reads)).splitlines()

@@ -24,8 +24,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kitestream.mapreduce.errors import EngineError
-from kitestream.mapreduce.protocol import output
+from kitestream.mapreduce import EngineError, output, task_setting
 
 Array = NDArray[Any]
 Message = dict[str, Array]
@@ -33,7 +32,7 @@ Message = dict[str, Array]
 PIECE = 3 << 18
 LINE_BUFFER = 4 << 20
 # Distinct among the tasks of a step and, with the process id, among scripts run by hand.
-SENDER = os.environ.get("mapreduce_task_partition", f"p{os.getpid()}")  # noqa: SIM112
+SENDER = task_setting("mapreduce.task.partition", f"p{os.getpid()}")
 serial = count()
 NOISE = np.frombuffer(hashlib.shake_128(b"kiterank").digest(PIECE), np.uint8)
 PATCH = np.uint8(64)

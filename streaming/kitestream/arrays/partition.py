@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,11 +10,9 @@ import numpy as np
 from kitestream.arrays.bulk import NONE
 from kitestream.arrays.messages import Array, Message
 from kitestream.arrays.names import NameList, Names
-from kitestream.mapreduce.errors import EngineError, InputError
-from kitestream.mapreduce.protocol import increment, quoted, tell_master
-from kitestream.pagerank.kernel import unlisted
-from kitestream.pagerank.rule import Rule
-from kitestream.pagerank.sizing import MB, gathering_bytes, partition_bytes, printing_bytes
+from kitestream.arrays.sizing import MB, gathering_bytes
+from kitestream.formats.graph import unknown_page
+from kitestream.mapreduce import EngineError, increment, quoted, tell_master
 
 
 @dataclass
@@ -34,10 +32,12 @@ class Delivery:
 class Partition:
     """Its pages, and the ends of links that lie on them, listed by the partition of the other end."""
 
-    def __init__(self, partitions: int, weighted: bool, merge: bool, memory: int, format: str = "") -> None:
-        self.shape = (weighted, merge, partitions)
-        self.memory = memory * MB
-        self.format = format
+    def __init__(
+        self, partitions: int, weighted: bool, later_needs: Callable[[float, float, float], int]
+    ) -> None:
+        """`later_needs` gives the bytes that the work on it takes, from its pages, their names' bytes and its links."""
+        self.weighted = weighted
+        self.later_needs = later_needs
         self.table = Names()
         self.ends: dict[str, list[list[tuple[list[int], Array]]]] = {
             kind: [[] for _ in range(partitions)] for kind in ("sources", "targets", "weights")
@@ -45,35 +45,32 @@ class Partition:
         self.listed: list[Array] = []
         self.deliveries: dict[tuple[int, int], Delivery] = {}
         self.unplaced = 0  # The names of those deliveries.
-        self.personalized: list[bytes] = []
+        self.values: list[bytes] | None = None  # Lines that give some pages a number.
 
     def needs(self, pages: float, links: float) -> int:
         name_bytes = 8 * self.table.words * pages / max(self.table.count, 1)
-        gathering = gathering_bytes(pages, name_bytes, links, self.shape[0], self.unplaced)
-        printing = printing_bytes(pages, name_bytes, self.format) if self.format else 0
-        return max(partition_bytes(pages, name_bytes, links, *self.shape), gathering, printing)
+        gathering = gathering_bytes(pages, name_bytes, links, self.weighted, self.unplaced)
+        return max(gathering, self.later_needs(pages, name_bytes, links))
 
-    def gather(self, messages: Iterable[tuple[bytes, str, Message]]) -> bool:
-        """Whether the partition fits its memory. If not, a counter says how much it would need."""
+    def gather(self, messages: Iterable[tuple[bytes, str, Message]], memory: int) -> bool:
+        """Whether the partition fits this many MB. If not, a counter says how much it would need."""
         links = offered = taken = 0
         fits = True
         for _, kind, message in messages:
-            if kind == "personalized":
-                self.personalized += message["text"].tobytes().splitlines()
+            if kind == "values":
+                self.values = message["text"].tobytes().splitlines()
                 continue
             links += max(len(message["sources"]), len(message["targets"]))
             offered += len(message["widths"])
             if fits:
                 taken = offered
                 self.add(message)
-                fits = self.needs(self.table.count, links) <= self.memory
+                fits = self.needs(self.table.count, links) <= memory * MB
         if fits and self.deliveries:
             raise EngineError(f"part of what mapper {min(self.deliveries)[0]} sent never arrived")
         # The names that were not looked at are taken to be new as often as those that were.
-        increment(
-            too_large=int(not fits),
-            needed=self.needs(self.table.count * offered / max(taken, 1), links) // MB,
-        )
+        needed = self.needs(self.table.count * offered / max(taken, 1), links)
+        increment(too_large=int(not fits), needed=needed // MB)
         return fits
 
     def add(self, message: Message) -> None:
@@ -100,22 +97,21 @@ class Partition:
         pieces, self.ends[kind][far] = self.ends[kind][far], []
         return [values for _, values in sorted(pieces, key=lambda piece: piece[0])]
 
-    def pages(self, rule: Rule) -> tuple[NameList, Array]:
-        """The names and their personalization, once all is gathered."""
+    def pages(self) -> tuple[NameList, Array]:
+        """The names and their values, once all is gathered. Where no values were given, all are 1."""
         pages = self.table.count
-        personalization = unlisted(rule, pages)
-        if self.personalized:
-            names, weights, places = zip(*(line.split(b"\t") for line in self.personalized))
+        values = np.broadcast_to(1.0, pages) if self.values is None else np.zeros(pages)
+        if self.values:
+            names, numbers, places = zip(*(line.split(b"\t") for line in self.values))
             ids = self.table.ids_of(NameList.from_bytes(names))
             for at in np.flatnonzero(ids >= pages)[:1]:
-                raise InputError(f"{places[at].decode()}: the graph has no page {quoted(names[at])}")
-            personalization = np.zeros(pages)
-            personalization[ids] = list(map(float, weights))
+                raise unknown_page(names[at], places[at])
+            values[ids] = list(map(float, numbers))
         listed = np.sort(np.concatenate([NONE, *self.listed]))
         self.listed.clear()
         repeated = listed[1:][listed[1:] == listed[:-1]]
-        increment(pages=pages, name_bytes=8 * self.table.words, repeated=len(repeated))
+        increment(pages=pages, name_bytes=8 * self.table.words)
         name_list = self.table.to_list()
         if len(repeated):
             tell_master("repeated", quoted(name_list.take(repeated[:1]).to_bytes()[0]))
-        return name_list, personalization
+        return name_list, values

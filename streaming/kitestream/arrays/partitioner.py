@@ -13,11 +13,11 @@ from itertools import count
 import numpy as np
 
 from kitestream.arrays.bulk import NONE, Edges
+from kitestream.arrays.csr import group_starts
 from kitestream.arrays.messages import SENDER, Array, Message, send
 from kitestream.arrays.names import NameList, Names
-from kitestream.mapreduce.partitioner import keys_for
-from kitestream.pagerank.kernel import group_starts
-from kitestream.pagerank.sizing import BASE, MB
+from kitestream.arrays.sizing import BASE, MB
+from kitestream.mapreduce import keys_for
 
 # A batch with this many links for each partition is worth its messages, and is still sorted in the cache.
 LINKS_PER_MESSAGE = 1 << 18
@@ -121,9 +121,9 @@ class Partitioner:
             yield part
 
 
-def send_personalization(lines: Sequence[bytes], partitions: int) -> None:
-    """Send each line of a personalization to its page's partition."""
+def send_values(lines: Sequence[bytes], partitions: int) -> None:
+    """Send each line that gives a page a value to its page's partition."""
     table = Names()
     ids = table.ids_of(NameList.from_bytes([line.partition(b"\t")[0] for line in lines]))
     for key, chosen in zip(keys_for(partitions), by_owner(table.owners(partitions).take(ids), partitions)):
-        send(key, "personalized", text=np.frombuffer(b"\n".join([lines[at] for at in chosen]), np.uint8))
+        send(key, "values", text=np.frombuffer(b"\n".join([lines[at] for at in chosen]), np.uint8))

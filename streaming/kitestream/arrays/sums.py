@@ -1,4 +1,4 @@
-"""The exact sums of pagerank/rule.py, for arrays: a number of units is two limbs, high * 2^32 + low."""
+"""The exact sums of mapreduce/units.py, for arrays: a number of units is two limbs, high * 2^32 + low."""
 
 from __future__ import annotations
 
@@ -6,34 +6,34 @@ import numpy as np
 
 from kitestream.arrays.messages import Array, Message
 from kitestream.arrays.names import batches
-from kitestream.pagerank.rule import UNITS
+from kitestream.mapreduce.units import UNITS
 
 LOW_BITS = 32
 LOW = (1 << LOW_BITS) - 1
 LARGEST_WORD = float(np.nextafter(2.0**63 / UNITS, 0))
 
 
-def to_limbs(ranks: Array) -> Array:
-    """One row of (high, low) for each rank. Every step is exact but the rounding to whole units."""
-    limbs = np.empty((len(ranks), 2), np.int64)
-    for some, rows in zip(batches(ranks), batches(limbs)):
+def to_limbs(values: Array) -> Array:
+    """One row of (high, low) for each value. Every step is exact but the rounding to whole units."""
+    limbs = np.empty((len(values), 2), np.int64)
+    for some, rows in zip(batches(values), batches(limbs)):
         units = np.rint(some * UNITS)
         rows[:, 0] = high = np.floor(units * 2.0**-LOW_BITS)
         rows[:, 1] = units - high * 2.0**LOW_BITS
     return limbs
 
 
-def to_words(ranks: Array) -> tuple[Array, Array]:
-    """For reading at random, where each cache miss counts: one word for each rank, and the limbs of a few.
+def to_words(values: Array) -> tuple[Array, Array]:
+    """For reading at random, where each cache miss counts: one word for each value, and the limbs of a few.
 
-    Nearly every rank is under 8, and its word is its units. The word of any other is ~i, for row i of the limbs.
+    Nearly every value is under 8, and its word is its units. The word of any other is ~i, for row i of the limbs.
     """
-    words = np.empty(len(ranks), np.int64)
-    for some, units in zip(batches(ranks), batches(words)):
+    words = np.empty(len(values), np.int64)
+    for some, units in zip(batches(values), batches(words)):
         units[:] = np.rint(np.minimum(some, LARGEST_WORD) * UNITS)
-    large = np.flatnonzero(ranks > LARGEST_WORD)
+    large = np.flatnonzero(values > LARGEST_WORD)
     words[large] = ~np.arange(len(large))
-    return words, to_limbs(ranks[large])
+    return words, to_limbs(values[large])
 
 
 def limbs_at(places: Array, words: Array, large: Array) -> list[Array]:
@@ -50,12 +50,12 @@ def from_limbs(limbs: Array) -> Array:
     high = limbs[:, 0] + (limbs[:, 1] >> LOW_BITS)
     spare = 53 - LOW_BITS
     bottom = (high & (1 << spare) - 1) << LOW_BITS | limbs[:, 1] & LOW
-    ranks: Array = ((high >> spare) * 2.0**53 + bottom) / UNITS
-    return ranks
+    values: Array = ((high >> spare) * 2.0**53 + bottom) / UNITS
+    return values
 
 
-def total_units(ranks: Array) -> int:
-    limbs = map(to_limbs, batches(ranks))
+def total_units(values: Array) -> int:
+    limbs = map(to_limbs, batches(values))
     return sum((int(rows[:, 0].sum()) << LOW_BITS) + int(rows[:, 1].sum()) for rows in limbs)
 
 

@@ -10,7 +10,7 @@ from kitestream.formats.fields import read_number
 from kitestream.formats.market import Market, MarketReader
 from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 STORAGE = "cells"
 CELL = re.compile(rb"(?:\( ?(\d+), ?(\d+) ?\)[\t ,]+|(\d+),(\d+)\t)(\S+)\s*")
@@ -49,7 +49,7 @@ def measure_cells(sources: Iterable[Source], name: str) -> Market:
         for chunk in source.read_chunks():
             for row, column, _ in read_cells(source, chunk):
                 if not row or not column:
-                    raise InputError(f"{source.name}:{source.line}: rows and columns count from 1, not 0")
+                    raise InputError("rows and columns count from 1, not 0", source.name, source.line)
                 rows, columns, lines = max(rows, row), max(columns, column), lines + 1
                 checksum += hash((row, column))
         skipped += source.bad_lines

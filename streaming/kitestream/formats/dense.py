@@ -16,7 +16,7 @@ from kitestream.formats.fields import (
 )
 from kitestream.formats.matrix import Number, is_remark
 from kitestream.formats.source import BadLine, Source, check_text
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 # What programs write where a number is missing. Such a field is a bad value, never a label or a comment.
 SHEET_ERROR = re.compile(rb"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
@@ -155,6 +155,6 @@ def no_matrix(source: Source, head: list[bytes]) -> InputError:
             try:
                 check_text(line)
             except BadLine as cause:
-                return InputError(source.complaint(line, cause, number))
-            return InputError(source.complaint(line, "expected rows of numbers, or Matrix Market", number))
-    return InputError(f"{source.name}: the input is empty")
+                return source.complaint(line, cause, number)
+            return source.complaint(line, "expected rows of numbers, or Matrix Market", number)
+    return InputError("the input is empty", source.name)

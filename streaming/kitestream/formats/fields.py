@@ -6,8 +6,8 @@ import csv
 import re
 from math import isfinite
 
-from kitestream.formats.source import LONGEST_LINE, BadLine, check_text
-from kitestream.mapreduce.protocol import quoted
+from kitestream.formats.source import BadLine, check_text
+from kitestream.mapreduce import quoted
 
 SEPARATORS = {"tab": b"\t", "semicolon": b";", "comma": b",", "space": b" "}
 NUMBER = re.compile(rb"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][-+]?\d+)?")
@@ -38,7 +38,7 @@ def split_fields(line: bytes, separator: str, quotes: bool = False) -> list[byte
 
 def split_quoted(line: bytes, mark: bytes) -> list[bytes]:
     check_text(line)
-    csv.field_size_limit(LONGEST_LINE)
+    limit = csv.field_size_limit(max(len(line), csv.field_size_limit()))
     rows = csv.reader([line.decode()], delimiter=mark.decode(), skipinitialspace=True, strict=True)
     try:
         return [field.encode() for field in next(rows)]
@@ -46,6 +46,8 @@ def split_quoted(line: bytes, mark: bytes) -> list[bytes]:
         if "end of data" in str(error):
             raise OpenQuote("a quote is not closed") from None
         raise BadLine('text follows a closing quote; inside quotes, write " as ""') from None
+    finally:
+        csv.field_size_limit(limit)  # It is the whole process's.
 
 
 def split_loosely(line: bytes, separator: str, quotes: bool) -> list[bytes]:

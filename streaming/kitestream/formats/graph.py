@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -14,25 +13,22 @@ from kitestream.formats.layout import Layout, find_ends, find_header, is_comment
 from kitestream.formats.long_lines import cut_long_lines
 from kitestream.formats.market import Market, MarketReader
 from kitestream.formats.source import BadLine, Source, check_text
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import increment
+from kitestream.mapreduce import InputError, increment, quoted, task_setting
 
 # The Master writes a personalization under this name, as lines of: page <TAB> weight <TAB> where it stood.
 PERSONAL_FILE = "kiterank-personalization"
 MOST_LINES_IN_A_FIELD = 1000
-EVIDENCE = (
-    "comma_lines",
-    "lone_names",
-    "tight_comments",
-    "marked_names",
-    "comment_lines",
-    "matrix_lines",
-    "rows",
-)
+EVIDENCE = ("comma_lines", "lone_names", "tight_comments", "marked_names")  # For or against a guess,
+COUNTED = (*EVIDENCE, "comment_lines", "matrix_lines", "rows")  # and all that a reader counts.
 
 
 def is_personalization() -> bool:
-    return os.environ.get("mapreduce_map_input_file", "").endswith(PERSONAL_FILE)  # noqa: SIM112
+    return task_setting("mapreduce.map.input.file").endswith(PERSONAL_FILE)
+
+
+def unknown_page(page: bytes, place: bytes) -> InputError:
+    file, _, line = place.decode().rpartition(":")
+    return InputError(f"the graph has no page {quoted(page)}", file, int(line))
 
 
 class GraphReader:
@@ -42,7 +38,7 @@ class GraphReader:
         self.source = source
         self.layout = layout
         self.columns = layout.columns
-        self.seen = dict.fromkeys(EVIDENCE, 0)
+        self.seen = dict.fromkeys(COUNTED, 0)
         self.listed: list[bytes] = []  # The page that starts each line, while `layout.counts_sources`.
         self.pending: list[bytes] = []  # The lines so far of a record whose quote is still open.
         self.chunks_read = 0
@@ -73,7 +69,7 @@ class GraphReader:
         ):
             number = found[0] if found else head.index(first) + 1
             cause = "this header differs from the first file's; give only files with the same columns"
-            raise InputError(self.source.complaint(head[number - 1], cause, number))
+            raise self.source.complaint(head[number - 1], cause, number)
 
     def chunks(self) -> Iterator[bytes]:
         for chunk, self.piece in cut_long_lines(self.source, self.layout):  # noqa: B020
@@ -115,7 +111,7 @@ class GraphReader:
             )
         if self.layout.format == "matrix" and self.dense.rows != self.dense.layout.columns:
             shape = f"{self.dense.rows} by {self.dense.layout.columns}"
-            raise InputError(f"{self.source.name}: a graph's matrix must be square, and this one is {shape}")
+            raise InputError(f"a graph's matrix must be square, and this one is {shape}", self.source.name)
         if self.layout.format == "mtx":
             self.seen["matrix_lines"] += self.market.entries
             if self.source.start == 0:
@@ -129,7 +125,7 @@ class GraphReader:
         dense = self.dense.layout
         names = list(dense.labels) or [b"%d" % page for page in range(1, dense.columns + 1)]
         if len(set(names)) < len(names) or any(b"\t" in name for name in names):
-            raise InputError(f"{self.source.name}: the columns' labels must all differ, and hold no tab")
+            raise InputError("the columns' labels must all differ, and hold no tab", self.source.name)
         known = set(names)
         for row, label, values in self.dense.read(chunk):
             if row > len(names):
@@ -187,7 +183,7 @@ class GraphReader:
                     self.pending = self.pending or [line]
                     continue
                 if self.piece:
-                    raise InputError(source.complaint(line, f"{cause} (too long a line to skip)")) from None
+                    raise source.complaint(line, f"{cause} (too long a line to skip)") from None
                 source.reject(line, cause, source.line - line.count(b"\n"))
                 rows = []
             self.pending.clear()

@@ -8,8 +8,7 @@ from typing import Optional
 from kitestream.formats.fields import SEPARATORS, read_number, split_fields
 from kitestream.formats.layout import LONE_NAME, Layout, names_ends
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import quoted
 
 # A page, some pages that it links to, and their weights if the input has any.
 Row = tuple[bytes, list[bytes], Optional[list[float]]]
@@ -74,7 +73,7 @@ class LineParser:
             self.check_name_pair(line, page, link)
         if layout.guessed and layout.separator != "comma" and b"," in link:
             cause = "a comma may belong to a name or separate links; give --format edges or --format links"
-            raise InputError(self.source.complaint(line, cause))
+            raise self.source.complaint(line, cause)
         if layout.decimal_comma and b"." in fields[layout.weight]:
             raise BadLine(
                 "other weights have a decimal comma, so this point may mark thousands; leave it out"
@@ -88,21 +87,14 @@ class LineParser:
     def check_name_pair(self, line: bytes, page: bytes, link: bytes) -> None:
         if self.layout.numeric:
             cause = "the first line was taken for a header above numbers; give --format csv if it is one"
-            raise InputError(
-                self.source.complaint(line, cause + ", or else put a link between numbers first")
-            )
+            raise self.source.complaint(line, cause + ", or else put a link between numbers first")
         if self.layout.guessed and names_ends(page, link):
             cause = "this looks like a header; move it to the top, or give --format edges if it is a link"
-            raise InputError(self.source.complaint(line, cause))
+            raise self.source.complaint(line, cause)
 
     def odd_edge(self, line: bytes, fields: list[bytes]) -> list[Row]:
         layout = self.layout
-        if (
-            len(fields) == 1
-            and self.needed == 2
-            and layout.separator == "tab"
-            and line.rstrip(b" ").endswith(b"\t")
-        ):
+        if len(fields) == 1 and layout.separator == "tab" and line.count(b"\t") >= self.needed - 1:
             return [(fields[0], [], None)]  # As link lists write a dead end.
         if layout.guessed and len(fields) == 1 and not re.search(rb"[\s,;]", fields[0]):
             raise BadLine(LONE_NAME)
@@ -160,10 +152,10 @@ class LineParser:
             cause = (
                 "a comma may belong to a name or separate links; give --format adjacency or --format links"
             )
-            raise InputError(self.source.complaint(line, cause))
+            raise self.source.complaint(line, cause)
         if self.layout.guessed and self.layout.comments and b"#" in fields:
             cause = "a comment may follow the link; give --weight none if so, or --format adjacency"
-            raise InputError(self.source.complaint(line, cause))
+            raise self.source.complaint(line, cause)
         return [(fields[0], list(filter(None, fields[1:])), None)]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kitestream.formats.fields import SEPARATOR_HINT, is_number, split_loosely
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 FORMATS = {
     "links": "link lists",
@@ -148,15 +148,16 @@ def check_guess(name: str, layout: Layout, seen: Mapping[str, int], repeated: st
     `repeated` is a page that starts several lines, if there is one.
     """
     if repeated and layout.format == "adjacency":
-        raise InputError(f"{name}: {repeats_in_adjacency(repeated)}")
+        raise InputError(f"{repeats_in_adjacency(repeated)}", name)
     if repeated and seen["comma_lines"]:
-        raise InputError(f"{name}: {repeats_with_commas(repeated)}")
+        raise InputError(f"{repeats_with_commas(repeated)}", name)
     if layout.counts_sources and seen["lone_names"] and layout.format == "links" and not seen["comma_lines"]:
-        raise InputError(f"{name}: {LONE_NAME}")
+        raise InputError(f"{LONE_NAME}", name)
     if seen["tight_comments"] and seen["marked_names"]:
         raise InputError(
-            f"{name}: some pages' names start with # or %, and so do lines that could be links or comments; "
-            "give --no-comments if they are links, or put a space after each comment's mark"
+            "some pages' names start with # or %, and so do lines that could be links or comments; "
+            "give --no-comments if they are links, or put a space after each comment's mark",
+            name,
         )
 
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from kitestream.formats.fields import SEPARATORS
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import task_memory
+from kitestream.mapreduce import task_memory
 
 # What a reader needs for each byte of a line that cannot be cut.
 BYTES_HELD = 16
@@ -36,7 +35,7 @@ def cut_long_lines(source: Source, layout: Layout) -> Iterator[tuple[bytes, int]
             cause = (
                 f"the line is over {longest >> 20} MB and no list of links; check --format, or raise --memory"
             )
-            raise InputError(source.complaint(held, cause, source.line + (not pieces)))
+            raise source.complaint(held, cause, source.line + (not pieces))
 
 
 def cut_list(line: bytes, layout: Layout) -> tuple[bytes, bytes] | None:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from kitestream.formats.fields import read_number
 from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 
 
 class Market(NamedTuple):
@@ -43,9 +42,7 @@ def find_market(head: list[bytes], name: str) -> Market | None:
     words = head[at].lower().decode(errors="replace").split()[1:]
     storage, field, symmetry = (words + [""] * 4)[1:4]
     if field == "complex":
-        raise InputError(
-            f"{name}:{at + 1}: complex matrices are not supported; only real, integer and pattern"
-        )
+        raise InputError("complex matrices are not supported; only real, integer and pattern", name, at + 1)
     if (
         storage not in ("coordinate", "array")
         or field not in ("real", "double", "integer", "unsigned-integer", "pattern")
@@ -53,21 +50,21 @@ def find_market(head: list[bytes], name: str) -> Market | None:
         or (storage, field) == ("array", "pattern")
     ):
         example = "%%MatrixMarket matrix coordinate real general"
-        raise InputError(f'{name}:{at + 1}: expected a banner like "{example}": {quoted(head[at])}')
+        raise InputError(f'expected a banner like "{example}": {quoted(head[at])}', name, at + 1)
     number, line = next(
         ((n, line) for n, line in enumerate(head, 1) if n > at and not is_remark(line)), (at + 2, b"")
     )
     sizes = line.split()
     if len(sizes) != 2 + (storage == "coordinate") or not all(map(bytes.isdigit, sizes)):
         expected = "rows columns entries" if storage == "coordinate" else "rows columns"
-        raise InputError(f'{name}:{number}: expected "{expected}": {quoted(line)}')
+        raise InputError(f'expected "{expected}": {quoted(line)}', name, number)
     rows, columns, *counted = map(int, sizes)
     if not 0 < min(rows, columns) <= max(rows, columns) <= LARGEST_SIDE:
         raise InputError(
-            f"{name}:{number}: a matrix has from 1 to {LARGEST_SIDE} rows and columns: {quoted(line)}"
+            f"a matrix has from 1 to {LARGEST_SIDE} rows and columns: {quoted(line)}", name, number
         )
     if symmetry != "general" and rows != columns:
-        raise InputError(f"{name}:{number}: a {symmetry} matrix must be square: {quoted(line)}")
+        raise InputError(f"a {symmetry} matrix must be square: {quoted(line)}", name, number)
     triangle = rows * (rows - 1) // 2 + (0 if symmetry == "skew-symmetric" else rows)
     entries = counted[0] if counted else rows * columns if symmetry == "general" else triangle
     field = "integer" if field.endswith("integer") else field.replace("double", "real")
@@ -84,7 +81,7 @@ class MarketReader:
             # In a job's folder, only the first part has the header.
             own = find_market(source.head()[0], source.name)
             if own and own[:-1] != header[:-1]:
-                raise InputError(f"{source.name}: its header differs from the first file's; give one matrix")
+                raise InputError("its header differs from the first file's; give one matrix", source.name)
             source.skip(own.preamble if own else 0)
 
     def read(self, chunk: bytes) -> Iterator[Entry]:
@@ -137,4 +134,4 @@ def array_places(header: Market) -> Iterator[tuple[int, int]]:
 def check_entries(name: str, header: Market, found: int, bad_lines: int) -> None:
     """A file cut short ends on a good line, so only the count shows it. A skipped line may be an entry."""
     if not found - bad_lines <= header.entries <= found:
-        raise InputError(f"{name}: the header promises {header.entries} entries, and the file holds {found}")
+        raise InputError(f"the header promises {header.entries} entries, and the file holds {found}", name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Union
 
 from kitestream.formats.fields import SEPARATOR_HINT
@@ -10,10 +9,6 @@ from kitestream.formats.fields import SEPARATOR_HINT
 Number = Union[int, float]
 Entry = tuple[int, int, Number]
 LARGEST_SIDE = 2**31 - 1
-
-# Integers are exact at any size, but Python refuses by default to convert more than 4300 digits.
-if hasattr(sys, "set_int_max_str_digits"):
-    sys.set_int_max_str_digits(0)
 
 
 def is_remark(line: bytes) -> bool:

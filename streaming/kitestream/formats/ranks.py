@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal
 from struct import pack
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 FORMATS = ("pairs", "nodes", "tsv", "csv")
 CSV_HEADER = b"page,rank\n"

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
 
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import increment, quoted, tell_master
+from kitestream.mapreduce import InputError, KiterankError, increment, quoted, task_setting, tell_master
 
 BOM = b"\xef\xbb\xbf"
 HEAD_BYTES = 1 << 16
@@ -59,7 +57,7 @@ def join_fragments(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
             chunk, held = b"".join(held), []
             yield chunk
         elif sum(map(len, held)) > LONGEST_LINE:
-            raise InputError(f"{name}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
+            raise InputError(f"a line is longer than the limit of {LONGEST_LINE >> 20} MB", name)
 
 
 def whole_lines(read: Callable[[int], bytes], size: int, name: str) -> Iterator[bytes]:
@@ -78,11 +76,7 @@ def unix_lines(chunk: bytes) -> bytes:
 
 
 class Source:
-    """Reads a split in chunks, and knows each line's place.
-
-    A later split cannot know its line numbers, so its places read `file@byte+line`, which the Master
-    turns into a line number.
-    """
+    """Reads a split in chunks, and knows each line's number within it."""
 
     def __init__(
         self,
@@ -96,7 +90,7 @@ class Source:
         self.start = start
         self.max_bad_lines = max_bad_lines
         self.bad_lines = 0
-        self.skipped: list[str] = []
+        self.skipped: list[InputError] = []
         self.line = 0
         self.unread: list[bytes] = []
         # A byte-order mark may stand anywhere, since people join files with `cat`.
@@ -107,8 +101,8 @@ class Source:
     @staticmethod
     def of_task(max_bad_lines: int = 0, size: int = HEAD_BYTES) -> Source:
         """The split on this script's standard input."""
-        name = os.environ.get("mapreduce_map_input_file", "standard input")  # noqa: SIM112
-        start = int(os.environ.get("mapreduce_map_input_start", 0))  # noqa: SIM112
+        name = task_setting("mapreduce.map.input.file", "standard input")
+        start = int(task_setting("mapreduce.map.input.start", 0))
         assert isinstance(sys.stdin.buffer, BufferedIOBase)
         return Source(sys.stdin.buffer, name, start, max_bad_lines, size)
 
@@ -159,24 +153,23 @@ class Source:
         for self.line, line in enumerate(chunk[:-1].split(b"\n"), self.line + 1):  # noqa: B020
             yield line
 
-    def complaint(self, text: bytes, cause: object, line: int = 0) -> str:
-        place = f"@{self.start}+" if self.start else ":"
-        return f"{self.name}{place}{line or self.line}: {cause}: {quoted(text)}"
+    def complaint(self, text: bytes, cause: object, line: int = 0) -> InputError:
+        return InputError(f"{cause}: {quoted(text)}", self.name, line or self.line, self.start)
 
     def reject(self, text: bytes, cause: object, line: int = 0) -> None:
         """Skip the current line as bad, if the user allows that many."""
         self.bad_lines += 1
-        message = self.complaint(text, cause, line)
         if self.bad_lines > self.max_bad_lines:
-            raise InputError(too_many(message, self.max_bad_lines))
+            raise too_many(self.complaint(text, cause, line), self.max_bad_lines)
         if self.bad_lines <= REPORTED_LINES:
-            self.skipped.append(message)
+            self.skipped.append(self.complaint(text, cause, line))
 
     def report(self) -> None:
         increment(bad_lines=self.bad_lines)
-        for message in self.skipped:
-            tell_master("skipped", message)
+        for error in self.skipped:
+            tell_master("skipped", *error.args)
 
 
-def too_many(message: str, allowed: int) -> str:
-    return f"{message} (more bad lines than --max-bad-lines {allowed})" if allowed else message
+def too_many(error: KiterankError, allowed: int) -> InputError:
+    limit = f" (more bad lines than --max-bad-lines {allowed})" if allowed else ""
+    return InputError(error.cause + limit, error.file, error.line, error.start)

@@ -1,10 +1,7 @@
-"""How a script talks to Hadoop Streaming, or to any pipe: options, records and counters.
+"""How a script talks to Hadoop Streaming, or to any pipe: its options, its records and its end.
 
-Records are lines of bytes, since a container's locale is not ours to choose. The way back to the Master is
-standard error: counters, which add up over all tasks, and messages, which are lines of text.
+Records are lines of bytes, since a container's locale is not ours to choose.
 """
-
-from __future__ import annotations
 
 import os
 import sys
@@ -12,14 +9,10 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from kitestream.mapreduce.errors import InputError, KiterankError
-
-COUNTER = "reporter:counter:kiterank,"
-MESSAGE = "kiterank:message:"
-# A counter has 64 bits, so a larger number travels in pieces that leave room to be added up.
-PIECE_BITS = 40
+from kitestream.mapreduce.task import task_setting, tell_master
 
 # Our own buffer, because PYTHONUNBUFFERED would cost a system call for every record.
-output = open(1, "wb", buffering=1 << 16, closefd=False)  # noqa: SIM115
+output = open(1 if sys.__stdout__ else os.devnull, "wb", 1 << 16, closefd=not sys.__stdout__)  # noqa: SIM115
 last_line = b""
 
 
@@ -38,32 +31,6 @@ def read_groups() -> Iterator[tuple[bytes, Iterator[bytes]]]:
 
 def emit(*fields: bytes) -> None:
     output.write(b"\t".join(fields) + b"\n")
-
-
-def increment(**numbers: int) -> None:
-    """Add to the step's counters. In a pipe typed by hand nobody collects them, so none are printed."""
-    if "mapreduce_job_id" not in os.environ:
-        return
-    for name, value in numbers.items():
-        for shift in range(0, value.bit_length() or 1, PIECE_BITS):
-            piece = (value >> shift) % (1 << PIECE_BITS)
-            sys.stderr.write(f"{COUNTER}{name}{f'<<{shift}' if shift else ''},{piece}\n")
-
-
-def tell_master(name: str, text: str) -> None:
-    """Send the Master one line of text. On Hadoop this costs the task a second; keep it for rare things."""
-    sys.stderr.flush()
-    os.write(2, f"{MESSAGE}{name}: {text}\n".encode(errors="replace"))
-
-
-def task_number() -> int:
-    """This task's number among the step's mappers, or among its reducers."""
-    return int(os.environ.get("mapreduce_task_partition", 0))  # noqa: SIM112
-
-
-def task_memory() -> int:
-    """The bytes that this script may use. It is no option, since no output depends on it."""
-    return int(os.environ.get("kiterank_memory", 700)) << 20  # noqa: SIM112
 
 
 def quoted(line: bytes) -> str:
@@ -97,12 +64,21 @@ def read_options(main: Callable[..., None]) -> dict[str, object]:
     return options
 
 
+def allow_long_integers() -> None:
+    """Integers are exact at any size, but Python refuses by default to convert more than 4300 digits."""
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+
+
 def run(main: Callable[..., None]) -> None:
-    """Run a script's main function, and end with a message that the Master can show."""
+    """Run a script's main function. An error of ours is printed, and its fields go to the Master."""
+    allow_long_integers()
     try:
         main(**read_options(main))
         output.flush()
     except KiterankError as error:
+        if task_setting("mapreduce.job.id"):
+            tell_master("error", type(error).__name__, *error.args)
         os.write(2, f"{error}\n".encode(errors="replace"))
         sys.exit(error.status)
     except BrokenPipeError:

@@ -10,8 +10,7 @@ from kitestream.formats.dense import DenseReader
 from kitestream.formats.market import Market, MarketReader, check_entries, find_market
 from kitestream.formats.matrix import Entry, Number
 from kitestream.formats.source import Source
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import increment
+from kitestream.mapreduce import InputError, increment
 
 # From here on a real keeps its point or exponent, so that a rounded value is not taken for an exact one.
 LARGEST_PLAIN = 1e15
@@ -37,7 +36,7 @@ class Shape(NamedTuple):
 
 def square_shape(name: str, rows: int, columns: int) -> Shape:
     if rows != columns:
-        raise InputError(f"{name}: the matrix is {rows} by {columns}, and only a square one can be squared")
+        raise InputError(f"the matrix is {rows} by {columns}, and only a square one can be squared", name)
     return Shape(rows, rows, rows)
 
 
@@ -84,7 +83,7 @@ class FactorReader:
     def check_size(self, expected: tuple[int, int]) -> None:
         if self.is_whole and (found := self.size()) != expected:
             sizes = "{} by {}, and {} by {} was expected".format(*found, *expected)
-            raise InputError(f"{self.source.name}: the matrix is {sizes}")
+            raise InputError(f"the matrix is {sizes}", self.source.name)
 
     def report(self) -> None:
         self.source.report()

@@ -14,8 +14,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from kitestream.arrays.messages import Array, Message, send
-from kitestream.mapreduce.partitioner import key_to
-from kitestream.mapreduce.protocol import output
+from kitestream.mapreduce import key_to, output
 from kitestream.matmul.digits import print_numbers, whole_words, word
 from kitestream.matmul.product import Shape, market_header, overflow
 from kitestream.matmul.tiles import Piece, add_repeats, joined, pack_values, unpack_values

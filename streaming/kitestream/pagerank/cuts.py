@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from kitestream.arrays.names import NameList
-from kitestream.mapreduce.protocol import tell_master
+from kitestream.mapreduce import tell_master
 from kitestream.pagerank.printing import Ranked
 
 SAMPLES_PER_PART = 2000

@@ -1,159 +1,36 @@
-"""PageRank on arrays. Pages are ids from 0; the arithmetic is that of the `lines` stages, bit for bit.
+"""PageRank on arrays. Pages are ids from 0; the arithmetic is that of the `lines` stages, bit for bit."""
 
-In memory, for a whole graph:
-
-    block = SparseRows.of([sources], [targets], [weights] or None)
-    for ranks in iterate(Rule(0.85, "classic", pages), block, out_totals(pages, [block])): ...
-"""
-
-from __future__ import annotations
-
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from math import fsum
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
+from kitestream.arrays.csr import SparseRows, in_threads, shares_of
 from kitestream.arrays.messages import Array
 from kitestream.arrays.names import BATCH, batches
-from kitestream.arrays.sums import from_limbs, limbs_at, put_rows, to_limbs, to_words, total_units
-from kitestream.pagerank.rule import Rule, from_units
-
-THREADS = int(os.environ.get("kiterank_threads", 1))  # noqa: SIM112
+from kitestream.arrays.sums import from_limbs, put_rows, total_units
+from kitestream.pagerank.rule import Rule
 
 
-def in_threads(work: Callable[[int, int], None], bounds: Sequence[int]) -> None:
-    """Call `work` on each stretch between two bounds. NumPy lets go of the interpreter while it computes."""
-    if THREADS == 1 or len(bounds) < 4:
-        list(map(work, bounds, bounds[1:]))
-        return
-    with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(work, bounds, bounds[1:]))
-
-
-def group_starts(keys: Array) -> Array:
-    """Where each run of equal keys starts, and then the end."""
-    is_start = np.ones(len(keys) + 1, bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_start[1:-1])
-    return np.flatnonzero(is_start)
-
-
-def group_sums(weights: Array, starts: Array) -> Array:
-    """Each group's total, correctly rounded."""
-    if not len(weights):
-        return weights
-    sums: Array = np.add.reduceat(weights, starts[:-1])
-    # Whole numbers add exactly, and so do two numbers of any kind, up to the one rounding.
-    if sums.max() >= 2**53 or any((some != np.floor(some)).any() for some in batches(weights)):
-        for some in batches(np.flatnonzero(np.diff(starts) > 2)):
-            spans = zip(starts[some].tolist(), starts[some + 1].tolist())
-            sums[some] = [fsum(weights[first:end].data) for first, end in spans]
-    return sums
-
-
-class SparseRows(NamedTuple):
-    """Links in order of target: those to `targets[i]` are `sources[starts[i]:starts[i + 1]]`."""
-
-    targets: Array
-    starts: Array
-    sources: Array
-    weights: Array | None = None
-
-    @staticmethod
-    def of(
-        sources: list[Array], targets: list[Array], weights: list[Array] | None, merge: bool = False
-    ) -> SparseRows:
-        """From lists of pieces, which are emptied on the way to save memory."""
-        keys = np.empty(sum(map(len, sources)), "<u8")
-        halves = keys.view("<u4").reshape(-1, 2)
-        for column, pieces in enumerate((sources, targets)):
-            at = len(keys)
-            while pieces:
-                piece = pieces.pop()
-                halves[at - len(piece) : at, column] = piece
-                at -= len(piece)
-        ordered = None
-        if weights is None:
-            keys.sort()
-        else:
-            ordered = np.concatenate([np.empty(0), *weights])
-            weights.clear()
-            ordered = ordered.take(np.argsort(keys))
-            keys.sort()
-        if merge:
-            repeats = group_starts(keys)
-            halves = keys.take(repeats[:-1]).view("<u4").reshape(-1, 2)
-            ordered = None if ordered is None else group_sums(ordered, repeats)
-        starts = group_starts(halves[:, 1])
-        return SparseRows(halves[starts[:-1], 1], starts.astype(np.uint32), halves[:, 0].copy(), ordered)
-
-    def pull(self, shares: Sequence[Array]) -> Array:
-        """For each target, the exact sum of what its links bring, as limbs. `shares` is from `shares_of`."""
-        sums = np.empty((len(self.starts) - 1, 2), np.int64)
-
-        def brought(first: int, end: int) -> list[Array]:
-            sources = self.sources[first:end].astype(np.intp)
-            if self.weights is None:
-                return limbs_at(sources, *shares)
-            ranks, totals = (column.take(sources, mode="clip") for column in shares)
-            return list(to_limbs(ranks * self.weights[first:end] / totals).T)
-
-        def add(first: int, end: int) -> None:
-            start, stop = int(self.starts[first]), int(self.starts[end])
-            middle = min(stop, start + 2 * BATCH)
-            lasts = self.starts[first + 1 : end + 1] - (self.starts[first] + 1)
-            for limb, values in enumerate(brought(start, middle)):
-                # Differences of a running sum: faster than `reduceat` where most targets have few links.
-                running = np.cumsum(values, dtype=np.int64).take(lasts, mode="clip")
-                sums[first, limb] = running[0]
-                np.subtract(running[1:], running[:-1], out=sums[first + 1 : end, limb])
-            for at in range(middle, stop, BATCH):  # The last target is a hub.
-                sums[end - 1] += [values.sum() for values in brought(at, min(at + BATCH, stop))]
-
-        cuts = np.searchsorted(self.starts, np.arange(0, len(self.sources), BATCH, dtype=np.uint32))
-        in_threads(add, sorted({*cuts.tolist(), len(sums)}))
-        return sums
-
-
-def out_totals(pages: int, blocks: Sequence[SparseRows]) -> Array:
-    """Each page's number of links, or their total weight. A dead end has 0."""
-    totals = np.zeros(pages)
-    weights = [block.weights for block in blocks if block.weights is not None]
-    if not weights:
-        for block in blocks:
-            np.add.at(totals, block.sources, 1.0)
-        return totals
-    sources = np.concatenate([block.sources for block in blocks])
-    order = np.argsort(sources)
-    sources = sources.take(order)
-    starts = group_starts(sources)
-    totals[sources[starts[:-1]]] = group_sums(np.concatenate(weights).take(order), starts)
-    return totals
-
-
-def shares_of(ranks: Array, totals: Array, weighted: bool) -> tuple[Array, Array]:
-    """What `SparseRows.pull` needs of each page: the share on each of its links, or its rank and total weight."""
-    divisors = np.where(totals > 0, totals, 1.0)
-    return (ranks, divisors) if weighted else to_words(np.divide(ranks, divisors, out=divisors))
+def iterate(rule: Rule, links: SparseRows, totals: Array, personalization: Array) -> Iterator[Array]:
+    """A whole graph's ranks at the start, and after each update, without end. `rule.shown` scales them."""
+    ranks = rule.start(personalization)
+    incoming = np.zeros((len(totals), 2), np.int64)
+    targets = links.targets.astype(np.int64)
+    while True:
+        yield ranks
+        put_rows(incoming, targets, links.pull(shares_of(ranks, totals, links.weights is not None)))
+        dangling = dangling_units(ranks, totals) if rule.convention == "probability" else 0
+        ranks = updated(rule, incoming, personalization, dangling)
 
 
 def updated(rule: Rule, incoming: Array, personalization: Array, dangling: int) -> Array:
     ranks = np.empty(len(incoming))
 
     def update(first: int, end: int) -> None:
-        ranks[first:end] = rule.update(
-            from_limbs(incoming[first:end]), personalization[first:end], from_units(dangling)
-        )
+        ranks[first:end] = rule.update(from_limbs(incoming[first:end]), personalization[first:end], dangling)
 
     in_threads(update, [*range(0, len(ranks), BATCH), len(ranks)])
     return ranks
-
-
-def unlisted(rule: Rule, pages: int) -> Array:
-    """The same personalization for every page, in no memory."""
-    return np.broadcast_to(rule.unlisted, pages)
 
 
 def dangling_units(ranks: Array, totals: Array) -> int:
@@ -163,19 +40,3 @@ def dangling_units(ranks: Array, totals: Array) -> int:
 def change_counters(before: Array, after: Array) -> dict[str, int]:
     change = sum(total_units(np.abs(new - old)) for old, new in zip(batches(before), batches(after)))
     return {"change": change, "total": total_units(after)}
-
-
-def iterate(
-    rule: Rule, block: SparseRows, totals: Array, personalization: Array | None = None
-) -> Iterator[Array]:
-    """A whole graph's ranks at the start, and after each update, without end. `rule.shown` scales them."""
-    pages = len(totals)
-    personalization = unlisted(rule, pages) if personalization is None else personalization
-    ranks = rule.start(personalization)
-    incoming = np.zeros((pages, 2), np.int64)
-    targets = block.targets.astype(np.int64)
-    while True:
-        yield ranks
-        put_rows(incoming, targets, block.pull(shares_of(ranks, totals, block.weights is not None)))
-        dangling = dangling_units(ranks, totals) if rule.convention == "probability" else 0
-        ranks = updated(rule, incoming, personalization, dangling)

@@ -8,22 +8,11 @@ In the list of links, a name's `%` and `,` are written %25 and %2C.
 
 from __future__ import annotations
 
+from itertools import groupby
 from math import fsum
 
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted, task_memory
-
-# What a stage needs for each link of the record in hand, and for each byte of its text.
-LINK_BYTES, TEXT_COPIES = 220, 7
-MEMORY = task_memory()
-
-
-def check_record(page: bytes, links: int, size: int) -> None:
-    if LINK_BYTES * links + TEXT_COPIES * size > MEMORY:
-        raise InputError(
-            f"{quoted(page)} has too many links for one record of the lines stages at this --memory; "
-            "give --stages blocks, or raise --memory"
-        )
+from kitestream.mapreduce import increment
+from kitestream.mapreduce.units import to_units
 
 
 def escape(link: bytes) -> bytes:
@@ -49,6 +38,22 @@ def split_weights(weights: bytes, links: int) -> list[float]:
     return list(map(float, weights.split(b","))) if weights else [1.0] * links
 
 
+def merged(links: list[tuple[bytes, float]], weighted: bool) -> list[tuple[bytes, float]]:
+    """Sorted links with their repeats made one."""
+    repeats = groupby(links, lambda link: link[0])
+    return [(name, fsum(weight for _, weight in same) if weighted else 1.0) for name, same in repeats]
+
+
+def is_share(value: bytes) -> bool:
+    """Whether a value is a sum of shares, which is one field, and not a page's record."""
+    return b"\t" not in value
+
+
+def read_links(links: bytes, weights: bytes) -> list[tuple[bytes, float]]:
+    targets = links.split(b",") if links else []
+    return list(zip(targets, split_weights(weights, len(targets))))
+
+
 class Page:
     """A record's fields after the name. Links stay packed, since most stages only pass them on."""
 
@@ -71,3 +76,23 @@ class Page:
 
     def is_dead_end(self) -> bool:
         return not self.links or bool(self.weights) and fsum(split_weights(self.weights, 0)) == 0
+
+
+class Census:
+    """The counters of a reducer that writes records. Ranks are counted in units."""
+
+    def __init__(self) -> None:
+        self.pages = self.links = self.dead_ends = self.dangling = self.change = self.total = 0
+
+    def count(self, page: Page, rank: float, change: float = 0.0) -> None:
+        self.pages += 1
+        self.total += to_units(rank)
+        self.change += to_units(abs(change))
+        if page.links:
+            self.links += page.links.count(b",") + 1
+        if page.is_dead_end():
+            self.dead_ends += 1
+            self.dangling += to_units(rank)
+
+    def report(self) -> None:
+        increment(**vars(self))

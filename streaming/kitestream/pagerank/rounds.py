@@ -6,37 +6,34 @@ same-numbered reducer of a later job reads it from the side (Lin and Schatz's "s
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 import numpy as np
 
+from kitestream.arrays.csr import SparseRows, shares_of
 from kitestream.arrays.messages import LINE_BUFFER, Array, Message, receive, send
 from kitestream.arrays.sums import pack
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.partitioner import keys_for
-from kitestream.mapreduce.protocol import increment, task_number
-from kitestream.pagerank.kernel import SparseRows, dangling_units, shares_of, unlisted
-from kitestream.pagerank.rule import Rule
+from kitestream.mapreduce import InputError, increment, keys_for, task_number, task_setting
+from kitestream.pagerank.kernel import dangling_units
 
 KEEP = b"keep"
 
 
 def kept() -> Iterator[Message]:
     """What this partition kept in an earlier step, in the order in which it was written."""
-    if "kiterank_side" not in os.environ:
+    if not (path := task_setting("kiterank.side")):
         raise InputError("set kiterank_side to this partition's part of the earlier step, as --dry-run shows")
-    with open(os.environ["kiterank_side"], "rb", buffering=LINE_BUFFER) as side:  # noqa: SIM112
+    with open(path, "rb", buffering=LINE_BUFFER) as side:
         yield from (message for _, _, message in receive(takewhile(lambda line: line.startswith(KEEP), side)))
 
 
-def pack_personalization(rule: Rule, personalization: Array) -> Message:
-    return {"personalization": personalization} if rule.personalized else {}
+def pack_personalization(personalization: Array, personalized: float) -> Message:
+    return {"personalization": personalization} if personalized else {}
 
 
-def personalization_in(message: Message, rule: Rule, pages: int) -> Array:
-    return message.get("personalization", unlisted(rule, pages))
+def personalization_in(message: Message, pages: int) -> Array:
+    return message.get("personalization", np.broadcast_to(1.0, pages))
 
 
 def pack_targets(targets: Array) -> Array:

@@ -1,15 +1,15 @@
-"""PageRank's arithmetic, which gives the same bits however the work is divided.
+"""PageRank's conventions: where ranks start, where a jump leads, and how ranks are scaled.
 
-Floating-point sums depend on their order, and Hadoop promises none. So each share of rank is rounded
-to a whole number of units of 2^-60, and the units are added as integers. Personalized ranks lie far
-below 1, so they are first multiplied by a power of two, which changes none of their digits.
+Shares of rank are added in whole units (mapreduce/units.py). Personalized ranks lie far below 1, so they
+are first multiplied by a power of two, which changes none of their digits.
 """
 
 from __future__ import annotations
 
 from math import frexp
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
+from kitestream.mapreduce.units import from_units
 
 TYPE_CHECKING = False  # Importing `typing` would add a quarter to a script's start-up time.
 if TYPE_CHECKING:
@@ -19,17 +19,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     Ranks = TypeVar("Ranks", float, NDArray[np.float64])
-
-UNIT_BITS = 60
-UNITS = float(1 << UNIT_BITS)
-
-
-def to_units(rank: float) -> int:
-    return round(rank * UNITS)
-
-
-def from_units(units: int) -> float:
-    return units / UNITS
 
 
 def scale_for(convention: str, personalized: float) -> float:
@@ -53,29 +42,34 @@ class Rule:
         self.convention = convention
         self.pages = pages
         self.personalized = personalized
-        # The personalization of a page that no personalization lists.
+        # The weight of a page that no personalization lists.
         self.unlisted = 0.0 if personalized else 1.0
         self.scale = scale_for(convention, personalized)
+        self.total = self.scale if personalized else pages  # Of all jumps, for `probability`.
 
     def jump(self, personalization: Ranks) -> Ranks:
+        """The rank that a page would have with a damping of 0: 1, unless personalized."""
         if not self.personalized:
             return personalization
-        return (
-            personalization / self.personalized if self.convention == "probability" else personalization
-        ) * self.scale
+        if self.convention == "probability":
+            return personalization / self.personalized * self.scale
+        return personalization * self.scale
 
     def start(self, personalization: Ranks) -> Ranks:
         return (1 - self.damping if self.convention == "neo4j" else 1.0) * self.jump(personalization)
 
-    def update(self, incoming: Ranks, personalization: Ranks, dangling: float) -> Ranks:
-        """The new rank, given the shares that came in and the rank that all dead ends held."""
-        damping, jump = self.damping, self.jump(personalization)
-        if self.convention != "probability":
-            return damping * incoming + (1 - damping) * jump
+    def from_dead_ends(self, dangling: int, jump: Ranks) -> Ranks:
+        """A page's part of the rank that all dead ends held, which is spread as the jumps are."""
         if not self.pages:
             raise InputError("--convention probability needs --pages and --dangling")
-        total = self.scale if self.personalized else self.pages
-        return damping * (incoming + dangling * jump / total) + (1 - damping) * jump
+        return from_units(dangling) * jump / self.total
+
+    def update(self, incoming: Ranks, personalization: Ranks, dangling: int) -> Ranks:
+        """The formula of pagerank_iterate_reducer.py, for the `blocks` stages."""
+        jump = self.jump(personalization)
+        if self.convention == "probability":
+            incoming = incoming + self.from_dead_ends(dangling, jump)
+        return self.damping * incoming + (1 - self.damping) * jump
 
     def shown(self, rank: Ranks) -> Ranks:
         if self.personalized:

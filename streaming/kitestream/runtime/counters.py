@@ -1,14 +1,16 @@
-"""What comes back from a step's tasks: counters if they succeed, and their own last words if not."""
+"""What comes back from a step's tasks: counters and messages if they succeed, and their last words if not."""
 
 from __future__ import annotations
 
+import ast
 import re
 import signal
 from collections import Counter, deque
 from collections.abc import Iterable
+from typing import Any
 
-from kitestream.mapreduce.errors import EngineError, InputError
-from kitestream.mapreduce.protocol import MESSAGE
+from kitestream.mapreduce import EngineError, InputError, KiterankError, errors
+from kitestream.mapreduce.task import MESSAGE, STATUS
 
 GROUP = "kiterank"
 COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),\s*(-?\d+)\s*")
@@ -16,12 +18,14 @@ LAST_WORDS = 40
 
 
 class Counters:
-    """Numbers, added up over the tasks; lines of text; and the counters of users' own scripts."""
+    """Our counters and those of users' own scripts, added up over the tasks, and the tasks' messages."""
 
     def __init__(self) -> None:
         self.numbers: Counter[str] = Counter()
-        self.messages: dict[str, list[str]] = {}
         self.foreign: Counter[tuple[str, str]] = Counter()
+        self.messages: dict[str, list[tuple[Any, ...]]] = {}
+        self.job_id: str | None = None  # Hadoop's.
+        self.share = 0.0  # How much of its work a running task says that it has done.
 
     def __getitem__(self, name: str) -> int:
         if name not in self.numbers:
@@ -31,7 +35,7 @@ class Counters:
             )
         return self.numbers[name]
 
-    def told(self, name: str) -> list[str]:
+    def told(self, name: str) -> list[tuple[Any, ...]]:
         return sorted(self.messages.get(name, ()))
 
     def count(self, group: str, name: str, value: int) -> None:
@@ -41,11 +45,15 @@ class Counters:
         else:
             self.foreign[group, name] += value
 
-    def add(self, other: Counters) -> None:
-        self.numbers.update(other.numbers)
-        self.foreign.update(other.foreign)
-        for name, lines in other.messages.items():
-            self.messages.setdefault(name, []).extend(lines)
+    @staticmethod
+    def of(tasks: Iterable[Counters]) -> Counters:
+        total = Counters()
+        for task in tasks:
+            total.numbers.update(task.numbers)
+            total.foreign.update(task.foreign)
+            for name, told in task.messages.items():
+                total.messages.setdefault(name, []).extend(told)
+        return total
 
     def read_log(self, log: Iterable[bytes]) -> str:
         """Take the counters from a task's standard error, and return the end of what else it said."""
@@ -55,19 +63,24 @@ class Counters:
                 self.count(counter[1], counter[2], int(counter[3]))
             elif line.startswith(MESSAGE):
                 name, _, text = line[len(MESSAGE) :].partition(": ")
-                self.messages.setdefault(name, []).append(text)
+                self.messages.setdefault(name, []).append(ast.literal_eval(text))
+            elif status := re.fullmatch(rf"{STATUS}(\d+) of ([1-9]\d*)", line):
+                self.share = int(status[1]) / int(status[2])
             elif not line.startswith("reporter:"):
                 said.append(line[:2000])
         return "\n".join(said)
 
 
 class TaskFailure(EngineError):
-    """A script ended badly. `said` is the end of its standard error."""
+    """A script ended badly. `said` is the end of its standard error, and `error` what it raised, if ours."""
 
-    def __init__(self, exit_status: int, said: str) -> None:
-        super().__init__(exit_status, said)
-        self.exit_status = exit_status
-        self.said = said
+    def __init__(self, exit_status: int, said: str, counters: Counters | None = None) -> None:
+        super().__init__(said)
+        self.args = exit_status, said, counters
+        self.exit_status, self.said = exit_status, said
+        self.error: KiterankError | None = None
+        for kind, *fields in counters.told("error") if counters else ():
+            self.error = getattr(errors, kind)(*fields)
 
     @property
     def is_bad_input(self) -> bool:
@@ -80,18 +93,12 @@ class TaskFailure(EngineError):
 
     @property
     def lacks_library(self) -> bool:
-        return (
-            bool(re.search(r"^(ImportError|ModuleNotFoundError|OSError)\b", self.said, re.M))
-            and bool(re.search(r"numpy|scipy", self.said, re.I))
-            and "Errno" not in self.said
-        )
+        failed = re.search(r"^(ImportError|ModuleNotFoundError|OSError)\b", self.said, re.M)
+        return bool(failed and re.search(r"numpy|scipy", self.said, re.I)) and "Errno" not in self.said
 
     def __str__(self) -> str:
         status = self.exit_status
+        ending = f"a task ended by signal {-status}" if status < 0 else f"a task ended with status {status}"
         if status in (-signal.SIGKILL, 128 + signal.SIGKILL):
             ending = "a task was killed, often for want of memory; lower --memory, or run again"
-        else:
-            ending = (
-                f"a task ended by signal {-status}" if status < 0 else f"a task ended with status {status}"
-            )
         return ending + (f":\n{self.said}" if self.said else "")

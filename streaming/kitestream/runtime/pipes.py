@@ -14,11 +14,13 @@ from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import IO, Union
 
-from kitestream.mapreduce.errors import EngineError
+from kitestream.mapreduce import EngineError
 from kitestream.runtime.counters import Counters, TaskFailure
 
 BROKEN_PIPE = (-signal.SIGPIPE, 128 + signal.SIGPIPE)
 Stdin = Union[IO[bytes], Iterable[bytes], None]
+Pipe = Sequence[Sequence[str]]
+Env = Mapping[str, str]
 
 
 def sort_command(memory: int, folder: str, order: Sequence[str] = ("-s",)) -> list[str]:
@@ -74,22 +76,15 @@ class Pipes:
                 kill(process)
 
     def run(
-        self,
-        commands: Sequence[Sequence[str]],
-        stdin: Stdin,
-        stdout: IO[bytes],
-        env: Mapping[str, str],
-        cwd: str,
-    ) -> Counters:
+        self, commands: Pipe, stdin: Stdin, stdout: IO[bytes], env: Env, cwd: str, into: Counters
+    ) -> None:
         """`stdin` is an open file, or chunks to pour in. Raises TaskFailure, or what reading the chunks raised."""
         processes: list[subprocess.Popen[bytes]] = []
         poured = stdin is not None and not hasattr(stdin, "fileno")
         with ExitStack() as stack:
             # A pipe rather than a file, so that a task can still say that the disk is full.
             ours, theirs = os.pipe()
-            counters = Counters()
-            listener = stack.enter_context(ThreadPoolExecutor(1))
-            heard = listener.submit(listen, ours, counters)
+            heard = stack.enter_context(ThreadPoolExecutor(1)).submit(listen, ours, into)
             log = stack.enter_context(open(theirs, "wb"))
             source = subprocess.PIPE if poured else subprocess.DEVNULL if stdin is None else stdin
             for at, command in enumerate(commands, 1):
@@ -119,17 +114,12 @@ class Pipes:
             statuses = [process.wait() for process in processes]
         said = heard.result()
         # To `sort`, 2 means any trouble; to a script it means bad input.
-        statuses = [
-            1 if (status, command[0]) == (2, "sort") else status
-            for status, command in zip(statuses, commands)
-        ]
+        statuses = [1 if (it, words[0]) == (2, "sort") else it for it, words in zip(statuses, commands)]
+        # A process that lost its reader is a victim; the cause lies further down the pipe.
+        if causes := [status for status in statuses if status and status not in BROKEN_PIPE]:
+            raise TaskFailure(causes[0], said, into)
         if any(statuses):
-            # A process that lost its reader is a victim; the cause lies further down the pipe.
-            causes = [status for status in statuses if status and status not in BROKEN_PIPE]
-            raise TaskFailure(
-                causes[0] if causes else 1, said or ("" if causes else "it left its input unread")
-            )
-        return counters
+            raise TaskFailure(1, said or "it left its input unread")
 
     def reap(self, process: subprocess.Popen[bytes]) -> None:
         with self.lock:

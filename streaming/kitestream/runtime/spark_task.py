@@ -15,9 +15,9 @@ from typing import NamedTuple, Union
 
 from pyspark import SparkFiles
 
-from kitestream.mapreduce.errors import KiterankError
+from kitestream.mapreduce import KiterankError
 from kitestream.runtime.counters import Counters, TaskFailure
-from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
+from kitestream.runtime.pipes import Env, Pipe, Pipes, Stdin, sort_command, task_environment
 from kitestream.runtime.splits import CHUNK, Split, compression, unpacked
 
 
@@ -91,8 +91,7 @@ class StepTasks(NamedTuple):
             if not report.failure and os.path.getsize(f"{folder}/_input"):
                 commands = [[*sort_command(self.memory, "."), "_input"], self.reducer]
                 report = self.run(commands, None, folder, number, False, {"kiterank_side": f"{folder}/_side"})
-            for earlier in reports:
-                report.counters.add(earlier.counters)
+            report = report._replace(counters=Counters.of(each.counters for each in [report, *reports]))
             yield from part(number, f"{folder}/_output", report)
 
     @contextmanager
@@ -103,27 +102,16 @@ class StepTasks(NamedTuple):
             open(f"{folder}/_output", "wb").close()
             yield folder
 
-    def run(
-        self,
-        commands: list[list[str]],
-        stdin: Stdin,
-        folder: str,
-        number: int,
-        is_map: bool,
-        env: dict[str, str],
-    ) -> Report:
+    def run(self, commands: Pipe, stdin: Stdin, folder: str, number: int, is_map: bool, more: Env) -> Report:
         threads = max(1, self.cores // (self.mappers if is_map else self.reducers))
-        env = {
-            **task_environment(self.name, number, self.reducers, is_map, threads, self.script_memory),
-            **env,
-        }
+        env = task_environment(self.name, number, self.reducers, is_map, threads, self.script_memory)
         # Spark's own archives would only slow each import down.
         path = [entry for entry in os.getenv("PYTHONPATH", "").split(":") if os.path.isdir(entry)]
-        env["PYTHONPATH"] = ":".join(["libraries"] * ("libraries" in self.links) + path)
-        pipes = Pipes()
+        env.update(more, PYTHONPATH=":".join(["libraries", *path] if "libraries" in self.links else path))
+        pipes, counters = Pipes(), Counters()
         try:
             with open(f"{folder}/_output", "wb") as output, ending_with_executor(pipes):
-                counters = pipes.run(commands, stdin, output, env, folder)
+                pipes.run(commands, stdin, output, env, folder, counters)
         except KiterankError as failure:
             if isinstance(failure, TaskFailure) and failure.exit_status < 0:
                 raise  # A script that was killed may do better the next time.

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from io import BufferedIOBase
 from typing import IO, NamedTuple
 
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 CHUNK = 1 << 20
 LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -22,7 +22,7 @@ def compression(path: str) -> str:
 
 
 def damaged_archive(path: str, cause: object) -> InputError:
-    return InputError(f"{path}: the archive is truncated or damaged ({cause}); fetch it again")
+    return InputError(f"the archive is truncated or damaged ({cause}); fetch it again", path)
 
 
 @contextmanager

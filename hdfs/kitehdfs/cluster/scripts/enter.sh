@@ -1,18 +1,10 @@
 
 # `enter PROGRAM ...` becomes that program, inside the cluster's namespace if it has one.
-# Needs: $record, the anchor daemon's record as daemon.py writes it, and $nsenter.
+# Needs: $record, which holds the anchor daemon's id, $logs, the folder that it runs in, and $nsenter.
 
 running() {
-    { read -r pid started <"$record"; } 2>/dev/null || return
-    if [ -e /proc/self/stat ]; then
-        { read -r stat <"/proc/$pid/stat"; } 2>/dev/null || return
-        read -r boot </proc/sys/kernel/random/boot_id
-        set -- ${stat##*) }
-        [ "$1" != Z ] && [ "$boot ${20}" = "$started" ]
-    else
-        set -- $(LC_ALL=C TZ=UTC ps -o lstart= -p "$pid")
-        [ "$*" = "$started" ]
-    fi
+    { read -r pid _ <"$record" && kill -0 "$pid"; } 2>/dev/null || return
+    [ ! -e /proc/self/cwd ] || case $(readlink "/proc/$pid/cwd") in "$logs"*) ;; *) false ;; esac
 }
 
 enter() {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kitestream.formats.fields import count_up, is_number
 from kitestream.formats.layout import Layout, find_ends, is_comment
-from kitestream.mapreduce.errors import InputError
+from kitestream.mapreduce import InputError
 
 WEIGHT_NAMES = (b"weight", b"weights")
 DEFAULT_STEMS = (b"", b"v", b"x", b"_c", b"col", b"column", b"column_")
@@ -41,7 +41,7 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
         if given.encode().lower() in header:
             return header.index(given.encode().lower())
         known = f"its columns are {listed}" if header else "no header names it; give a number from 1"
-        raise InputError(f"{name}: --{flag} {given}: no such column; {known}")
+        raise InputError(f"--{flag} {given}: no such column; {known}", name)
 
     weight = next((at for at, field in enumerate(header) if field in WEIGHT_NAMES), -1)
     kind = header.index(b"type") if b"type" in header else -1
@@ -54,7 +54,7 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
     ends = find_ends(header)
     come_first = len(others) == 2 or choices.weight and others[:2] == [0, 1]
     if not ends and not (choices.source and choices.target) and not come_first:
-        raise InputError(f"{name}: which of {listed} hold a link's ends? Give --source and --target")
+        raise InputError(f"which of {listed} hold a link's ends? Give --source and --target", name)
     source, target = ends or (others + [0, 1])[:2]
     if choices.source:
         chosen = column("source", choices.source)
@@ -63,7 +63,7 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
         chosen = column("target", choices.target)
         source, target = target if chosen == source and not choices.source else source, chosen
     if len({source, target, weight}) < 3:
-        raise InputError(f"{name}: --source, --target and --weight must be different columns")
+        raise InputError("--source, --target and --weight must be different columns", name)
     return layout._replace(
         source=source, target=target, weight=weight, type=-1 if kind in (source, target) else kind
     )

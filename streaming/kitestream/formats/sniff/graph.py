@@ -28,8 +28,7 @@ from kitestream.formats.sniff.evidence import (
 )
 from kitestream.formats.sniff.unread import odd_lists, other_format
 from kitestream.formats.source import NOT_TEXT, BadLine, check_text
-from kitestream.mapreduce.errors import InputError
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import InputError, quoted
 
 # A line that has one of these is not separated by that.
 STRONGER_MARKS = {"tab": b"", "semicolon": b"\t", "comma": b"\t", "space": b"\t,;"}
@@ -57,12 +56,12 @@ class Guess:
         ]
 
     def stop(self, row: HeadLine, cause: str) -> InputError:
-        return InputError(f"{self.name}:{row.number}: {cause}: {quoted(row.line)}")
+        return InputError(f"{cause}: {quoted(row.line)}", self.name, row.number)
 
     def layout(self) -> Layout:
         choices = self.choices
         if self.head and (b"\0" in self.head[0] or self.head[0].startswith((b"\xff\xfe", b"\xfe\xff"))):
-            raise InputError(f"{self.name}:1: {NOT_TEXT}. An archive's name must end in .gz or .bz2")
+            raise InputError(f"{NOT_TEXT}. An archive's name must end in .gz or .bz2", self.name, 1)
         market = find_market(self.head, self.name) if choices.format in (None, "mtx", "matrix") else None
         if market:
             return self.matrix(
@@ -73,14 +72,14 @@ class Guess:
             or not choices.format
             and re.search(r"\.mtx(\.gz|\.bz2)?$", self.name, re.I)
         ):
-            raise InputError(f"{self.name}:1: no %%MatrixMarket banner; add it, or give another --format")
+            raise InputError("no %%MatrixMarket banner; add it, or give another --format", self.name, 1)
         if not self.lines:
             only = (
                 " but for comments; give --no-comments if names start with # or %"
                 if any(map(is_comment, self.head))
                 else ""
             )
-            raise InputError(f"{self.name}: the input is empty{only}")
+            raise InputError(f"the input is empty{only}", self.name)
         if choices.format == "matrix":
             return self.matrix(Layout("matrix"))
         if not choices.format and (cause := other_format(self.lines[0][1])):
@@ -90,11 +89,11 @@ class Guess:
     def matrix(self, layout: Layout, rows: int = 0, columns: int = 0, has_values: bool = True) -> Layout:
         if rows != columns:
             raise InputError(
-                f"{self.name}: a graph's matrix must be square, and this one is {rows} by {columns}"
+                f"a graph's matrix must be square, and this one is {rows} by {columns}", self.name
             )
         if self.choices.source or self.choices.target or self.choices.weight not in (None, "none", "3"):
             raise InputError(
-                f"{self.name}: a matrix has no columns to choose; its entries count unless --weight none"
+                "a matrix has no columns to choose; its entries count unless --weight none", self.name
             )
         return layout._replace(weight=2 if has_values and self.choices.weight != "none" else -1)
 
@@ -188,7 +187,7 @@ class Guess:
         if all(re.fullmatch(rb'(?:\s*"(?:[^"]|"")*"){2}.*', line) for _, line in self.lines):
             quotes, rows = True, self.rows(separator, True)  # As R writes tables.
         if not rows:
-            raise InputError(f"{self.name}: the input is empty")
+            raise InputError("the input is empty", self.name)
         layout = Layout("edges", separator, quotes=quotes)
         if format in ("links", "adjacency"):
             if choices.any_column:

@@ -6,7 +6,7 @@ import re
 
 from kitestream.formats.fields import is_number
 from kitestream.formats.sniff.evidence import HeadLine, holds_lists
-from kitestream.mapreduce.protocol import quoted
+from kitestream.mapreduce import quoted
 
 OTHER_FORMATS = {
     "Pajek": rb"(?i)\*(?:vertices|network)\b",

@@ -1,0 +1,92 @@
+"""What the tasks print of the results that jobs return. A summary goes to standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from kiterank.options import DiffOptions
+from kiterank.progress import counted, say, show
+from kitestream.mapreduce import EngineError, InputError, KiterankError, as_ours
+
+if TYPE_CHECKING:
+    from kiterank.jobs.stream.check import Trial
+
+Facts = dict[str, Any]
+
+
+def summary(facts: Facts, describe: Callable[[Facts], list[str]]) -> str | None:
+    """A dry run has only its commands, which go to standard output."""
+    if "commands" in facts:
+        return "\n".join(facts["commands"])
+    for line in describe(facts):
+        say(line)
+    return None
+
+
+def ranking(facts: Facts) -> list[str]:
+    graph = [counted(facts[f"{noun.replace(' ', '_')}s"], noun) for noun in ("page", "link", "dead end")]
+    if facts["comment_lines"]:
+        graph.append(counted(facts["comment_lines"], "comment line"))
+    line = f"{', '.join(graph)}; {counted(facts['iterations'], 'iteration')}"
+    if facts["total_rank"] is not None:
+        total, bound = facts["total_rank"] or 1, facts["error_bound"]
+        line += f", last change {facts['changes'][-1] / total:.3g} of the total rank"
+        if bound is not None:
+            line += f", error bound {bound:.3g} ({bound / total:.3g} of the total)"
+    return [line]
+
+
+def product(facts: Facts) -> list[str]:
+    line = f"{'real' if facts['real'] else 'integer'} product, {facts['rows']} by {facts['columns']}"
+    line += f", {counted(facts['nonzero'], 'cell')} not zero"
+    return [f"{line}, {counted(facts['partitions'], 'partition')}" if facts["partitions"] else line]
+
+
+def counters(facts: Facts) -> list[str]:
+    return ["counter {group}, {name}: {value}".format(**counter) for counter in facts["counters"]]
+
+
+def trials(results: Iterable[tuple[Trial, list[str]]]) -> int:
+    changed = 0
+    for trial, changes in results:
+        print(f"{'CHANGED' if changes else 'same   '}  {trial.name}", flush=True)
+        if changes:
+            changed += 1
+            print(*(f"         {line}" for line in [*changes, trial.advice]), sep="\n")
+    print(f"The output changed in {counted(changed, 'trial')}." if changed else "The output never changed.")
+    return 1 if changed else 0
+
+
+def checks(results: Iterable[tuple[str, bool, str]]) -> int:
+    status = 0
+    for name, works, text in results:
+        print(f"{'ok    ' if works else 'FAILED'}  {name}: {text}", flush=True)
+        status = status if works else EngineError.status
+    return status
+
+
+def state(text: str, is_healthy: bool) -> int:
+    print(text)
+    return 0 if is_healthy else EngineError.status
+
+
+def comparison(actual: str, reference: str, options: DiffOptions) -> int:
+    """0 for the same and 1 for different. Any trouble has status 2."""
+    from kiterank.compare import compare_results, finding, report
+
+    try:
+        findings = compare_results(actual, reference, options)
+    except (KiterankError, OSError) as error:
+        raise InputError(str(as_ours(error))) from None
+    show("")
+    sys.stdout.buffer.write(report.render(findings, options.report, options.each).encode())
+    sys.stdout.flush()
+    if options.report == "text" and not options.graph and finding.NO_CAUSE in [it.cause for it in findings]:
+        if findings[0].reference_format not in ("grid", "cells", "mtx"):
+            say("--graph INPUT works out what each side computed.")
+        if not options.each and os.path.isdir(actual) and not os.path.exists(f"{actual}/_SUCCESS"):
+            say(f"If each file in {actual} is a result of its own, give --each.")
+    return 0 if all(it.passed for it in findings) else 1

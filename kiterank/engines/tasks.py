@@ -1,0 +1,42 @@
+"""A step's tasks, on the engines where they are ours to make: how many, and their pipes."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from kiterank.runner.steps import Script, Step
+from kitestream.runtime.splits import Split, cut
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Below this a second mapper costs more to start than it saves.
+SMALLEST_SPLIT = 256 << 10
+LARGEST_SPLIT = 1 << 30
+# On this machine, partitioning costs a pass in Python, which only a large reduce wins back.
+REDUCERS_HERE = 32 << 20, CORES
+
+
+def splits_for(step: Step, inputs: list[tuple[str, int]], asked: int | None, cores: int) -> list[Split]:
+    """From paths and sizes: about `asked` splits, or else whole rounds of one for each core."""
+    total = sum(size for _, size in inputs)
+    mappers = asked or cores * (1 + total // (cores * LARGEST_SPLIT))
+    return cut(inputs, max(total // mappers, step.smallest_split, 1 if asked else SMALLEST_SPLIT))
+
+
+class Interpreter(NamedTuple):
+    python: str
+    scripts: str  # Their folder.
+
+    def command(self, step: Step, script: Script) -> list[str]:
+        # Without `site`, a script that needs only the standard library starts in half the time.
+        return [self.python, *([] if step.libraries or step.foreign else ["-S"]), *script.words(self.scripts)]
+
+    def map_pipe(self, step: Step, sort: list[str], prefix: str, combiner_runs: int = 1) -> list[list[str]]:
+        """For several reducers, it ends by writing PREFIX.0, PREFIX.1 and so on."""
+        pipe = [self.command(step, step.mapper)]
+        if step.reducer and step.combiner:
+            pipe += [sort, self.command(step, step.combiner)] * combiner_runs
+        if step.reducer and step.reducers > 1:
+            partitioner = Script("partition.py", reducers=step.reducers, prefix=prefix)
+            pipe.append([self.python, "-S", *partitioner.words(self.scripts)])
+        return pipe

@@ -1,0 +1,101 @@
+"""The library's functions. They print nothing unless asked for progress, and raise only our errors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from kiterank.cli.screen import Screen
+from kiterank.compare import compare_results
+from kiterank.jobs.matmul import multiply_matrices
+from kiterank.jobs.pagerank import rank_pages
+from kiterank.library.objects import Labels, as_graph, as_matrix, as_personalization, as_result
+from kiterank.library.results import Product, Ranking, Verdict
+from kiterank.options import DiffOptions, PageRankOptions, ProductOptions
+from kiterank.progress import Listener, listener, show
+from kitestream.mapreduce import as_ours
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from kiterank.library.keywords import DiffKeywords, PageRankKeywords, ProductKeywords
+
+Chosen = TypeVar("Chosen")
+
+
+def pagerank(graph: Any, /, **options: Unpack[PageRankKeywords]) -> Ranking:
+    """Rank the pages of a graph.
+
+    `graph` is a path as on the command line; pairs or triples; a mapping from each page to its links; a pandas or
+    Polars frame; a NetworkX graph; or an adjacency matrix of SciPy or NumPy. Pages come back as they went in.
+
+    The options are those of `kiterank pagerank --help`: damping, iterations, tolerance, convention, top, weight,
+    engine and so on. `personalize` may be a mapping from page to weight, or some pages. `progress=True` prints
+    what the command would, and a function is given each line.
+    """
+    labels, seeds, stream = Labels(), options.get("personalize"), BytesIO()
+    in_memory = seeds is not None and not is_path(seeds)
+    with calling(PageRankOptions, {**options, "personalize": None} if in_memory else options) as chosen:
+        chosen = chosen if chosen.output else replace(chosen, output_format="tsv")
+        links = os.fspath(graph) if is_path(graph) else as_graph(graph, chosen, labels)
+        summary = rank_pages(
+            links, chosen, stream, as_personalization(seeds, labels) if in_memory else None, True
+        )
+    return Ranking(summary, stream.getvalue(), {} if is_path(graph) else labels.pages)
+
+
+def square(matrix: Any, /, **options: Unpack[ProductKeywords]) -> Product:
+    """Multiply a matrix by itself. See `multiply`."""
+    return product_of({"the matrix": matrix}, options)
+
+
+def multiply(a: Any, b: Any, /, **options: Unpack[ProductKeywords]) -> Product:
+    """Multiply two matrices. Integers stay exact at any size.
+
+    Each is a path as on the command line, a SciPy sparse or NumPy array, a frame, a list of rows or an earlier
+    product. The options are those of `kiterank multiply --help`, and `progress` as for `pagerank`.
+    """
+    return product_of({"the left matrix": a, "the right matrix": b}, options)
+
+
+def diff(actual: Any, reference: Any, /, **options: Unpack[DiffKeywords]) -> Verdict:
+    """Say whether two results are the same, and if not, why.
+
+    Each is a path, a result of the other functions, a mapping from page to rank, or a matrix. The options are
+    those of `kiterank diff --help`: tolerance, graph, any_order and so on.
+    """
+    labels, named = Labels(), {"the result": actual, "the reference": reference}
+    with calling(DiffOptions, options) as chosen:
+        ours, theirs = (
+            os.fspath(it) if is_path(it) else as_result(it, name, labels) for name, it in named.items()
+        )
+        return Verdict(compare_results(ours, theirs, chosen), chosen)
+
+
+def product_of(matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:
+    with calling(ProductOptions, options) as chosen:
+        inputs = [os.fspath(it) if is_path(it) else as_matrix(it, name) for name, it in matrices.items()]
+        chosen = chosen if chosen.output else replace(chosen, output_format="mtx")
+        return Product(multiply_matrices(inputs, chosen, stream := BytesIO()), stream.getvalue())
+
+
+def is_path(given: object) -> bool:
+    return isinstance(given, (str, os.PathLike))
+
+
+@contextmanager
+def calling(kind: type[Chosen], options: Mapping[str, Any]) -> Iterator[Chosen]:
+    given = dict(options)
+    progress = given.pop("progress", None)
+    token = listener.set(Screen() if progress is True else Listener(progress or (lambda _: None)))
+    try:
+        yield kind(**given)
+    except OSError as error:
+        raise as_ours(error) from error
+    finally:
+        show("")
+        listener.reset(token)

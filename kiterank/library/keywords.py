@@ -1,0 +1,63 @@
+"""The types of the library's keywords. options.py has their defaults and their help."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, Optional, TypedDict, Union
+
+PathName = Union[str, os.PathLike[str]]
+
+
+class TextKeywords(TypedDict, total=False):
+    encoding: str
+    max_bad_lines: int
+    memory: int
+    progress: Union[bool, Callable[[str], object]]
+
+
+class GraphKeywords(TextKeywords, total=False):
+    format: Optional[Literal["links", "edges", "adjacency", "matrix", "csv", "mtx"]]
+    weight: Union[str, int, None]
+    source: Union[str, int, None]
+    target: Union[str, int, None]
+    no_comments: bool
+    undirected: bool
+    reverse: bool
+    merge_duplicates: bool
+
+
+class ProductKeywords(TextKeywords, total=False):
+    output: Optional[PathName]
+    output_format: Optional[str]
+    overwrite: bool
+    summary: Optional[PathName]
+    work: Optional[PathName]
+    engine: Optional[Literal["local", "hadoop", "spark"]]
+    stages: Literal["auto", "lines", "blocks"]
+    mappers: Optional[int]
+    reducers: Optional[int]
+    dry_run: bool
+    master: Optional[str]
+    define: Union[Mapping[str, object], Iterable[str]]
+    queue: Optional[str]
+    python: Optional[PathName]
+    python_archive: Optional[PathName]
+    streaming_jar: Optional[PathName]
+
+
+class PageRankKeywords(GraphKeywords, ProductKeywords, total=False):
+    damping: float
+    iterations: Optional[int]
+    tolerance: Optional[float]
+    convention: Literal["classic", "probability", "neo4j"]
+    personalize: Union[PathName, Mapping[Any, float], Iterable[Any], None]
+    top: Optional[int]
+
+
+class DiffKeywords(GraphKeywords, total=False):
+    graph: Optional[PathName]
+    tolerance: Optional[float]
+    any_order: bool
+    same_format: bool
+    exact: bool
+    each: bool
+    report: Literal["text", "json", "csv"]

@@ -1,0 +1,58 @@
+"""The user's files that a run reads: keeping them safe from it, and naming them in its tasks' errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from kiterank import progress
+from kiterank.options import RunOptions
+from kiterank.storage.files import lies_in
+from kiterank.storage.inputs import Given, Input
+from kitestream.formats.source import REPORTED_LINES, too_many
+from kitestream.mapreduce import InputError, KiterankError
+from kitestream.runtime.counters import Counters
+
+
+class Reads:
+    def __init__(self, options: RunOptions, scratch: str, copies: Mapping[str, str]) -> None:
+        self.written = {"--output": options.output, "--summary": options.summary}
+        self.scratch = scratch
+        self.copies = copies
+        self.inputs: list[Input] = []
+        self.paths: list[str] = []
+        self.bad_lines = 0
+        self.protect(filter(None, [options.python_archive, options.streaming_jar]))
+
+    def open(self, path: Given, encoding: str, whole_rows: bool = False) -> Input:
+        source = Input(path, encoding, self.scratch, whole_rows)
+        self.protect(map(source.origin, source.files))
+        self.inputs.append(source)
+        return source
+
+    def protect(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.paths.append(path)
+            for flag, written in self.written.items():
+                if written and lies_in(path, written):
+                    raise InputError(f"is an input, and {flag} would replace it; write elsewhere", path)
+
+    def check_replaceable(self, folder: str) -> None:
+        if path := next((path for path in self.paths if lies_in(path, folder)), None):
+            raise InputError(f"is an input, and this run would replace {folder}; use another --work", path)
+
+    def locate(self, error: KiterankError) -> KiterankError:
+        found = (source.locate(error, self.copies) for source in self.inputs)
+        return next((located for located in found if located is not error), error)
+
+    def count_bad_lines(self, counters: Counters, allowed: int) -> None:
+        """Report what a step skipped. Each task knows only its own bad lines, so the limit is held here too."""
+        self.bad_lines += counters["bad_lines"]
+        skipped = [InputError(*fields) for fields in counters.told("skipped")]
+        skipped.sort(key=lambda error: (error.file, error.start, error.line))
+        examples = list(map(self.locate, skipped[:REPORTED_LINES]))
+        if self.bad_lines > allowed:
+            raise too_many(examples[0], allowed)
+        for example in examples:
+            progress.say(f"skipped {example}")
+        if counters["bad_lines"]:
+            progress.say(f"skipped {progress.counted(counters['bad_lines'], 'bad line')}")

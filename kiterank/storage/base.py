@@ -1,0 +1,86 @@
+"""What every file system offers, and what an output is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from io import BufferedIOBase
+from typing import IO, NamedTuple, Protocol
+
+EXISTS = "the output exists; give --overwrite to replace it"
+IN_USE = "another run is using this work folder; wait for it, or use another --work"
+
+
+class File(NamedTuple):
+    path: str
+    size: int = 0
+    modified: str = ""
+    is_folder: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.rstrip("/").rpartition("/")[2]
+
+
+class Output:
+    """Where a result goes: here a stream. Use it in a `with`, which tidies up."""
+
+    folder: str | None = None  # Where an engine should leave the final step's parts, if it keeps parts.
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+
+    def __enter__(self) -> Output:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Delete what was written on the way."""
+
+    def await_folder(self) -> None:
+        """Return once the place for `folder` has been made, or raise why it cannot be."""
+
+    def sweep(self, token: str) -> None:
+        """Delete what a killed run wrote on the way."""
+
+    def write(self, chunks: Iterable[bytes], parts: int | None = None) -> None:
+        """Take the whole result. With `parts`, 0 if nobody knows how many, it is in `folder` too, if there is one."""
+        self.stream.writelines(chunks)
+        self.stream.flush()
+
+
+class FileSystem(Protocol):
+    def children(self, path: str) -> list[File]:
+        """What a folder holds, hidden names too; for a file, the file itself; for nothing, nothing."""
+
+    def matches(self, pattern: str, folder: str = "") -> list[File]:
+        """The files that a glob matches, perhaps in a folder, and the contents of the folders that it matches."""
+
+    def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
+        """A file's bytes. The caller may stop early."""
+
+    def tail(self, file: File) -> bytes:
+        """A file's last kilobyte."""
+
+    def fetch(self, files: list[File], scratch: str) -> list[str]:
+        """Where their bytes are on this machine, which may be in copies of the same names under `scratch`."""
+
+    def versions(self, files: list[File]) -> list[list[object]]:
+        """Digests, descriptions and times: whichever show here that a file changed, or another took its place."""
+
+    def write(self, path: str, data: bytes) -> None:
+        """Make or replace a file in an existing folder, whole or not at all."""
+
+    def put(self, local: str, path: str) -> None:
+        """Give a local folder's contents this name too, unless they have it."""
+
+    def remove(self, *paths: str) -> None:
+        """Delete files or folders. Those that are absent are passed over."""
+
+    def plain(self, path: str) -> str:
+        """One spelling for each place."""
+
+    def output(self, path: str, overwrite: bool, token: str) -> Output:
+        """Refuses at once one that may not be written. An old one is replaced only by a whole result."""
+
+    def lock(self, work: str, token: str, sweep: Callable[[str], bool]) -> AbstractContextManager[object]:
+        """Keep other runs out of a work folder. `sweep` hears of a killed holder, and may spare its scratch."""

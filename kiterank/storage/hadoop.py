@@ -1,0 +1,113 @@
+"""Hadoop's file systems, through `hdfs dfs`. Each call starts a JVM, so there are as few as can be."""
+
+import json
+import os
+import re
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from io import BufferedIOBase
+
+import psutil
+
+from kitehdfs import dfs, yarn
+from kiterank.storage.base import IN_USE, File, FileSystem, Output
+from kiterank.storage.job_folder import JobFolder, listing
+from kitestream.mapreduce import EngineError, InputError
+from kitestream.runtime.splits import CHUNK
+
+PATHS_PER_CALL = 400
+held: set[str] = (
+    set()
+)  # The runs of this process that hold a lock. In a container, a dead one had our id too.
+
+
+class HadoopFileSystem(FileSystem):
+    def children(self, path: str) -> list[File]:
+        return listing(dfs.escape(path))
+
+    def matches(self, pattern: str, folder: str = "") -> list[File]:
+        return listing(os.path.join(dfs.escape(folder), pattern))
+
+    def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
+        return dfs.reading(path)
+
+    def tail(self, file: File) -> bytes:
+        return dfs.dfs("-tail", dfs.escape(file.path)).encode(errors="surrogateescape")
+
+    def fetch(self, files: list[File], scratch: str) -> list[str]:
+        """The copies are cut by their sizes from one stream."""
+        os.makedirs(scratch, exist_ok=True)
+        copies = [f"{tempfile.mkdtemp(dir=scratch)}/{file.name}" for file in files]
+        for first in range(0, len(files), PATHS_PER_CALL):
+            batch, lacking = files[first : first + PATHS_PER_CALL], 0
+            with dfs.reading(*[file.path for file in batch]) as stream:
+                for file, path in zip(batch, copies[first:]):
+                    with open(path, "wb") as copy:
+                        for done in range(0, file.size, CHUNK):
+                            copy.write(stream.read(min(CHUNK, file.size - done)))
+                        lacking += file.size - copy.tell()
+                changed = lacking or stream.peek(1)
+            # After Hadoop's exit status is checked, since its own message would be the truer cause.
+            if changed:
+                raise EngineError("it, or a file beside it, changed while it was being read", batch[0].path)
+        return copies
+
+    def versions(self, files: list[File]) -> list[list[object]]:
+        # A listing shows only minutes.
+        times = dfs.dfs("-stat", "%Y", *(dfs.escape(file.path) for file in files)).split()
+        return [[], [file._replace(path=self.plain(file.path)) for file in files], [*times]]
+
+    def write(self, path: str, data: bytes) -> None:
+        dfs.write(path, [data], overwrite=True)
+
+    def put(self, local: str, path: str) -> None:
+        dfs.upload(local, path)
+
+    def remove(self, *paths: str) -> None:
+        if paths:
+            dfs.remove(*paths)
+
+    def plain(self, path: str) -> str:
+        return os.path.normpath("/" + re.sub(r"^[A-Za-z][\w+.-]+:(//[^/]*)?", "", path).lstrip("/"))
+
+    def output(self, path: str, overwrite: bool, token: str) -> Output:
+        if self.plain(path) == "/":
+            raise InputError("the output needs a folder of its own", path)
+        return JobFolder(path, overwrite, token)
+
+    @contextmanager
+    def lock(self, work: str, token: str, sweep: Callable[[str], bool]) -> Iterator[None]:
+        """A file that names its holder. HDFS renames atomically, and never onto a file that exists."""
+        journal, host = f"{work.rstrip('/')}/_kiterank", socket.gethostname()
+        lock, own = f"{journal}/lock", f"{journal}/lock-{token}"
+        dfs.make_folders(journal)
+        dfs.write(own, [json.dumps({"host": host, "pid": os.getpid(), "token": token}).encode()])
+        if not moved(own, lock):
+            other, advice = json.loads(dfs.dfs("-cat", lock)), ""
+            if other["host"] != host:
+                advice = f". If the run on {other['host']} has ended: hdfs dfs -rm {lock}"
+            elif other["token"] in held or other["pid"] != os.getpid() and psutil.pid_exists(other["pid"]):
+                advice = f". If process {other['pid']} is not kiterank: hdfs dfs -rm {lock}"
+            else:
+                yarn.kill_jobs(other["token"])
+                if sweep(other["token"]):
+                    dfs.remove(yarn.scratch_of(other["token"]))
+            # Of two runs that find the same dead holder, only one can make its file.
+            if advice or not moved(lock, f"{journal}/dead-{other['token']}") or not moved(own, lock):
+                dfs.remove(own)
+                raise InputError(IN_USE + advice, work)
+        held.add(token)
+        try:
+            yield
+        finally:
+            held.discard(token)
+            dfs.remove(lock)
+
+
+def moved(source: str, target: str) -> bool:
+    with suppress(InputError):
+        dfs.move(source, target)
+        return True
+    return False

@@ -1,0 +1,133 @@
+"""This machine's file system, where an output is one file."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from io import BufferedIOBase
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kiterank.storage.base import EXISTS, IN_USE, File, FileSystem, Output
+from kitestream.mapreduce import InputError
+from kitestream.runtime.splits import CHUNK
+
+
+def describe(path: str) -> File:
+    status = os.stat(path)
+    return File(path, status.st_size, str(status.st_mtime_ns), os.path.isdir(path))
+
+
+def is_stream(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def digest_of(path: str) -> str:
+    """Of the bytes, since `cp -p` and archives give other contents the same size and time."""
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK):
+            digest.update(chunk)
+    return f"sha256:{digest.hexdigest()}"
+
+
+class LocalFileSystem(FileSystem):
+    def children(self, path: str) -> list[File]:
+        if os.path.isdir(path):
+            return [describe(os.path.join(path, name)) for name in sorted(os.listdir(path))]
+        return [describe(path)] if os.path.exists(path) else []
+
+    def matches(self, pattern: str, folder: str = "") -> list[File]:
+        paths = sorted(glob.glob(os.path.join(glob.escape(folder), pattern)))
+        return [file for path in paths for file in self.children(path)]
+
+    def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
+        return open(path, "rb")
+
+    def tail(self, file: File) -> bytes:
+        with open(file.path, "rb") as stream:
+            stream.seek(max(file.size - 1024, 0))
+            return stream.read()
+
+    def fetch(self, files: list[File], scratch: str) -> list[str]:
+        return [os.path.abspath(file.path) for file in files]
+
+    def versions(self, files: list[File]) -> list[list[object]]:
+        return [[digest_of(file.path) for file in files], [], []]
+
+    def write(self, path: str, data: bytes) -> None:
+        Path(path + ".partial").write_bytes(data)
+        os.replace(path + ".partial", path)
+
+    def put(self, local: str, path: str) -> None:
+        if self.plain(local) != self.plain(path):
+            shutil.copytree(local, path)
+
+    def remove(self, *paths: str) -> None:
+        for path in paths:
+            if os.path.isdir(path) and not os.path.islink(path):
+                shutil.rmtree(path)
+            elif os.path.lexists(path):
+                os.unlink(path)
+
+    def plain(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def output(self, path: str, overwrite: bool, token: str) -> Output:
+        return LocalFile(path, overwrite, token)
+
+    def lock(self, work: str, token: str, sweep: Callable[[str], bool]) -> AbstractContextManager[object]:
+        os.makedirs(f"{work}/_kiterank", exist_ok=True)
+        try:  # The system frees it when its holder dies.
+            return FileLock(f"{work}/_kiterank/lock", thread_local=False).acquire(blocking=False)
+        except Timeout:
+            raise InputError(IN_USE, work) from None
+
+
+class LocalFile(Output):
+    def __init__(self, path: str, overwrite: bool, token: str) -> None:
+        self.name = path
+        self.overwrite = overwrite
+        self.is_stream = is_stream(path) or path.startswith(("/dev/std", "/dev/fd/"))
+        self.path = Path(path if self.is_stream else os.path.realpath(path))
+        self.partial = self.path.parent / f".kiterank-{token}"
+        if not self.is_stream:
+            self.check()
+
+    def check(self) -> None:
+        if self.path.is_dir():
+            if any(self.path.iterdir()):
+                raise InputError("is a folder with files in it; a local --output is one file", self.name)
+        elif self.path.exists() and not self.overwrite:
+            raise InputError(EXISTS, self.name)
+        nearest = next(parent for parent in self.path.parents if parent.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+            raise InputError(f"cannot write in {nearest}", self.name)
+
+    def __exit__(self, *_: object) -> None:
+        if not self.is_stream:
+            self.partial.unlink(missing_ok=True)
+
+    def write(self, chunks: Iterable[bytes], parts: int | None = None) -> None:
+        if self.is_stream:
+            with open(self.path, "ab") as stream:
+                stream.writelines(chunks)
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(self.partial, "xb") as file:
+                if self.path.is_file():
+                    shutil.copymode(self.path, self.partial)
+                file.writelines(chunks)
+        except OSError as error:
+            error.filename = error.filename or self.name
+            raise
+        self.check()
+        if self.path.is_dir():
+            self.path.rmdir()
+        self.partial.replace(self.path)

@@ -1,0 +1,43 @@
+"""What a task is told, and its way back to the Master: counters and messages, both on standard error."""
+
+import os
+import sys
+
+COUNTER = "reporter:counter:kiterank,"
+MESSAGE = "kiterank:message:"
+STATUS = "reporter:status:"
+# A counter has 64 bits, so a larger number travels in pieces that leave room to be added up.
+PIECE_BITS = 40
+
+
+def task_setting(name: str, default: object = "") -> str:
+    """Streaming shows a job's settings to its scripts as variables."""
+    return os.environ.get(name.replace(".", "_"), str(default))
+
+
+def task_number() -> int:
+    """This task's number among the step's mappers, or among its reducers."""
+    return int(task_setting("mapreduce.task.partition", 0))
+
+
+def task_memory() -> int:
+    """The bytes that this script may use. It is no option, since no output depends on it."""
+    return int(task_setting("kiterank.memory", 700)) << 20
+
+
+def report(line: str) -> None:
+    """In a pipe typed by hand nobody collects these lines, so none are printed."""
+    if task_setting("mapreduce.job.id"):
+        sys.stderr.write(line + "\n")
+
+
+def increment(**counters: int) -> None:
+    """Add to the step's counters."""
+    for name, value in counters.items():
+        for shift in range(0, value.bit_length() or 1, PIECE_BITS):
+            report(f"{COUNTER}{name}{f'<<{shift}' if shift else ''},{(value >> shift) % (1 << PIECE_BITS)}")
+
+
+def tell_master(name: str, *fields: object) -> None:
+    """Send some texts and numbers. On Hadoop this costs the task a second; keep it for rare things."""
+    sys.stderr.write(f"{MESSAGE}{name}: {fields!a}\n")

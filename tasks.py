@@ -14,7 +14,6 @@ from invoke.collection import Collection
 from kiterank import progress
 from kiterank.cli import reports
 from kiterank.cli.command import Command
-from kiterank.cli.program import Tasks
 from kiterank.flags import Kind, number, option, whole
 from kiterank.options import (
     ClusterOptions,
@@ -31,8 +30,8 @@ from kiterank.options import (
 def pagerank(input: str, options: PageRankOptions) -> str | None:
     """Rank the pages of a graph.
 
-    INPUT is a file, a folder, a quoted glob or - for standard input, local or in HDFS (hdfs:///path). For example:
-        $ kiterank pagerank links.txt --convention probability --tolerance 1e-9 --top 10
+    INPUT is a file, a folder, a quoted glob, hdfs:///path, or - for standard input.
+    For example: $ kiterank pagerank links.txt --convention probability --tolerance 1e-9 --top 10
     """
     from kiterank.jobs.pagerank import rank_pages
 
@@ -102,8 +101,8 @@ def cat(remote: str) -> None:
 def diff(actual: str, reference: str, options: DiffOptions) -> int:
     """Say whether two results are the same, and if not, why.
 
-    The exit status is 0 for the same, 1 for different and 2 for trouble. For example:
-        $ kiterank diff mine.txt reference.txt --graph links.txt
+    The exit status is 0 for the same, 1 for different and 2 for trouble.
+    For example: $ kiterank diff mine.txt reference.txt --graph links.txt
     """
     return reports.comparison(actual, reference, options)
 
@@ -209,7 +208,7 @@ def neo4j_pagerank(
     rank_pages(damping, iterations, tolerance, options, sys.stdout.buffer)
 
 
-namespace = Tasks(
+namespace = Collection(
     *(pagerank, square, multiply, diff, stream, draw, put, get, cat, doctor),
     Collection("cluster", cluster_start, cluster_status, cluster_stop),
     Collection("neo4j", neo4j_start, neo4j_stop, neo4j_load, neo4j_pagerank),

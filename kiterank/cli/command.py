@@ -21,6 +21,7 @@ from invoke.tasks import Task
 
 from kiterank import progress
 from kiterank.cli.screen import Screen
+from kiterank.cli.typos import HELP, check_options
 from kiterank.flags import checked, dashed, repeated
 from kiterank.options import PageRankOptions, ProductOptions
 from kitestream.mapreduce import InputError, KiterankError, as_ours
@@ -36,8 +37,11 @@ class Command(Task[Callable[..., Any]]):
     The function returns its exit status, or a text to print. `cluster_start` becomes the task `start`.
     """
 
+    names: set[str] = set()  # Of all tasks, as they are typed.
+
     def __init__(self, function: Callable[..., int | str | None]) -> None:
-        self.function = function
+        self.function, self.typed = function, function.__name__.replace("_", ".")
+        self.names.add(self.typed)
         self.words: list[str] = []
         self.kind: Any = None
         self.flags: dict[str, dataclasses.Field[Any]] = {}
@@ -64,17 +68,20 @@ class Command(Task[Callable[..., Any]]):
         return self  # invoke copies tasks; a field cannot be copied, and nothing here changes.
 
     def get_arguments(self, ignore_unknown_help: bool | None = None) -> list[Argument]:
+        takes_value = {dashed(name): flag.default is not False for name, flag in self.flags.items()}
+        check_options(self.typed, takes_value, self.names)
         arguments = [Argument(name=word, positional=True, help="Given by position.") for word in self.words]
         for name, flag in self.flags.items():
             kind = bool if flag.default is False else list if flag.default == () else str
-            default = None if kind is str else kind()
-            arguments.append(Argument(dashed(name)[2:], (), kind, default, help_of(flag), attr_name=name))
+            default: object = None if kind is str else kind()
+            alias = name if "_" in name else None
+            arguments.append(Argument(dashed(name)[2:], (), kind, default, help_of(flag), attr_name=alias))
         return arguments
 
     def call(self, given: dict[str, Any], configured: Mapping[str, Any]) -> int | str | None:
         words = {word: given[word] for word in self.words}
-        if {"--help", "-h"} & set(words.values()):
-            return self.usage("invoke " + self.function.__name__.replace("_", "."))
+        if HELP & set(words.values()):
+            return self.usage(f"invoke {self.typed}")
         for word in words.values():
             if word.startswith("-") and word != "-":
                 raise InputError(f"{word}: no such option; write ./{word} for a file of that name")

@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
+PARALLEL := --numprocesses auto --maxprocesses 6 --dist loadgroup
 
 .PHONY: demo test test-fast test-cluster lint bench
 
@@ -30,11 +31,11 @@ demo: .venv/base
 
 # Needs no Java.
 test-fast: .venv/test
-	$(BIN)/pytest -m 'not slow and not cluster'
+	$(BIN)/pytest $(PARALLEL) -m 'not slow and not cluster'
 
 # Adds short runs on real Hadoop, Spark, Neo4j and a browser.
 test: .venv/test
-	$(BIN)/pytest -m 'not cluster'
+	$(BIN)/pytest $(PARALLEL) -m 'not cluster'
 
 # Every reference on YARN, several nodes, old Hadoops and faults. docs/development.md says what it needs.
 test-cluster: .venv/test

@@ -6,10 +6,12 @@ import gzip
 import sys
 from pathlib import Path
 
-from measure import Failure, call
+from measure import call
 
 ROOT = Path(__file__).resolve().parent.parent
-SHARED = ROOT.parent / "shared"
+GENERATOR = ROOT / "benchmarks" / "make_inputs.py"
+# SNAP's file, which is not ours to keep in the repository.
+SLASHDOT = ROOT.parent / "shared/datasets/edgelists/soc-Slashdot0902.txt.gz"
 MADE = {
     "web-1m": ("links", 1_000_000),
     "web-10m": ("links", 10_000_000),
@@ -25,10 +27,8 @@ def kind_of(name: str) -> str:
     return MADE[name][0] if name in MADE else "edges" if name == "slashdot" else "links"
 
 
-def shared(name: str) -> Path:
-    if not (SHARED / name).exists():
-        raise Failure(f"{SHARED / name} is missing, and the cache does not hold what is made from it")
-    return SHARED / name
+def is_at_hand(name: str, cache: Path) -> bool:
+    return name != "slashdot" or SLASHDOT.exists() or (cache / "slashdot.txt").exists()
 
 
 def find_input(name: str, cache: Path, scale: float) -> Path:
@@ -43,9 +43,9 @@ def find_input(name: str, cache: Path, scale: float) -> Path:
     if name in MADE:
         kind, size = MADE[name]
         size = round(size * (scale if kind in ("links", "edges") else scale**0.5))
-        call(sys.executable, shared("bench/make_inputs.py"), kind, size, partial)
+        call(sys.executable, GENERATOR, kind, size, partial)
     else:
         # Not every peer reads archives or comments.
-        with gzip.open(shared("datasets/edgelists/soc-Slashdot0902.txt.gz"), "rt") as lines:
+        with gzip.open(SLASHDOT, "rt") as lines:
             partial.write_text("".join(line for line in lines if not line.startswith("#")))
     return partial.replace(path)

@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from inputs import GENERATOR
 from neo4j import GraphDatabase, Session
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,10 +63,10 @@ def timed_load(way: str, session: Session, state: Path, edges: Path, links: int)
     return seconds
 
 
-def compare(session: Session, state: Path, make_inputs: Path, links: int, rounds: int) -> None:
+def compare(session: Session, state: Path, links: int, rounds: int) -> None:
     small, large = state / "small.txt", state / "large.txt"
     for size, path in ((links // 10, small), (links, large)):
-        subprocess.run([sys.executable, str(make_inputs), "edges", str(size), str(path)], check=True)
+        subprocess.run([sys.executable, str(GENERATOR), "edges", str(size), str(path)], check=True)
     times: dict[str, list[float]] = {"neo4j.load": [], "bare loop": []}
     for way in times:  # Ours first, which also makes the constraint.
         timed_load(way, session, state, small, links // 10)
@@ -80,7 +81,6 @@ def compare(session: Session, state: Path, make_inputs: Path, links: int, rounds
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("make_inputs", type=Path, help="the script that writes the benchmark inputs")
     parser.add_argument("--links", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
@@ -93,7 +93,7 @@ def main() -> None:
             kiterank(state, "neo4j.start", "--port", port)
             login = "neo4j", (state / "neo4j" / "password").read_text().strip()
             with GraphDatabase.driver(f"bolt://127.0.0.1:{port}", auth=login) as driver:
-                compare(driver.session(), state, arguments.make_inputs, arguments.links, arguments.rounds)
+                compare(driver.session(), state, arguments.links, arguments.rounds)
         finally:
             kiterank(state, "neo4j.stop")
 

@@ -18,7 +18,7 @@ from statistics import median
 import report
 from commands import KITERANK, command_for, hadoop, node_managers
 from groups import GROUPS, Contestant, Group
-from inputs import ROOT, find_input, kind_of
+from inputs import ROOT, SLASHDOT, find_input, is_at_hand, kind_of
 from measure import Failure, Measure, call, measure
 
 AGREE = Path(__file__).resolve().parent / "agree.py"
@@ -141,6 +141,9 @@ def main() -> int:
     results, status = {}, 0
     for group in GROUPS:
         if options.groups and group.name not in options.groups:
+            continue
+        if not is_at_hand(group.name, options.inputs):
+            print(f"{group.name} is left out, since {SLASHDOT} is missing", file=sys.stderr)
             continue
         racing = tuple(who for who in group.contestants if who.name not in options.without)
         group = replace(group, contestants=racing)

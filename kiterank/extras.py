@@ -1,7 +1,5 @@
 """The optional extras of the package, and what to say when one is not installed."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from kitestream.mapreduce import InputError

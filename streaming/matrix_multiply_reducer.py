@@ -39,7 +39,8 @@ def main(sparse: bool = False) -> None:
                 (left if side == b"left" else right)[inner].append(value)
         pairs = [(a, b) for inner in left.keys() & right.keys() for a in left[inner] for b in right[inner]]
         total = sum_of_products(cell, pairs)
-        nonzero += total != 0
+        if total:
+            nonzero += 1
         if total or not sparse:
             emit(cell, format_number(total))
     increment(nonzero=nonzero)

@@ -8,7 +8,6 @@ Keys run from the highest rank down or, for --format=nodes without --top, in nod
 """
 
 from heapq import nsmallest
-from itertools import count
 
 from kitestream.formats.ranks import node_key, rank_key
 from kitestream.mapreduce import emit, increment, read_lines, run
@@ -17,18 +16,21 @@ from kitestream.pagerank.rule import Rule
 
 def main(format: str = "pairs", top: int = 0, convention: str = "classic", pages: int = 0) -> None:
     rule = Rule(0, convention, pages)
-    seen = count()
+    seen = 0
 
     def keyed(line: bytes) -> tuple[bytes, bytes, float]:
-        next(seen)
+        nonlocal seen
+        seen += 1
         page, text, _ = line.split(b"\t", 2)
         rank = rule.shown(float(text))
-        return node_key(page) if format == "nodes" and not top else rank_key(page, rank), page, rank
+        if format == "nodes" and not top:
+            return node_key(page), page, rank
+        return rank_key(page, rank), page, rank
 
     records = map(keyed, read_lines())
     for key, page, rank in nsmallest(top, records) if top else records:
         emit(key, page, b"%r" % rank)
-    increment(pages=next(seen))
+    increment(pages=seen)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ Out: the command's lines as Hadoop would take them: a line without a tab gains o
 word stands for this Python.
 """
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys
@@ -27,7 +25,8 @@ from kitestream.runtime.pipes import pour
 
 
 def main(command: str = "cat", role: str = "mapper") -> None:
-    words = [unquote(word) or sys.executable * (at == 0) for at, word in enumerate(command.split(","))]
+    words = [unquote(word) for word in command.split(",")]
+    words[0] = words[0] or sys.executable
     # Shipped files are links into separate folders, so Python would not find one beside another.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getcwd(), os.environ.get("PYTHONPATH")]))
     source = Source.of_task()

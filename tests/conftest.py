@@ -9,6 +9,14 @@ from support import kiterank
 allow_long_integers()  # As the command and the scripts do.
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run, the tests that share a server go to one worker, so that it is started once."""
+    for item in items:
+        for fixture in {"hadoop", "server", "browser"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(fixture))
+
+
 @pytest.fixture(scope="session")
 def hadoop(tmp_path_factory):
     """The default cluster, shared by all tests: each should keep to HDFS folders of its own.

@@ -1,7 +1,5 @@
 """Where kiterank keeps what it fetched and what its servers store."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -12,18 +12,10 @@ from kitehdfs.cluster.plan import ENTER, ClusterFolder
 from kitestream.mapreduce import EngineError, InputError
 
 # Below Hadoop's home: Apache's layout, Homebrew's, and the sibling folder of Bigtop, Cloudera and HDP.
-STREAMING_JARS = (
-    "share/hadoop/tools/lib/hadoop-streaming*.jar",
-    "libexec/share/hadoop/tools/lib/hadoop-streaming*.jar",
-    "hadoop-streaming*.jar",
-    "tools/lib/hadoop-streaming*.jar",
-    "../hadoop-mapreduce/hadoop-streaming*.jar",
-    "../hadoop-mapreduce-client/hadoop-streaming*.jar",
-    # Where `hadoop` is a wrapper in /usr/bin, or in a Cloudera parcel's bin.
-    "lib/hadoop-mapreduce/hadoop-streaming*.jar",
-    "lib/hadoop/hadoop-streaming*.jar",
-    "hdp/current/hadoop-mapreduce-client/hadoop-streaming*.jar",
-)
+JAR_FOLDERS = ["share/hadoop/tools/lib", "libexec/share/hadoop/tools/lib", ".", "tools/lib"]
+JAR_FOLDERS += ["../hadoop-mapreduce", "../hadoop-mapreduce-client"]
+# Where `hadoop` is a wrapper in /usr/bin, or in a Cloudera parcel's bin.
+JAR_FOLDERS += ["lib/hadoop-mapreduce", "lib/hadoop", "hdp/current/hadoop-mapreduce-client"]
 
 
 @dataclass(frozen=True)
@@ -47,8 +39,8 @@ class Hadoop:
             return Path(given).absolute()
         mapreduce_home = os.environ.get("HADOOP_MAPRED_HOME")
         for home in [self.home, *([Path(mapreduce_home)] if mapreduce_home else [])]:
-            for pattern in STREAMING_JARS:
-                for jar in sorted(home.glob(pattern)):
+            for folder in JAR_FOLDERS:
+                for jar in sorted((home / folder).glob("hadoop-streaming*.jar")):
                     if jar.is_file() and not jar.stem.endswith(("sources", "tests", "javadoc")):
                         return jar.parent.resolve() / jar.name
         raise EngineError(f"no hadoop-streaming jar under {self.home}; give its path with --streaming-jar")

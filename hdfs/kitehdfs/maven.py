@@ -1,7 +1,5 @@
 """Fetches jars with Maven, once, into the user's cache."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import shutil

@@ -91,9 +91,8 @@ class Command(Task[Callable[..., Any]]):
         presets.update({key.replace("-", "_"): value for key, value in own.items()})
         values = {name: self.read(name, given[name], presets.get(name)) for name in self.flags}
         if self.kind:
-            words["options"] = self.kind(
-                **{name: values.pop(name) for name in self.kind.__dataclass_fields__}
-            )
+            fields = self.kind.__dataclass_fields__
+            words["options"] = self.kind(**{name: values.pop(name) for name in fields})
         return self.function(**words, **values)
 
     def read(self, name: str, given: Any, preset: Any) -> Any:
@@ -106,13 +105,12 @@ class Command(Task[Callable[..., Any]]):
         return checked(name, flag, preset if given is None else given)
 
     def usage(self, called: str) -> str:
-        from argparse import ArgumentParser, RawDescriptionHelpFormatter  # For its layout alone.
+        import argparse  # For its layout alone.
 
         head = " ".join([called, *map(str.upper, self.words), "[options]"])
         about = (inspect.getdoc(self.function) or "").replace("$ kiterank", f"$ {called.split()[0]}")
-        page = ArgumentParser(
-            called, head, about, formatter_class=RawDescriptionHelpFormatter, add_help=False
-        )
+        page = argparse.ArgumentParser(called, head, about, add_help=False)
+        page.formatter_class = argparse.RawDescriptionHelpFormatter
         # Each class of options has a heading, and the task's own come first.
         classes = inspect.getmro(self.kind or object)
         headings = {name: kind.__doc__ for kind in classes for name in vars(kind) if name in self.flags}
@@ -120,9 +118,8 @@ class Command(Task[Callable[..., Any]]):
         groups = {heading: page.add_argument_group(heading) for heading in dict.fromkeys(headings.values())}
         for name, heading in headings.items():
             flag = self.flags[name]
-            shape = (
-                {"action": "store_true"} if flag.default is False else {"metavar": flag.metadata["kind"][0]}
-            )
+            placeholder = flag.metadata["kind"].placeholder
+            shape = {"action": "store_true"} if flag.default is False else {"metavar": placeholder}
             groups[heading].add_argument(dashed(name), help=help_of(flag).replace("%", "%%"), **shape)
         return page.format_help().rstrip()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
@@ -45,14 +44,9 @@ class Kiterank(Program):
             raise Exit(f"kiterank: {cause}; see kiterank {task} --help", 2) from None
 
     def print_help(self) -> None:
-        abouts = {
-            name: inspect.getdoc(self.collection[name].function) or "" for name in self.collection.task_names
-        }
-        print(
-            OVERVIEW.format(
-                "\n".join(f"  {name:<16}{about.splitlines()[0]}" for name, about in abouts.items())
-            )
-        )
+        tasks = self.collection
+        abouts = {name: str(tasks[name].__doc__).splitlines()[0] for name in tasks.task_names}
+        print(OVERVIEW.format("\n".join(f"  {name:<16}{about}" for name, about in abouts.items())))
 
     def print_task_help(self, name: str) -> None:
         print(self.collection[name].usage(f"kiterank {name}"))

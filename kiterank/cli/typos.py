@@ -20,13 +20,12 @@ def check_options(task: str, takes_value: Mapping[str, bool], tasks: Container[s
     words = iter(sys.argv[1:])
     if HELP & set(sys.argv) or next((word for word in words if word in tasks), None) != task:
         return
+    invokes = Program().initial_context.flags
     for word in words:
         name, equals, _ = word.partition("=")
         if word in tasks or word == "--":
             return
         if takes_value.get(name) and not equals:
             next(words, None)
-        elif (
-            name.startswith("--") and name not in takes_value and name not in Program().initial_context.flags
-        ):
+        elif name.startswith("--") and name not in [*takes_value, *invokes]:
             raise no_such("option", name, [*takes_value, "--help"])

@@ -116,15 +116,9 @@ def readings(comparison: Comparison) -> Iterator[Reading]:
 
 
 def shortenings(side: Precision, other: Precision, subject: str) -> list[Allowance]:
-    return [
-        rounding._replace(why=f"{subject}cut or rounded to {rounding.why}")
-        for rounding in side.roundings()
-        if (
-            side.most_places < other.most_places
-            if rounding.absolute
-            else side.most_digits < other.most_digits
-        )
-    ]
+    fewer_places, fewer_digits = side.most_places < other.most_places, side.most_digits < other.most_digits
+    shorter = [it for it in side.roundings() if (fewer_places if it.absolute else fewer_digits)]
+    return [rounding._replace(why=f"{subject}cut or rounded to {rounding.why}") for rounding in shorter]
 
 
 def scaled_readings(actual: Result, reference: Result) -> Iterator[Reading]:

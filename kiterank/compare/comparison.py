@@ -76,16 +76,11 @@ class Comparison:
     def remarks(self) -> list[str]:
         """What the verdict does not cover, and how doubtful files were read."""
         found = []
-        for side, other, name in (
-            (self.actual, self.reference, "result"),
-            (self.reference, self.actual, "reference"),
-        ):
+        sides = self.actual, self.reference
+        for name, side, other in zip(["result", "reference"], sides, reversed(sides)):
             found += [f"the {name}: {remark}" for remark in side.remarks]
-            found += [
-                f"only the {name} has {kind}, so they were not compared"
-                for kind in side.beside
-                if kind not in other.beside and self.tally
-            ]
+            alone = [kind for kind in side.beside if kind not in other.beside and self.tally]
+            found += [f"only the {name} has {kind}, so they were not compared" for kind in alone]
         return found
 
     @property

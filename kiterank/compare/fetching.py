@@ -1,7 +1,5 @@
 """Finding the files of results, and bringing those in HDFS here with few calls, since each starts a JVM."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -58,11 +56,10 @@ def find_submissions(folder: str, scratch: str) -> Iterator[tuple[str, Callable[
     if not found:
         raise InputError("no such folder, or no submissions in it", folder)
     for child in found:
-        parts = fetched.get(child.path)
-        yield (
-            child.name,
-            partial(Stored, child.path, parts) if parts else partial(find_result, child.path, scratch),
-        )
+        if child.path in fetched:
+            yield child.name, partial(Stored, child.path, fetched[child.path])
+        else:
+            yield child.name, partial(find_result, child.path, scratch)
 
 
 def fetch_all(folder: str, found: list[File], scratch: str) -> dict[str, list[Part]]:

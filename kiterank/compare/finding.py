@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from kiterank.compare.causes import advised_tolerance, find_causes
 from kiterank.compare.comparison import WRONG_ORDER, Comparison
+from kiterank.compare.table import Key
 from kitestream.formats.matrix import Number
 
 NO_CAUSE = "no cause found"
@@ -85,15 +86,12 @@ def describe(name: str, comparison: Comparison) -> Finding:
     finding.repeated, finding.differing = tally.repeated.count, tally.differing
     finding.largest_error = finite(tally.largest_error)
     finding.largest_relative_error = finite(tally.largest_relative_error)
-    finding.examples = [
-        *(
-            Example("differing", actual.name(key), actual.show(value), reference.show(expected))
-            for _, key, value, expected in tally.worst
-        ),
-        *(Example("missing", actual.name(key), None, reference.show(v)) for key, v in tally.missing.few),
-        *(Example("extra", actual.name(key), actual.show(v), None) for key, v in tally.extra.few),
-        *(Example("repeated", actual.name(key), actual.show(v), None) for key, v in tally.repeated.few),
-    ]
+    entries: list[tuple[str, Key, str | None, str | None]] = []
+    entries += [("differing", key, actual.show(a), reference.show(b)) for _, key, a, b in tally.worst]
+    entries += [("missing", key, None, reference.show(value)) for key, value in tally.missing.few]
+    entries += [("extra", key, actual.show(value), None) for key, value in tally.extra.few]
+    entries += [("repeated", key, actual.show(value), None) for key, value in tally.repeated.few]
+    finding.examples = [Example(kind, actual.name(key), *values) for kind, key, *values in entries]
     if not tally.same:
         causes = find_causes(comparison)
         finding.cause = ", ".join(causes) or NO_CAUSE

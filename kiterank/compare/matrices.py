@@ -39,9 +39,8 @@ class MatrixReader:
         self.last = (0, 0)
 
     def read(self, source: Source) -> None:
-        {"grid": self.read_grid, "cells": self.read_cells, "mtx": self.read_market}[self.result.format](
-            source
-        )
+        readers = {"grid": self.read_grid, "cells": self.read_cells, "mtx": self.read_market}
+        readers[self.result.format](source)
 
     def read_grid(self, source: Source) -> None:
         reader = DenseReader(source)

@@ -101,11 +101,8 @@ class Precision:
             return "integers"
         if self.places:
             return f"{self.places} decimals"
-        return (
-            f"up to {self.most_digits} digits"
-            if self.is_rounded and self.most_digits <= 12
-            else "full precision"
-        )
+        is_short = self.is_rounded and self.most_digits <= 12
+        return f"up to {self.most_digits} digits" if is_short else "full precision"
 
     @cached_property
     def decimals(self) -> list[Decimal]:

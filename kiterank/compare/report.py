@@ -1,7 +1,5 @@
 """Findings as text, JSON or CSV."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict

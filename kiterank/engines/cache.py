@@ -1,7 +1,5 @@
 """What travels to the workers with a job: our scripts, the Master's NumPy and SciPy, and a packed Python."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import platform
@@ -113,11 +111,8 @@ class DistributedCache:
         if (archive := self.python_archive) and "://" not in archive:
             status, path = os.stat(archive), os.path.abspath(archive)
             digest = hashlib.sha256(f"{path} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()
-            yield (
-                "python",
-                f"python-{digest[:16]}.{ARCHIVE_ENDING.findall(archive)[0]}",
-                partial(os.symlink, path),
-            )
+            name = f"python-{digest[:16]}.{ARCHIVE_ENDING.findall(archive)[0]}"
+            yield "python", name, partial(os.symlink, path)
 
     def prepare(self, step: Step) -> None:
         if not (self.scratch / "streaming.zip").exists():
@@ -149,9 +144,9 @@ class DistributedCache:
         archives = [f"{local_uri(self.scratch / 'streaming.zip')}#streaming"]
         for link, name, _ in self.large_archives(step):
             archives.append(f"{self.cached.get(name, f'{HOME}/{name}')}#{link}")
-        return (
-            [*archives, f"{self.python_archive}#python"] if "://" in (self.python_archive or "") else archives
-        )
+        if "://" in (self.python_archive or ""):
+            archives.append(f"{self.python_archive}#python")
+        return archives
 
     def files(self, step: Step) -> list[str]:
         return [f"{local_uri(Path(path))}#{name}" for name, path in step.ship.items()]

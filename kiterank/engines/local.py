@@ -83,9 +83,8 @@ class LocalEngine(Engine):
             Path(self.shuffle, "_seed").write_bytes(random.Random(self.variation.seed).randbytes(64))
         paths = [self.fetched[file.path] for file in step.files]
         paths += [part for name in step.folders for part in self.parts[name]]
-        maps, reduces = self.plan(
-            step, [(path, os.path.getsize(path)) for path in paths], home, "_temporary/"
-        )
+        inputs = [(path, os.path.getsize(path)) for path in paths]
+        maps, reduces = self.plan(step, inputs, f"{home}/_temporary")
         try:
             self.run_tasks(maps, lambda done, share: progress(f"map {done}", share / (2 if reduces else 1)))
             self.run_tasks(reduces, lambda done, share: progress(f"reduce {done}", (1 + share) / 2))
@@ -94,8 +93,7 @@ class LocalEngine(Engine):
             files.LOCAL.remove(self.shuffle, home)
             raise
         files.LOCAL.remove(self.shuffle)
-        for part in os.listdir(f"{home}/_temporary"):
-            os.rename(f"{home}/_temporary/{part}", f"{home}/{part}")
+        self.parts[step.name] = [shutil.move(part, home) for part in self.parts[step.name]]
         os.rmdir(f"{home}/_temporary")
         Path(home, "_SUCCESS").touch()
         if folder:
@@ -105,14 +103,11 @@ class LocalEngine(Engine):
     def place(self, step: Step, folder: str | None) -> str:
         return os.path.abspath(folder) if folder and files.is_local(folder) else f"{self.scratch}/{step.name}"
 
-    def plan(
-        self, step: Step, inputs: list[tuple[str, int]], home: str, within: str = ""
-    ) -> list[list[Task]]:
+    def plan(self, step: Step, inputs: list[tuple[str, int]], output: str) -> list[list[Task]]:
         """The map tasks and the reduce tasks."""
         splits = splits_for(step, inputs, self.options.mappers, CORES)
         reducers = step.reducers if step.reducer else 0
-        names = [f"part-{number:05d}" for number in range(reducers or len(splits))]
-        self.parts[step.name] = [f"{home}/{name}" for name in names]
+        parts = self.parts[step.name] = [f"{output}/part-{at:05d}" for at in range(reducers or len(splits))]
         # As Streaming shows a job's settings to its scripts.
         settings = {re.sub(r"[^A-Za-z0-9]", "_", key): value for key, value in self.options.defined.items()}
         job, memory = f"job_{self.token}", script_memory(self.options.memory)
@@ -128,25 +123,16 @@ class LocalEngine(Engine):
             prefix, env = f"{self.shuffle}/_map-{number}", environment(number, True)
             env.update(mapreduce_map_input_file=split.path, mapreduce_map_input_start=str(split.start))
             env.update(map_input_file=split.path, mapreduce_map_input_length=str(split.end - split.start))
-            stdout = (
-                os.devnull
-                if reducers > 1
-                else f"{prefix}.0"
-                if reducers
-                else f"{home}/{within}{names[number]}"
-            )
+            stdout = parts[number] if not reducers else f"{prefix}.0" if reducers == 1 else os.devnull
             maps.append(Task(HERE.map_pipe(step, sort, prefix, combiner_runs), stdout, env, split))
-        for number, name in enumerate(names if step.reducer else ()):
+        merge = [*sort, "-m"] if step.one_key_each else sort
+        for number in range(reducers):
             assert step.reducer
             shuffled = [f"{self.shuffle}/_map-{mapper}.{number}" for mapper in range(len(splits))]
-            pipe = [
-                [*sort, *(["-m"] if step.one_key_each else []), *shuffled],
-                HERE.command(step, step.reducer),
-            ]
-            side = {"kiterank_side": self.parts[step.side][number]} if step.side else {}
-            reduces.append(
-                Task(pipe, f"{home}/{within}{name}", environment(number, False) | side, None, shuffled)
-            )
+            pipe, env = [merge + shuffled, HERE.command(step, step.reducer)], environment(number, False)
+            if step.side:
+                env["kiterank_side"] = self.parts[step.side][number]
+            reduces.append(Task(pipe, parts[number], env, inputs=shuffled))
         return [maps, reduces]
 
     def run_tasks(self, tasks: list[Task], progress: Callable[[str, float], None]) -> None:
@@ -220,9 +206,8 @@ def is_whole(split: Split) -> bool:
 
 def shell_line(task: Task) -> str:
     """A task as one could type it."""
-    settings = "".join(
-        f"{key}={shlex.quote(task.env[key])} " for key in TYPED if task.env.get(key, "0") != "0"
-    )
+    keys = [key for key in TYPED if task.env.get(key, "0") != "0"]
+    settings = "".join(f"{key}={shlex.quote(task.env[key])} " for key in keys)
     pipe = [("LC_ALL=C " if words[0] == "sort" else "") + shlex.join(words) for words in task.commands]
     pipe[0 if task.split else -1] = settings + pipe[0 if task.split else -1]
     if task.split:

@@ -1,7 +1,5 @@
 """The `doctor` task: try each thing that a run on Hadoop needs, in the order in which it needs them."""
 
-from __future__ import annotations
-
 import os
 import re
 import secrets
@@ -89,9 +87,8 @@ def examine(cluster: ClusterOptions) -> Iterator[tuple[str, bool, str]]:
             failed.add(name)
             return name, False, str(error)
 
-    yield tried(
-        "Java", java
-    )  # Hadoop may know a Java that we do not, in hadoop-env.sh, so this ends nothing.
+    # Hadoop may know a Java that we do not, in hadoop-env.sh, so that alone ends nothing.
+    yield tried("Java", java)
     yield tried("Hadoop", hadoop)
     if "Hadoop" not in failed:
         yield tried("streaming jar", lambda: find().streaming_jar(cluster.streaming_jar))

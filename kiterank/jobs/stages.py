@@ -1,7 +1,5 @@
 """Choosing between the `lines` and `blocks` stages, and taking the other kind where the first cannot run."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from kiterank import progress

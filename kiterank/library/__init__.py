@@ -42,9 +42,8 @@ def pagerank(graph: Any, /, **options: Unpack[PageRankKeywords]) -> Ranking:
     with calling(PageRankOptions, {**options, "personalize": None} if in_memory else options) as chosen:
         chosen = chosen if chosen.output else replace(chosen, output_format="tsv")
         links = os.fspath(graph) if is_path(graph) else as_graph(graph, chosen, labels)
-        summary = rank_pages(
-            links, chosen, stream, as_personalization(seeds, labels) if in_memory else None, True
-        )
+        personalization = as_personalization(seeds, labels) if in_memory else None
+        summary = rank_pages(links, chosen, stream, personalization, history=True)
     return Ranking(summary, stream.getvalue(), {} if is_path(graph) else labels.pages)
 
 
@@ -65,15 +64,13 @@ def multiply(a: Any, b: Any, /, **options: Unpack[ProductKeywords]) -> Product:
 def diff(actual: Any, reference: Any, /, **options: Unpack[DiffKeywords]) -> Verdict:
     """Say whether two results are the same, and if not, why.
 
-    Each is a path, a result of the other functions, a mapping from page to rank, or a matrix. The options are
-    those of `kiterank diff --help`: tolerance, graph, any_order and so on.
+    Each is a path, a result of the other functions, a mapping from page to rank, or a matrix. Pages are matched
+    by their text. The options are those of `kiterank diff --help`: tolerance, graph, any_order and so on.
     """
-    labels, named = Labels(), {"the result": actual, "the reference": reference}
+    named = {"the result": actual, "the reference": reference}
     with calling(DiffOptions, options) as chosen:
-        ours, theirs = (
-            os.fspath(it) if is_path(it) else as_result(it, name, labels) for name, it in named.items()
-        )
-        return Verdict(compare_results(ours, theirs, chosen), chosen)
+        sides = [os.fspath(it) if is_path(it) else as_result(it, name) for name, it in named.items()]
+        return Verdict(compare_results(sides[0], sides[1], chosen), chosen)
 
 
 def product_of(matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:

@@ -1,7 +1,5 @@
 """A program's graphs, matrices and rankings, as lines for a job to read. Their libraries are never imported."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -77,11 +75,9 @@ def links_of(graph: Any, options: GraphOptions) -> Iterator[Any]:
         yield from ((page, None) for page in graph)
     elif isinstance(graph, Mapping):
         for page, links in graph.items():
-            weights = (
-                links.items()
-                if isinstance(links, Mapping)
-                else zip([links] if isinstance(links, str) else links)
-            )
+            if isinstance(links, str):
+                raise InputError(f"expected a list of links for {page!r}, and this is one text", GRAPH)
+            weights = links.items() if isinstance(links, Mapping) else zip(links)
             yield from chain(((page, *link) for link in weights), [(page, None)])
     elif hasattr(graph, "tocoo") or isinstance(graph, np.ndarray) and options.format != "edges":
         (rows, columns), entries = entries_of(graph, GRAPH)
@@ -128,9 +124,8 @@ def entries_of(matrix: Any, name: str) -> tuple[Sequence[int], list[tuple[int, i
 
 
 def as_array(matrix: Any) -> Any:
-    return np.asarray(
-        matrix, object if isinstance(matrix, (list, tuple)) else None
-    )  # Long integers stay exact.
+    """In a list, long integers stay exact."""
+    return np.asarray(matrix, object if isinstance(matrix, (list, tuple)) else None)
 
 
 def as_matrix(matrix: Any, name: str) -> InMemory:
@@ -141,7 +136,8 @@ def as_matrix(matrix: Any, name: str) -> InMemory:
     return InMemory(name, chain(header, lines))
 
 
-def as_result(result: Any, name: str, labels: Labels) -> InMemory:
+def as_result(result: Any, name: str) -> InMemory:
+    labels = Labels()
     ranks: Iterable[tuple[Any, Any]]
     if isinstance(result, Ranking):
         ranks = result.ranks.items()

@@ -67,9 +67,8 @@ class Product(JobResult):
     def entries(self) -> Piece:
         """The rows, columns and values of the cells that are not zero."""
         with scratch_folder() as scratch:
-            factor = Factor(
-                Input(self.output or InMemory("the product", [self.text]), "utf-8", scratch, True), 0
-            )
+            given = self.output or InMemory("the product", [self.text])
+            factor = Factor(Input(given, "utf-8", scratch, whole_rows=True), 0)
             readers = (FactorReader(source, str(factor.market or "")) for source in factor.sources())
             pieces = [piece.listed() for reader in readers for piece in read_pieces(reader)]
         none = np.zeros(0, np.int64)
@@ -90,9 +89,8 @@ class Product(JobResult):
         rows, columns, values = self.entries
         if values.dtype == object and max(map(abs, values)) >= 2**63:
             raise InputError("the product's integers are too long for SciPy; to_numpy() keeps them")
-        return csr_array(
-            (values.astype(np.int64) if values.dtype == object else values, (rows, columns)), self.shape
-        )
+        values = values.astype(np.int64) if values.dtype == object else values
+        return csr_array((values, (rows, columns)), self.shape)
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """Starts and stops a local Neo4j, with Graph Data Science and Neo4j Browser, from Maven's jars."""
 
-from __future__ import annotations
-
 import os
 import secrets
 import socket

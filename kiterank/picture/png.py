@@ -1,7 +1,5 @@
 """A scene as PNG, painted by Matplotlib."""
 
-from __future__ import annotations
-
 import io
 import tempfile
 import warnings

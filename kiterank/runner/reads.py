@@ -1,7 +1,5 @@
 """The user's files that a run reads: keeping them safe from it, and naming them in its tasks' errors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from kiterank import progress

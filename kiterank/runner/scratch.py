@@ -1,7 +1,5 @@
 """A run's private local folder."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

@@ -112,11 +112,8 @@ class Work:
             self.check_replaceable(self.folder(old))
         if not same and not self.overwrite:
             if is_whole:
-                raise InputError(
-                    "was made from other input or settings; "
-                    "give --overwrite to start afresh, or use another --work",
-                    self.folder(name),
-                )
+                advice = "give --overwrite to start afresh, or use another --work"
+                raise InputError(f"was made from other input or settings; {advice}", self.folder(name))
             stale = [old for old in stale if old == name or old not in self.finished]
         self.system.remove(*(self.folder(old) for old in stale if old in self.present))
         self.present -= set(stale)
@@ -128,9 +125,8 @@ class Work:
     def finish(self, step: Step, counters: Counters) -> None:
         """Written with the next step's claim, since on HDFS each entry costs a JVM."""
         self.present.add(step.name)
-        self.record(
-            {"finished": {step.name: {"numbers": dict(counters.numbers), "texts": counters.messages}}}
-        )
+        told = {"numbers": dict(counters.numbers), "texts": counters.messages}
+        self.record({"finished": {step.name: told}})
 
     def record(self, entry: dict[str, Any]) -> None:
         self.apply(entry)

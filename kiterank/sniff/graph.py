@@ -23,10 +23,6 @@ from kitestream.mapreduce import InputError, quoted
 
 # Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
 MOST_ONLY_DECLARED = 10_000_000
-ONLY_DECLARED = (
-    f"the limit for those that no entry can name is {MOST_ONLY_DECLARED}; "
-    "correct the header, or give the links as an edge list"
-)
 
 
 class Graph:
@@ -36,9 +32,9 @@ class Graph:
         self.layout = self.guess()
         self.market = Market.parse(self.layout.market) if self.layout.market else None
         if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
-            raise InputError(
-                f"the header declares {self.market.rows} pages, and {ONLY_DECLARED}", source.name
-            )
+            limit = f"the limit for those that no entry can name is {MOST_ONLY_DECLARED}"
+            cause = f"the header declares {self.market.rows} pages, and {limit}"
+            raise InputError(f"{cause}; correct the header, or give the links as an edge list", source.name)
         self.in_order = self.layout.format == "matrix" or bool(self.market and self.market.storage == "array")
         if self.in_order:
             source.join()
@@ -77,9 +73,8 @@ class Graph:
         """A header must lie in its file's first split."""
         if self.in_order or self.layout.multiline:
             return WHOLE_FILES
-        has_preamble = (
-            self.layout.header or self.market or b"".join(self.input.head[:1]).lower().startswith(b"sep=")
-        )
+        has_hint = self.input.head and self.input.head[0].lower().startswith(b"sep=")
+        has_preamble = self.layout.header or self.market or has_hint
         return 2 * max(HEAD_BYTES, self.input.head_size) if has_preamble else 1
 
     def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str) -> None:

@@ -1,7 +1,5 @@
 """Reading --personalize: a page a line, with an optional weight."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from math import fsum

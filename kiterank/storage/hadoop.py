@@ -18,9 +18,8 @@ from kitestream.mapreduce import EngineError, InputError
 from kitestream.runtime.splits import CHUNK
 
 PATHS_PER_CALL = 400
-held: set[str] = (
-    set()
-)  # The runs of this process that hold a lock. In a container, a dead one had our id too.
+# The runs of this process that hold a lock. In a container, a dead holder may have had our process id.
+held: set[str] = set()
 
 
 class HadoopFileSystem(FileSystem):

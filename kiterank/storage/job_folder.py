@@ -58,9 +58,8 @@ class Staged(Output):
         try:
             dfs.move(self.folder, self.path)
         except KiterankError as error:
-            raise (
-                type(error)(f"{error}. The old one is in {self.staging}/old") if has_old else error
-            ) from None
+            where = f". The old one is in {self.staging}/old" if has_old else ""
+            raise type(error)(error.cause + where, error.file) from None
         self.background.submit(dfs.remove, self.staging)
         self.tidy = False
 

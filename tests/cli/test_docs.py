@@ -1,5 +1,6 @@
 """The docs' commands, run as printed, give the output that is printed."""
 
+import doctest
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from support import ROOT, need
 
 PAGES = ["docs/by-hand.md", "README.md", "docs/pagerank.md", "docs/inputs.md", "docs/stream.md"]
+PAGES += ["examples/README.md"]
 
 
 def transcript(page):
@@ -21,7 +23,7 @@ def transcript(page):
 
 
 def check(commands, folder, path):
-    for name in ("data", "streaming", "tests", "tasks.py"):
+    for name in ("data", "examples", "streaming", "tests", "tasks.py"):
         (folder / name).symlink_to(ROOT / name)
     env = {**os.environ, "PATH": f"{path}{os.pathsep}{os.environ['PATH']}"}
     assert commands
@@ -37,6 +39,14 @@ def check(commands, folder, path):
 )
 def test_a_page_as_printed(page, tmp_path):
     check(transcript(page), tmp_path, Path(sys.executable).parent)
+
+
+@pytest.mark.parametrize("page", ["README.md", pytest.param("docs/library.md", marks=pytest.mark.slow)])
+def test_a_pages_python_as_printed(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL))
+    failed, tried = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, page, page, 0))
+    assert tried and not failed
 
 
 @pytest.mark.cluster
@@ -58,7 +68,7 @@ def test_the_line_stages_on_other_pythons(which, tmp_path):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", ROOT / "examples/README.md", *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
         ):

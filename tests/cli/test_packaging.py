@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_installed_beside_another_package_named_hdfs(route, tmp_path):
+def test_installed_under_names_of_our_own(route, tmp_path):
     def run(*words):
         return subprocess.run(
             list(map(str, words)), cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
@@ -24,27 +24,15 @@ def test_installed_beside_another_package_named_hdfs(route, tmp_path):
         (source,) = tmp_path.glob("*.whl")
     run(sys.executable, "-m", "venv", "--without-pip", "venv")
     # Without NumPy and SciPy, which the course's own path must not need.
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        "venv/bin/python",
-        "install",
-        "--quiet",
-        "--no-deps",
-        source,
-        "invoke",
-        "filelock",
-        "psutil",
-        "hdfs",
-    )
+    install = [sys.executable, "-m", "pip", "--python", "venv/bin/python", "install", "--quiet", "--no-deps"]
+    run(*install, source, "invoke", "filelock", "psutil")
+    names = {path.name.partition("-")[0] for path in tmp_path.glob("venv/lib/*/site-packages/*")}
+    assert names - {"invoke", "filelock", "psutil"} == {"kiterank", "kitestream", "kitehdfs"}
     command = tmp_path / "venv/bin/kiterank"
     run(command, "pagerank", DATA / "rounding.txt", "--output", "ranks")
     assert (tmp_path / "ranks").read_text() == (DATA / "rounding.ranks").read_text()
     assert run(command, "diff", "ranks", DATA / "rounding.ranks").startswith("identical")
     assert run(command, "square", DATA / "kite.txt") == (DATA / "kite.square").read_text()
-    # This imports our own `hdfs`, and finds no cluster in an empty home.
     done = subprocess.run(
         [command, "cluster.status"],
         env={"KITERANK_HOME": str(tmp_path / "home")},

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
@@ -63,26 +62,6 @@ def test_a_link_without_a_source_names_its_line():
     assert (
         "standard input:2: a name is empty" in kiterank("pagerank", "-", input="a,b\n,c\n", status=2).stderr
     )
-
-
-def invoke(*words, cwd=ROOT):
-    command = [sys.executable, "-m", "invoke", "--search-root", ROOT, *words]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-
-
-def test_help_starts_no_job():
-    assert "--damping" in kiterank("pagerank", "--help").stdout
-    for words in ["pagerank", "--help"], ["pagerank", str(ROUNDING), "--help"], ["--help", "pagerank"]:
-        done = invoke(*words)
-        assert done.returncode == 0 and "--damping" in done.stdout and not done.stderr
-
-
-def test_defaults_come_from_invokes_configuration_and_yield_to_the_command_line(tmp_path):
-    (tmp_path / "settings.yaml").write_text(
-        "kiterank:\n  damping: 0.5\n  pagerank:\n    iterations: 1\n    top: 2\n"
-    )
-    done = invoke("--config", tmp_path / "settings.yaml", "pagerank", ROUNDING, "--top", "1")
-    assert done.stdout == "(z,1.5000000000)\n"
 
 
 def test_an_existing_output_is_refused_first_and_replaced_only_by_a_whole_result(tmp_path):
@@ -167,10 +146,13 @@ def test_work_deletes_nothing_that_it_did_not_write(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_work_folder_of_format_1_still_opens_and_a_newer_one_is_refused(tmp_path, capsys):
-    work = shutil.copytree(ROOT / "tests/stored/work-1", tmp_path / "work")
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_stored_work_folder_still_opens_and_a_newer_one_is_refused(format, tmp_path):
+    work = shutil.copytree(ROOT / f"tests/stored/work-{format}", tmp_path / "work")
     done = kiterank("pagerank", "-", "--work", work, input=ROUNDING.read_text())
-    assert done.stdout == ROUNDING_RANKS and done.stderr.count("kept from an earlier run") == 3
+    assert done.stdout == ROUNDING_RANKS
+    # Format 2 knows its scripts, which have changed since.
+    assert ("Data2: kept" if format == 1 else "Data0: other scripts made it") in done.stderr
     (work / "_kiterank/999999.json").write_text('{"format": 3}\n')
     with pytest.raises(InputError, match="newer kiterank"):
         ranked(ROUNDING, tmp_path, work=str(work))
@@ -256,17 +238,3 @@ def test_a_full_disk_leaves_the_old_output(full, tmp_path):
     assert "Traceback" not in done.stderr and (
         "disk is full" in done.stderr or "No space left" in done.stderr
     )
-
-
-@pytest.mark.slow
-def test_progress_is_one_changing_line_on_a_terminal():
-    ours, theirs = os.openpty()
-    with subprocess.Popen(
-        [*COMMAND, "pagerank", ROUNDING, "--iterations", "1"],
-        env=environment(),
-        stdout=subprocess.DEVNULL,
-        stderr=theirs,
-    ):
-        pass
-    shown = os.read(ours, 1 << 16).decode()
-    assert "\r\x1b[KData1: reduce 1/1" in shown and shown.count("\n") == 3

@@ -1,56 +1,64 @@
 """Short runs on real HDFS and YARN. The long ones are in test_hadoop_references.py and test_hadoop_faults.py."""
 
 import gzip
+import json
+import re
 import shutil
 
 import pytest
 
-from oracle import ranked
+from oracle import assert_same_lines, exact_ranks
 from support import ADD, BARE_PYTHON, DATA, IMPORTS, TEXT, WORDS, kiterank
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_courses_sequence_with_one_iteration(hadoop, place, tmp_path):
-    expected = ranked(IMPORTS, tmp_path, iterations=1).decode()
+def test_the_courses_sequence_leads_to_javas_ranks(hadoop, place, tmp_path):
+    """Hadoop builds, iterates once and prints. A job costs seconds, so nine more iterations carry on locally."""
     kiterank("put", IMPORTS, f"{place}/input/imports.txt", env=hadoop.env)
-    words = [
-        "pagerank",
-        f"{place}/input/imports.txt",
-        "--iterations",
-        1,
-        "--work",
-        place,
-        "--output",
-        f"{place}/Final",
-    ]
+    rank = ["pagerank", f"{place}/input/imports.txt"]
+    words = [*rank, "--iterations", 1, "--work", place, "--output", f"{place}/Final"]
     assert "181 pages, 1093 links" in kiterank(*words, env=hadoop.env).stderr
-    assert hadoop.run("hdfs", "dfs", "-cat", f"{place}/Final/part-r-00000").stdout == expected
-    marks = hadoop.run("hdfs", "dfs", "-ls", f"{place}/*/_SUCCESS").stdout
-    assert [line.split("/")[-2] for line in marks.splitlines()] == ["Data0", "Data1", "Final"]
     assert "give --overwrite" in kiterank(*words, env=hadoop.env, status=2).stderr
     kiterank("get", f"{place}/Final", tmp_path / "got here", env=hadoop.env)
-    assert (tmp_path / "got here").read_text() == expected
+    hadoop.run("hdfs", "dfs", "-get", place, tmp_path / "work")
+    assert sorted(mark.parent.name for mark in tmp_path.glob("work/*/_SUCCESS")) == [
+        "Data0",
+        "Data1",
+        "Final",
+    ]
+    printed = (tmp_path / "work/Final/part-r-00000").read_text()
+    assert printed == (tmp_path / "got here").read_text()
+    ranks = {page: float(rank) for page, rank in (line[1:-1].split(",") for line in printed.splitlines())}
+    lists = dict(line.split("\t") for line in IMPORTS.read_text().splitlines())
+    links = [(page, link, 1) for page in lists for link in lists[page].split(",")]
+    assert ranks == pytest.approx(exact_ranks(list(lists), links, iterations=1), abs=1e-10)
+    done = kiterank(*rank, "--engine", "local", "--work", tmp_path / "work", env=hadoop.env)
+    assert "Data1: kept" in done.stderr
+    assert_same_lines(done.stdout, DATA / "imports.ranks")
 
 
-def test_blocks_on_workers_without_numpy_and_a_skipped_line_in_a_later_split(hadoop, tmp_path):
-    path = tmp_path / "a graph, 100%.txt"
-    path.write_text("".join(f"{n}\t{n * n % 9001}\n" for n in range(9000)) + "a\tb\tc\n")
+def test_blocks_give_javas_ranks_on_workers_without_numpy_and_skip_a_line_of_a_later_split(hadoop, tmp_path):
+    path, summary = tmp_path / "a graph, 100%.txt", tmp_path / "summary.json"
+    # Beyond the head, where only a task finds it.
+    path.write_text(IMPORTS.read_text() + "#\n" * 40_000 + "a\tb\tc\n")
     words = [
         "pagerank",
         path,
-        "--format",
-        "edges",
         "--stages",
         "blocks",
         "--max-bad-lines",
         1,
         "--mappers",
         2,
+        "--summary",
+        summary,
     ]
     done = kiterank(*words, "--engine", "hadoop", "--python", BARE_PYTHON, env=hadoop.env)
-    assert done.stdout.encode() == ranked(path, tmp_path, format="edges", max_bad_lines=1)
-    assert f"skipped {path}:9001: expected 2" in done.stderr
+    assert_same_lines(done.stdout, DATA / "imports.ranks")
+    assert f"skipped {path}:40182: more than one tab" in done.stderr
+    facts = json.loads(summary.read_text())
+    assert len(facts["changes"]) == 10 and re.fullmatch(r"job_\d+_\d+", facts["steps"][0]["job_id"])
 
 
 @pytest.mark.cluster

@@ -30,7 +30,7 @@ def start(workers: int | None, version: str | None, no_namespace: bool, open_yar
     with FileLock(private_folder(FOLDER) / "lock"):
         plan = cluster.running_plan()
         if plan is None:
-            plan = _start_afresh(cluster, workers, version, no_namespace, open_yarn, say)
+            plan = _start_afresh(workers or 0, version or "", not no_namespace, open_yarn, say)
         elif (
             workers not in (None, plan.workers)
             or version not in (None, plan.version)
@@ -50,13 +50,11 @@ def status() -> tuple[str, bool]:
     if plan is None:
         return "The one-machine cluster is stopped; cluster.start starts it.", False
     processes = {name: cluster.daemon(name).process() for name in plan.daemons}
-    rows = [
-        f"  {name:<16} {f'pid {process.pid}' if process else 'stopped; cluster.start starts it again'}"
-        for name, process in processes.items()
-    ]
-    return "\n".join([_summary(plan), *rows, f"Logs: {cluster.logs}", _path_line(cluster)]), all(
-        processes.values()
-    )
+    lines = [_summary(plan)]
+    for name, process in processes.items():
+        state = f"pid {process.pid}" if process else "stopped; cluster.start starts it again"
+        lines.append(f"  {name:<16} {state}")
+    return "\n".join([*lines, f"Logs: {cluster.logs}", _path_line(cluster)]), all(processes.values())
 
 
 def stop() -> str:
@@ -68,14 +66,8 @@ def stop() -> str:
     return "The cluster was not running."
 
 
-def _start_afresh(
-    cluster: ClusterFolder,
-    workers: int | None,
-    version: str | None,
-    no_namespace: bool,
-    open_yarn: bool,
-    say: Say,
-) -> ClusterPlan:
+def _start_afresh(workers: int, version: str, isolate: bool, open_yarn: bool, say: Say) -> ClusterPlan:
+    cluster = ClusterFolder()
     last = cluster.last_plan()
     hadoop = release(version or (last.version if last else DEFAULT_VERSION))
     java = find_java(hadoop.javas, f"Hadoop {hadoop.version}", [last.java.home] if last else [])
@@ -85,7 +77,7 @@ def _start_afresh(
         folder.mkdir(parents=True, exist_ok=True)
     say(f"Starting Hadoop {hadoop.version} on Java {java.major}.")
     try:
-        namespace = not no_namespace and network.make_namespace(cluster)
+        namespace = isolate and network.make_namespace(cluster)
         ports = last.loopback_ports if last else {}
         plan = ClusterPlan(
             version=hadoop.version,
@@ -137,9 +129,8 @@ def _summary(plan: ClusterPlan) -> str:
             f"Hadoop {plan.version} has no network namespace here, so it runs {hdfs} on loopback and jobs in "
             "Hadoop's local runner, without YARN (see --open-yarn)."
         )
-    workers = (
-        f"{plan.workers} worker{'s' * (plan.workers > 1)} of {settings.worker_megabytes(plan) // 1024} GB"
-    )
+    gigabytes = settings.worker_megabytes(plan) // 1024
+    workers = f"{plan.workers} {'workers' if plan.workers > 1 else 'worker'} of {gigabytes} GB"
     where = "in a network namespace of its own" if plan.namespace else "with YARN's ports open to the network"
     return f"Hadoop {plan.version} runs {where}: {hdfs}, YARN with {workers}."
 

@@ -1,7 +1,5 @@
 """Writes the folder that stands in for an unpacked Hadoop: its commands, configuration and jars."""
 
-from __future__ import annotations
-
 import shlex
 import shutil
 import zipfile

@@ -1,7 +1,5 @@
 """Keeps the cluster off the network: a namespace of its own, or else free ports on loopback."""
 
-from __future__ import annotations
-
 import shutil
 import socket
 import sys

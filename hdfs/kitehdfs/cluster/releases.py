@@ -1,7 +1,5 @@
 """The Hadoop versions that are known to start from Maven's jars, and what each needs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

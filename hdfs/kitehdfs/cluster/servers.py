@@ -1,7 +1,5 @@
 """Starts Hadoop's daemons, waits until they serve, and stops them."""
 
-from __future__ import annotations
-
 import json
 import os
 import pwd

@@ -1,7 +1,5 @@
 """Hadoop's configuration for a plan. Tuning that a job can do for itself is left to the job."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 
@@ -16,8 +14,8 @@ hadoop.root.logger=INFO,console
 log4j.rootLogger=${hadoop.root.logger}
 log4j.appender.console=org.apache.log4j.ConsoleAppender
 log4j.appender.console.target=System.err
-log4j.appender.console.cluster=org.apache.log4j.PatternLayout
-log4j.appender.console.cluster.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 # Maven's jars come without the native libraries, which every command would otherwise remark on.
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 log4j.logger.org.apache.hadoop.conf.Configuration.deprecation=WARN

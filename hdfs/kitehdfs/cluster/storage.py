@@ -1,7 +1,5 @@
 """The cluster's folders on disk: the workers' blocks, which must last, and scratch space, which need not."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -4,8 +4,6 @@ Most of the time of an `hdfs dfs` command, and much of a small job's, goes into 
 same classes again.
 """
 
-from __future__ import annotations
-
 import functools
 import subprocess
 import tempfile

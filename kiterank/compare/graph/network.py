@@ -48,16 +48,14 @@ class Network:
                     sources.append(number)
                     targets.append(numbers.setdefault(target, len(numbers)))
                     weights.append(weight)
-                if (
-                    not count % 10_000
-                    and BASE_BYTES + LINK_BYTES * count + PAGE_BYTES * len(numbers) > self.memory
-                ):
-                    raise InputError(
-                        f"the graph needs more than --memory {self.memory >> 20} to find causes; "
-                        "allow more, or leave out --graph",
-                        self.path,
-                    )
+                if not count % 10_000:
+                    self.check_memory(count)
             return Arrays(np.array(sources), np.array(targets), np.array(weights) if graph.weighted else None)
+
+    def check_memory(self, links: int) -> None:
+        if BASE_BYTES + LINK_BYTES * links + PAGE_BYTES * len(self.numbers) > self.memory:
+            cause = f"the graph needs more than --memory {self.memory >> 20} to find causes"
+            raise InputError(f"{cause}; allow more, or leave out --graph", self.path)
 
     @cached_property
     def undirected(self) -> Arrays:

@@ -75,14 +75,9 @@ class Recipe(NamedTuple):
         else:
             count = counted(fewest, "iteration")
         traits = [count, f"damping {self.damping:.12g}", CONVENTIONS[self.method.convention]]
-        traits += [
-            f"links {links.direction}" if links.direction else "",
-            "duplicates merged" if links.merged else "",
-        ]
-        traits += [
-            "weights ignored" if links.unweighted else "",
-            f"only the top {self.top}" if self.top else "",
-        ]
+        optional = {f"links {links.direction}": links.direction, "duplicates merged": links.merged}
+        optional |= {"weights ignored": links.unweighted, f"only the top {self.top}": self.top}
+        traits += [trait for trait, holds in optional.items() if holds]
         return ", ".join(filter(None, [*traits, *self.oddities, self.precision]))
 
     def command(self, graph: str, reading: GraphOptions, format: str) -> str | None:
@@ -94,14 +89,12 @@ class Recipe(NamedTuple):
         given |= {"reverse": links.direction == "reversed", "undirected": links.direction == "undirected"}
         given |= {"merge_duplicates": links.merged, "weight": "none" if links.unweighted else reading.weight}
         format = format if format in ("pairs", "nodes", "csv") else "tsv"
-        view = {
-            "top": self.top or None,
-            "output_format": None if format == default_format(convention) else format,
-        }
+        given["top"] = self.top or None
+        given["output_format"] = None if format == default_format(convention) else format
         program = "invoke" if Path(sys.argv[0]).name in ("invoke", "inv") else "kiterank"
         words = [program, "pagerank", "./" + graph if graph.startswith("-") and graph != "-" else graph]
         words += ["--iterations", str(self.iterations(self.updates)), "--damping", f"{self.damping:.12g}"]
-        for name, value in {"convention": convention, **given, **view}.items():
+        for name, value in {"convention": convention, **given}.items():
             if value != getattr(PageRankOptions, name):
                 words += [dashed(name)] if value is True else [dashed(name), str(value)]
         return shlex.join(words)

@@ -89,9 +89,8 @@ class HadoopEngine(Engine):
             raise
 
     def place(self, step: Step, folder: str | None) -> str:
-        self.folders[step.name] = (
-            folder if folder and not files.is_local(folder) else f"{self.home}/{step.name}"
-        )
+        in_hdfs = None if files.is_local(folder or "") else folder
+        self.folders[step.name] = in_hdfs or f"{self.home}/{step.name}"
         self.sizes[step.name], self.parts[step.name] = step.size, step.reducers
         return self.folders[step.name]
 
@@ -118,9 +117,8 @@ class HadoopEngine(Engine):
 
     def command(self, step: Step, inputs: list[str], output: str, uber: bool = True) -> list[str]:
         settings = {"mapreduce.job.name": job_name(step.name, self.token)}
-        settings |= settings_for(step, self.hadoop, self.options, uber) | {
-            "kiterank.logs": f"{self.home}/logs"
-        }
+        settings |= settings_for(step, self.hadoop, self.options, uber)
+        settings["kiterank.logs"] = f"{self.home}/logs"
         if step.side:
             settings["kiterank.side.folder"] = dfs.escape(self.folders[step.side])
         # A task for each small part would start more JVMs than the work is worth.

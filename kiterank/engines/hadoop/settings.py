@@ -1,7 +1,5 @@
 """The settings of one Streaming job. All exist in Hadoop 2.7 or are ignored by it; --define overrides any."""
 
-from __future__ import annotations
-
 from kitehdfs.dfs import IMPATIENT
 from kitehdfs.installation import Hadoop
 from kiterank.options import RunOptions

@@ -1,7 +1,5 @@
 """A matrix product in the `blocks` stages: one job if it is one tile, and otherwise a second that merges."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from math import prod
 

@@ -1,7 +1,5 @@
 """A matrix product in the `lines` stages: one job for the cells, and one to arrange them if need be."""
 
-from __future__ import annotations
-
 from kiterank.jobs.matmul.job import FORWARD, ProductJob
 from kiterank.runner.steps import Pipeline, Script, Step
 

@@ -1,7 +1,5 @@
 """How finely to cut a product so that each pair of tiles fits a task, at the least cost in shuffling."""
 
-from __future__ import annotations
-
 from itertools import product
 from math import prod
 from typing import NamedTuple

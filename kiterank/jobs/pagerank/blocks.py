@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -60,7 +61,7 @@ class Plan:
         name = self.graph.input.name
         failed: tuple[str, ...] = ()
         for _ in range(MOST_PLANS):
-            step = self.first_step(failed)
+            step = replace(self.first_step(), last_use=failed)
             counters = yield step
             if not counters["too_large"]:
                 return counters
@@ -74,25 +75,22 @@ class Plan:
             self.partitions, failed = min(more, MOST_PARTITIONS), (step.name,)
         raise InputError(f"one page has too many links for --memory {self.options.memory}; raise it", name)
 
-    def first_step(self, failed: tuple[str, ...]) -> Step:
+    def first_step(self) -> Step:
         job, tolerance = self.job, self.options.tolerance
         sizes = {"partitions": self.partitions, "memory": self.memory}
         mapper = Script("pagerank_block_read_mapper.py", **job.reading, **sizes)
-        step = partial(self.step, files=job.files, smallest_split=self.graph.smallest_split, last_use=failed)
+        step = partial(self.step, files=job.files, smallest_split=self.graph.smallest_split, check=self.check)
         if self.partitions == 1:
             view = {"format": job.format, "top": self.options.top, "memory": self.memory}
             rounds = {"updates": job.updates, "tolerance": tolerance, "history": job.wants_history}
             reducer = Script("pagerank_block_whole_reducer.py", **job.rule, **rounds, **self.links, **view)
             remark = "1 partition, 1 job" + (", so --work keeps nothing" if self.options.work else "")
-            return step("Whole", mapper, reducer, final=True, remark=remark, check=self.check)
+            return step("Whole", mapper, reducer, final=True, remark=remark)
         jobs = f"up to {4 + job.updates}" if tolerance else 3 + max(job.updates, 1)
         remark = f"{self.partitions} partitions, {jobs} jobs"
-        reducer = Script(
-            "pagerank_block_names_reducer.py", personalized=job.personalized, **self.links, **sizes
-        )
-        return step(
-            self.named("Names"), mapper, reducer, reducers=self.partitions, remark=remark, check=self.check
-        )
+        reading = {"personalized": job.personalized, **self.links, **sizes}
+        reducer = Script("pagerank_block_names_reducer.py", **reading)
+        return step(self.named("Names"), mapper, reducer, reducers=self.partitions, remark=remark)
 
     def check(self, counters: Counters) -> None:
         if not counters["too_large"]:
@@ -125,6 +123,7 @@ class Plan:
 
         # The last job also adds the names. With a tolerance, which one that is shows only afterwards.
         before, done = links, 0
+        spent: tuple[str, ...]
         while not job.may_stop and done < job.updates - (0 if self.options.tolerance else 1):
             done += 1
             name, spent = self.named(f"Round{done}"), () if before == links else (before,)
@@ -134,24 +133,15 @@ class Plan:
         idle = job.may_stop or not job.updates
         name = self.named(f"Ranks{done if idle else done + 1}")
         reducer = iterating(last=True, no_update=idle, format=job.format, top=top, parts=parts)
-        counters = yield step(
-            name, reducer=reducer, folders=(before,), side=names, last_use=(before, names, links)
-        )
+        spent = before, names, links
+        counters = yield step(name, reducer=reducer, folders=(before,), side=names, last_use=spent)
         if not idle:
             job.take_update(counters, done + 1)
 
         cuts = Path(job.resources.scratch, "cuts")
         cuts.write_text("".join(f"{line}\n" for (line,) in counters.told("cut")))
-        yield self.step(
-            "Result",
-            Script(
-                "pagerank_block_view_mapper.py", format=job.format, parts=parts, cuts=parts > 1 and "cuts"
-            ),
-            Script("pagerank_block_view_reducer.py", format=job.format, top=top),
-            reducers=parts,
-            folders=(name,),
-            smallest_split=WHOLE_FILES,
-            ship={"cuts": str(cuts)} if parts > 1 else {},
-            final=True,
-            check=None if top else job.check_pages,
-        )
+        ship = {"cuts": str(cuts)} if parts > 1 else {}
+        mapper = Script("pagerank_block_view_mapper.py", format=job.format, parts=parts, cuts="".join(ship))
+        reducer = Script("pagerank_block_view_reducer.py", format=job.format, top=top)
+        last = self.step("Result", mapper, reducer, reducers=parts, folders=(name,), ship=ship, final=True)
+        yield replace(last, smallest_split=WHOLE_FILES, check=None if top else job.check_pages)

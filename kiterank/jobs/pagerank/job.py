@@ -22,9 +22,8 @@ class PageRankJob:
     def __init__(self, graph: Given, seeds: Given | None, options: PageRankOptions, run: Run) -> None:
         self.options, self.reads, self.resources = options, run.reads, run.resources
         convention, tolerance = options.convention, options.tolerance
-        self.format = choose_format(
-            options.output, options.output_format, FORMATS, default_format(convention)
-        )
+        default = default_format(convention)
+        self.format = choose_format(options.output, options.output_format, FORMATS, default)
         usual = 1000 if tolerance else 20 if convention == "neo4j" else 10
         self.iterations = usual if options.iterations is None else options.iterations
         self.idle = 1 if convention == "neo4j" else 0  # Neo4j's first iteration only sends.
@@ -35,9 +34,8 @@ class PageRankJob:
         self.graph = Graph(run.reads.open(graph, options.encoding), options)
         self.files, self.personalized = tuple(self.graph.input.files), None
         if seeds:
-            copy, self.personalized = read_personalization(
-                run.reads.open(seeds, options.encoding), self.graph, convention
-            )
+            source = run.reads.open(seeds, options.encoding)
+            copy, self.personalized = read_personalization(source, self.graph, convention)
             self.files += (copy,)
         # Options of the scripts, left out where they change nothing, so that printed commands stay short.
         self.convention = None if convention == "classic" else convention
@@ -80,10 +78,9 @@ class PageRankJob:
         self.changes.append(change)
         self.converged = has_converged(change, self.total, tolerance or 0)
         if tolerance and not self.converged and number == self.updates:
-            raise InputError(
-                f"the ranks did not converge by iteration {self.iterations}: the change is still "
-                f"{change / (self.total or 1):.3g}, and --tolerance is {tolerance:g}; raise --iterations or --tolerance"
-            )
+            still = f"the change is still {change / (self.total or 1):.3g}, and --tolerance is {tolerance:g}"
+            cause = f"the ranks did not converge by iteration {self.iterations}: {still}"
+            raise InputError(f"{cause}; raise --iterations or --tolerance")
 
     @property
     def may_stop(self) -> bool:

@@ -1,7 +1,5 @@
 """`stream --check`: run a step under the freedoms that Hadoop has, one at a time, and report what changes."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from collections.abc import Iterator

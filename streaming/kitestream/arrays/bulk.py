@@ -19,6 +19,7 @@ from kitestream.formats.source import BadLine, check_text
 
 CHUNK = 1 << 20
 TAB, NEWLINE, SPACE, QUOTE, HASH, PERCENT, COMMA, ZERO = b'\t\n "#%,0'
+DIGITS = b"0123456789"
 SPARE = bytes(1024)
 LONGEST_NUMBER = 64
 NONE = np.empty(0, np.uint32)
@@ -71,8 +72,9 @@ class BulkReader:
         self.names = Names()  # Whoever takes the edges may put an empty table here between two of them.
         self.mark = SEPARATORS[layout.separator][0]
         between = rb"[ \t]" if self.mark == SPACE else re.escape(SEPARATORS[layout.separator])
-        headers = [b"(?:%b)%b(?:%b)" % (SOURCE.pattern, between, TARGET.pattern)] * layout.guessed
-        headers += [between.join(map(re.escape, layout.columns))] * bool(layout.columns)
+        headers = [between.join(map(re.escape, layout.columns))] if layout.columns else []
+        if layout.guessed:
+            headers.append(b"(?:%b)%b(?:%b)" % (SOURCE.pattern, between, TARGET.pattern))
         self.header = re.compile(b"\n(?:%b),*[ \t]*\n" % b"|".join(headers), re.I) if headers else None
 
     def edges(self) -> Iterator[Edges]:
@@ -98,23 +100,15 @@ class BulkReader:
             weights = [weight for _, _, weights in some for weight in weights or ()]
             self.reader.seen["rows"] += len(some)
             listed.clear()
-            yield Edges(
-                np.repeat(pages, counts),
-                targets,
-                np.array(weights) if self.layout.weighted else None,
-                listed_ids,
-            )
+            weighed = np.array(weights) if self.layout.weighted else None
+            yield Edges(np.repeat(pages, counts), targets, weighed, listed_ids)
 
     def read_clean(self, chunk: bytes) -> Edges:
         """Every check comes before the first name is looked up, since that makes it a page."""
         format = self.layout.format
         require(format != "matrix" and not self.layout.dictionary and not self.reader.pending)
         fields = self.cut(chunk)
-        edges = (
-            self.read_lists(chunk, fields)
-            if format in ("links", "adjacency")
-            else self.read_columns(chunk, fields)
-        )
+        edges = (self.read_lists if format in ("links", "adjacency") else self.read_columns)(chunk, fields)
         self.reader.source.line += len(fields.firsts)
         self.reader.seen["rows"] += len(fields.firsts)
         if self.layout.undirected:
@@ -148,11 +142,8 @@ class BulkReader:
         if HASH in chunk or PERCENT in chunk:
             leads = body.take(starts)
             marked = starts[(leads == HASH) | (leads == PERCENT)].tolist()
-            require(
-                not layout.comments
-                and layout.format != "mtx"
-                or all(ENCODED_NAME.match(chunk, at) for at in marked)
-            )
+            has_comments = layout.comments or layout.format == "mtx"
+            require(not has_comments or all(ENCODED_NAME.match(chunk, at) for at in marked))
         firsts = np.concatenate([[0], np.flatnonzero(marks[:-1] == NEWLINE) + 1])
         return Fields(text, starts, ends - starts, marks, firsts)
 
@@ -178,19 +169,17 @@ class BulkReader:
     def read_columns(self, chunk: bytes, fields: Fields) -> Edges:
         layout = self.layout
         width = len(fields.starts) // len(fields.firsts)
-        require(
-            len(fields.starts) == width * len(fields.firsts)
-            and (fields.marks[width - 1 :: width] == NEWLINE).all()
-        )
+        require(len(fields.starts) == width * len(fields.firsts))
+        require((fields.marks[width - 1 :: width] == NEWLINE).all())
         require(fields.lengths.all() and layout.needed <= width <= (layout.width or width))
         if layout.format == "mtx":
             return self.read_market(fields, width)
         require(not (layout.guessed and self.mark != COMMA and COMMA in chunk))
         require(layout.type < 0 or b"undirected" not in chunk.lower())
         if layout.numeric:
-            fields.strings(layout.source, b"0123456789")
-            fields.strings(layout.target, b"0123456789")
-        digits = b"0123456789eE+-" + b"." * (not layout.decimal_comma)
+            fields.strings(layout.source, DIGITS)
+            fields.strings(layout.target, DIGITS)
+        digits = DIGITS + (b"eE+-" if layout.decimal_comma else b".eE+-")
         weights = read_weights(fields.strings(layout.weight, digits)) if layout.weighted else None
         sources, targets = (
             self.names.ids(fields.text, *fields.column(end)) for end in (layout.source, layout.target)
@@ -206,12 +195,12 @@ class BulkReader:
             # An index is its page's name only if it has no leading zero.
             starts, lengths = fields.column(column)
             in_range = (lengths < len(last)) | (lengths == len(last)) & (
-                fields.strings(column, b"0123456789") <= last
+                fields.strings(column, DIGITS) <= last
             )
             require(in_range.all() and ZERO not in fields.text.take(starts))
         values = np.ones(len(fields.firsts))
         if width == 3:
-            values = read_weights(fields.strings(2, b"0123456789" + b".eE+-" * (header.field == "real")))
+            values = read_weights(fields.strings(2, DIGITS + b".eE+-" if header.field == "real" else DIGITS))
         self.reader.market.entries += len(values)
         sources, targets = (self.names.ids(fields.text, *fields.column(end))[values != 0] for end in (0, 1))
         edges = Edges(sources, targets, values[values != 0] if self.layout.weighted else None)

@@ -186,11 +186,8 @@ class Names:
                 widths = np.where(
                     widths > WIDEST_EXACT, 1 << np.frexp(widths - 1)[1].astype(np.int64), widths
                 )
-            present = (
-                [int(widths[0])]
-                if widths.min() == widths.max()
-                else np.flatnonzero(np.bincount(widths)).tolist()
-            )
+            is_even = widths.min() == widths.max()
+            present = [int(widths[0])] if is_even else np.flatnonzero(np.bincount(widths)).tolist()
             for width in present:
                 chosen = np.flatnonzero(widths == width) + first if len(present) > 1 else part
                 table = self.tables.get(width) or self.tables.setdefault(width, HashTable(width))

@@ -5,8 +5,6 @@ travel apart, each to its own page's partition and in the same order. An end is 
 those that the partition got from this partitioner. So a name crosses the shuffle only once for each partitioner.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import count
 

@@ -1,7 +1,5 @@
 """The exact sums of mapreduce/units.py, for arrays: a number of units is two limbs, high * 2^32 + low."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from kitestream.arrays.messages import Array, Message

@@ -1,7 +1,5 @@
 """Reading a matrix in the format that the courses' Java writes: `(row,column)<TAB>value`, zeros included."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import product

@@ -132,7 +132,7 @@ class DenseReader:
                 fields = split_fields(line, separator, True)
                 if len(fields) - margin != columns:
                     found = max(len(fields) - margin, 0)
-                    values_found = f"{found} value{'s' * (found != 1)}"
+                    values_found = "1 value" if found == 1 else f"{found} values"
                     raise BadLine(f"row {self.rows} has {values_found}, and the first row has {columns}")
                 if any(fields[: max(margin - 1, 0)]):
                     raise BadLine("a value stands left of the first column")

@@ -1,7 +1,5 @@
 """Reading a graph in any of its formats. This reader defines them; the block stages' bulk path must agree."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -175,11 +173,8 @@ class GraphReader:
                     check_text(line)
                 rows = parse(line)
             except BadLine as cause:
-                if (
-                    isinstance(cause, OpenQuote)
-                    and layout.multiline
-                    and len(self.pending) < MOST_LINES_IN_A_FIELD
-                ):
+                may_go_on = layout.multiline and len(self.pending) < MOST_LINES_IN_A_FIELD
+                if isinstance(cause, OpenQuote) and may_go_on:
                     self.pending = self.pending or [line]
                     continue
                 if self.piece:
@@ -202,7 +197,8 @@ class GraphReader:
             # Under a header that has no mark, nobody writes a comment that looks like a row.
             if self.columns:
                 return False
-            self.seen["tight_comments"] += not names_ends(fields[0][1:], fields[1])
+            if not names_ends(fields[0][1:], fields[1]):
+                self.seen["tight_comments"] += 1
         self.seen["comment_lines"] += 1
         return True
 

@@ -1,7 +1,5 @@
 """One line of a graph in each text format: an edge, a link list or an adjacency list."""
 
-from __future__ import annotations
-
 import re
 from typing import Optional
 

@@ -100,7 +100,8 @@ class Layout(NamedTuple):
             words.append(
                 f"weights in column {self.weight + 1}" if self.format == "edges" else "entries as weights"
             )
-        words += ["undirected"] * self.undirected + ["reversed"] * self.reverse
+        if self.undirected or self.reverse:
+            words.append("undirected" if self.undirected else "reversed")
         return ", ".join(words)
 
 

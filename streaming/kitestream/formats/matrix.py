@@ -1,7 +1,5 @@
 """What the matrix formats share: dense.py, market.py and cells.py."""
 
-from __future__ import annotations
-
 from typing import Union
 
 from kitestream.formats.fields import SEPARATOR_HINT

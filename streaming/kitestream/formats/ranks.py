@@ -1,7 +1,5 @@
 """The formats in which a ranking is printed, and the orders they run in."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal

@@ -1,7 +1,5 @@
 """Hadoop's default partitioner, and keys with which a script chooses where a record lands."""
 
-from __future__ import annotations
-
 CODES = 1 << 31
 # Four digits of base 31 count through more codes than twice the most reducers that a step has.
 PLACES = (31**3, 31**2, 31, 1)

@@ -4,8 +4,6 @@ Text is built as a table with a row for each number, in words of four characters
 what a number does not need, and are deleted at the end. Python's `repr` takes several times as long.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

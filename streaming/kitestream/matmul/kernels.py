@@ -6,18 +6,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from kitestream.arrays.csr import group_starts
 from kitestream.arrays.messages import Array
-from kitestream.matmul.tiles import (
-    SPARSE,
-    WORD,
-    Piece,
-    add_repeats,
-    as_type,
-    common_type,
-    joined,
-    largest,
-    run_starts,
-)
+from kitestream.matmul.tiles import SPARSE, WORD, Piece, add_repeats, as_type, common_type, joined, largest
 
 STRIP = 1 << 19
 LONGEST_TABLE = 1 << 23
@@ -49,7 +40,7 @@ def multiply(left: list[Piece], right: list[Piece]) -> Iterator[Piece]:
 
 def distinct(indices: list[Array]) -> Array:
     ordered = np.sort(np.concatenate(indices))
-    return ordered[run_starts(ordered)]
+    return ordered[group_starts(ordered)[:-1]]
 
 
 def renumbered(indices: Array, kept: Array) -> Array:
@@ -124,7 +115,7 @@ def limbs(values: Array, bits: int, step: int) -> list[tuple[int, Array]]:
 def list_strips(left: Piece, right: Piece) -> Iterator[Piece]:
     inner = max(int(left.columns.max()), int(right.rows[-1])) + 1
     right_starts = np.concatenate([[0], np.cumsum(np.bincount(right.rows, minlength=inner))])
-    starts = np.append(run_starts(left.rows), len(left.rows))
+    starts = group_starts(left.rows)
     work = np.cumsum(np.add.reduceat(np.diff(right_starts)[left.columns], starts[:-1]))
     is_long = left.values.dtype.kind != "f" and (
         largest(left.values) * largest(right.values) * int(np.diff(starts).max()) >= WORD
@@ -135,7 +126,7 @@ def list_strips(left: Piece, right: Piece) -> Iterator[Piece]:
     else:
         times = scipy_times(right, right_starts)
     # Strips end where the count of products passes a multiple of STRIP, which bounds their results.
-    ends = np.append(starts[run_starts(work // STRIP)], starts[-1]).tolist()
+    ends = np.append(starts[group_starts(work // STRIP)[:-1]], starts[-1]).tolist()
     for start, end in zip(ends, ends[1:]):
         yield times(Piece(left.rows[start:end], left.columns[start:end], left.values[start:end]))
 
@@ -161,7 +152,7 @@ def scipy_times(right: Piece, starts: Array) -> Callable[[Piece], Piece]:
     matrix = csr_array((right.values, right.columns, starts.astype(np.int32)), shape)
 
     def times(left: Piece) -> Piece:
-        tops = np.append(run_starts(left.rows), len(left.rows)).astype(np.int32)
+        tops = group_starts(left.rows).astype(np.int32)
         product = csr_array((left.values, left.columns, tops), (len(tops) - 1, shape[0])) @ matrix
         product.sort_indices()
         return Piece(np.repeat(left.rows[tops[:-1]], np.diff(product.indptr)), product.indices, product.data)

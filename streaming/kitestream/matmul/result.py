@@ -4,8 +4,6 @@ A position is row * columns + column, from 0. For `cells`, which come in byte or
 renumbered rows and columns in that order, so every format is printed by rising position.
 """
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from bisect import bisect_right

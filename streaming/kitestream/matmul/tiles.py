@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kitestream.arrays.csr import group_starts
 from kitestream.arrays.messages import Array, Message
 from kitestream.formats.matrix import Number
 from kitestream.matmul.product import overflow
@@ -78,12 +79,8 @@ def band(indices: Array, bands: int) -> Array:
 def groups(labels: Array) -> Iterator[tuple[int, Array]]:
     """Each label, and the places that have it."""
     order = np.argsort(labels, kind="stable")
-    starts = run_starts(labels[order])
+    starts = group_starts(labels[order])[:-1]
     return zip(labels[order[starts]].tolist(), np.split(order, starts[1:]))
-
-
-def run_starts(ordered: Array) -> Array:
-    return np.flatnonzero(np.concatenate([np.ones(min(len(ordered), 1), bool), ordered[1:] != ordered[:-1]]))
 
 
 def largest(values: Array) -> int:
@@ -119,7 +116,7 @@ def add_repeats(keys: Array, values: Array) -> tuple[Array, Array]:
     """The keys in order, once each, with the sums of their values."""
     order = np.argsort(keys, kind="stable")
     keys, values = keys[order], values[order]
-    starts = run_starts(keys)
+    starts = group_starts(keys)[:-1]
     if len(starts) == len(keys):
         return keys, values
     if values.dtype.kind == "i" and largest(values) * int(np.diff(starts, append=len(keys)).max()) >= WORD:

@@ -58,7 +58,8 @@ class Checks:
         records = listed = size = 0
         for value in values:
             records += 1
-            listed += value == b"listed"
+            if value == b"listed":
+                listed += 1
             fields = value.split(b"\t")
             if fields[0] == b"links":
                 size += LINK_BYTES * (fields[1].count(b",") + 1) + TEXT_COPIES * len(value)

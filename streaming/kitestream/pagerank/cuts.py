@@ -4,8 +4,6 @@ Names are hashed into partitions, so any one partition is a fair sample. The fir
 at which to cut, and the Master ships them to the mappers of the last job as lines of a rank and a name in hexadecimal.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

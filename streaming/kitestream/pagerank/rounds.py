@@ -4,8 +4,6 @@ A reducer first writes what it keeps, under the key `keep`. That never crosses t
 same-numbered reducer of a later job reads it from the side (Lin and Schatz's "schimmy" pattern).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 

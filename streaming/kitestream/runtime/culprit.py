@@ -1,7 +1,5 @@
 """Finding the line that a command fails on. It reads ahead, so the last line it was given proves nothing."""
 
-from __future__ import annotations
-
 import subprocess
 import tempfile
 import time

@@ -1,7 +1,5 @@
 """Cutting local files into splits as Hadoop does, and pouring one into a mapper."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import re

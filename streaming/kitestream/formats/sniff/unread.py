@@ -34,7 +34,7 @@ def odd_lists(rows: list[HeadLine], separator: str) -> tuple[HeadLine, str] | No
     """A row that shows the oddity, and what to say about it."""
     if cause := odd_lines(rows) or odd_columns(rows):
         return next((row for row in rows if len(row.fields) > 1), rows[0]), cause
-    for mark in (b" ", b";", b"|", *[b","] * (separator == "comma")):
+    for mark in (b" ", b";", b"|", b",") if separator == "comma" else (b" ", b";", b"|"):
         if holds_lists(rows, mark):
             format = READ_AS.get((separator, mark))
             fix = f"give --format {format}" if format else EXPECTED

@@ -1,0 +1,112 @@
+"""Help, mistyped options, defaults, the summary, and what a terminal shows."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from oracle import as_dict
+from support import ADD, COMMAND, DATA, IMPORTS, ROOT, ROUNDING, WORDS, environment, kiterank
+
+
+def invoke(*words):
+    command = [sys.executable, "-m", "invoke", "--search-root", ROOT, *words]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+
+def test_help_has_groups_placeholders_and_an_example():
+    page = kiterank("pagerank", "--help").stdout
+    headings = re.findall(r"^(\w[\w ]+):$", page, re.M)
+    assert headings == ["Ranking", "The result", "Reading the input", "Running", "On a cluster"]
+    assert (
+        "--iterations N" in page and "--engine local|hadoop|spark" in page and "$ kiterank pagerank" in page
+    )
+    assert not re.search(r" VALUE|STRING", page)
+    overview = kiterank("--help").stdout
+    assert "cluster.start" in overview and not re.search("sudo|pty", overview)
+
+
+def test_help_starts_no_job():
+    for words in ["pagerank", "--help"], ["pagerank", str(ROUNDING), "--help"], ["--help", "pagerank"]:
+        done = invoke(*words)
+        assert done.returncode == 0 and "--damping" in done.stdout and not done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["pagerank", "--dampin", "0.8", ROUNDING], "--dampin: no such option; did you mean --damping?"),
+        (["pagerank", ROUNDING, "--dry_run"], "--dry_run: no such option; did you mean --dry-run?"),
+        (["cluster.start", "--worker=2"], "--worker: no such option; did you mean --workers?"),
+        (["square", "diff", "--zzz"], "--zzz"),
+        (["pagernak", ROUNDING], "pagernak: no such task; did you mean pagerank?"),
+    ],
+)
+def test_a_mistyped_word_is_named(words, message):
+    assert message in kiterank(*words, status=2).stderr
+
+
+def test_also_under_invoke_and_a_value_may_look_like_an_option():
+    assert "did you mean --damping?" in invoke("pagerank", "--dampin", "0.8", ROUNDING).stderr
+    assert invoke("--dry", "pagerank", ROUNDING, "--queue", "--odd").stdout.startswith("set -e")
+
+
+def test_defaults_come_from_invokes_configuration_and_yield_to_the_command_line(tmp_path):
+    settings = tmp_path / "settings.yaml"
+    settings.write_text("kiterank:\n  damping: 0.5\n  pagerank:\n    iterations: 1\n    top: 2\n")
+    assert invoke("--config", settings, "pagerank", ROUNDING, "--top", "1").stdout == "(z,1.5000000000)\n"
+    settings.write_text("kiterank:\n  tolerance: 0.9\n")
+    (tmp_path / "a").write_text("(a,1.5)\n")
+    (tmp_path / "b").write_text("(a,1.0)\n")
+    assert invoke("--config", settings, "diff", tmp_path / "a", tmp_path / "b").returncode == 1
+
+
+def test_the_summary_is_written_and_its_bound_is_printed(tmp_path):
+    path = tmp_path / "s.json"
+    words = ["pagerank", ROUNDING, "--output-format", "tsv", "--summary", path, "--iterations"]
+    done = kiterank(*words, 2, "--define", "fs.s3a.secret.key=hush", "--define", "a=b")
+    facts = json.loads(path.read_text())
+    assert (facts["pages"], facts["links"], facts["iterations"], facts["converged"]) == (6, 7, 2, False)
+    assert [step["name"] for step in facts["steps"]] == ["Data0", "Data1", "Data2", "Result"]
+    assert facts["settings"]["define"] == {"fs.s3a.secret.key": "(hidden)", "a": "b"}
+    assert f"error bound {facts['error_bound']:.3g} " in done.stderr
+    assert facts["total_rank"] == pytest.approx(sum(as_dict(done.stdout).values()))
+    assert "give --overwrite" in kiterank(*words, 1, status=2).stderr
+
+
+def test_every_job_has_a_summary_and_none_replaces_an_input(tmp_path):
+    path = tmp_path / "s.json"
+    kiterank("square", DATA / "kite.txt", "--summary", path)
+    assert json.loads(path.read_text())["rows"] == 10
+    kiterank("stream", IMPORTS, "--mapper", WORDS, "--reducer", ADD, "--summary", path, "--overwrite")
+    assert json.loads(path.read_text())["counters"] == [{"group": "Words", "name": "lines", "value": 181}]
+    assert "is an input" in kiterank("pagerank", path, "--summary", path, "--overwrite", status=2).stderr
+
+
+def on_a_terminal(*words):
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        [*COMMAND, *map(str, words)], env=environment(), stdout=subprocess.DEVNULL, stderr=theirs
+    ):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), open(ours, "rb", buffering=0) as screen:
+            while more := screen.read(1 << 16):
+                shown += more
+    return shown.decode()
+
+
+def test_tiny_steps_leave_no_lines_on_a_terminal():
+    shown = on_a_terminal("pagerank", ROUNDING, "--iterations", 3)
+    assert "done in" not in shown and shown.count("\n") == 3
+
+
+def test_a_long_step_shows_a_bar_with_the_share_done():
+    mapper = "sh -c 'echo reporter:status:3 of 4 >&2; cat; sleep 1'"
+    assert "[###############-----]  75% Result: map 0/1" in on_a_terminal(
+        "stream", ROUNDING, "--mapper", mapper
+    )

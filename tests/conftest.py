@@ -6,6 +6,7 @@ from clusters import Cluster, running_cluster
 from kitestream.mapreduce.protocol import allow_long_integers
 from support import kiterank
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a thousand commands compiles the source anew.
 allow_long_integers()  # As the command and the scripts do.
 
 

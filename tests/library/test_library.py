@@ -172,7 +172,7 @@ def test_long_integers_zeros_and_earlier_products():
 
 def test_diff_takes_objects():
     assert kiterank.diff({1: 0.25, (2, 3): 0.75}, pd.Series({1: 0.25, "(2, 3)": 0.75 + 1e-16})).same
-    verdict = kiterank.diff({"a": 1.5, "b": 0.5}, {"a": 0.75, "b": 0.25})
+    verdict = kiterank.diff({"a": 4 / 3, "b": 2 / 3}, {"a": 2 / 3, "b": 1 / 3})
     assert not verdict.same and not verdict and "a constant factor of 2" in str(verdict)
     assert not kiterank.diff({"a": math.nan}, {"a": 1.0}).same
     assert (

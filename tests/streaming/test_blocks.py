@@ -185,7 +185,7 @@ def test_a_word_or_a_row_of_limbs_holds_any_share():
 
 
 @pytest.mark.slow
-def test_hands_of_several_dealers_may_come_in_any_order_but_must_all_come():
+def test_batches_of_several_partitioners_may_come_in_any_order_but_must_all_come():
     chance = random.Random(5)
     pages = [f"a-page-with-a-long-name-{number:040d}" for number in range(60_000)]
     links = [(chance.choice(pages), chance.choice(pages)) for _ in range(60_000)]
@@ -196,8 +196,8 @@ def test_hands_of_several_dealers_may_come_in_any_order_but_must_all_come():
         return subprocess.run(command, input=input, capture_output=True)
 
     lines = io.BytesIO(script("read_mapper", "--memory=94", input=text).stdout).readlines()
-    hands = [message["hand"].tolist() for _, _, message in receive(lines)]
-    assert len({dealer for _, dealer, _ in hands}) > 1 and max(number for _, _, number in hands) > 1
+    batches = [message["batch"].tolist() for _, _, message in receive(lines)]
+    assert len({dealer for _, dealer, _ in batches}) > 1 and max(number for _, _, number in batches) > 1
     assert b"never arrived" in script("whole_reducer", input=b"".join(lines[:-1])).stderr
     chance.shuffle(lines)
     printed = script("whole_reducer", "--updates=1", "--format=tsv", input=b"".join(lines)).stdout

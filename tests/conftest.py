@@ -7,6 +7,7 @@ from kitestream.mapreduce.protocol import allow_long_integers
 from support import kiterank
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a thousand commands compiles the source anew.
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"  # Its idle threads would spin on the other tests' cores.
 allow_long_integers()  # As the command and the scripts do.
 
 

@@ -32,6 +32,7 @@ SHUFFLED = ["-k2R", "--random-source=_seed"]
 VALUE_ORDERS = {"arrival": ["-s"], "ascending": [], "descending": ["-k2r"], "shuffled": SHUFFLED}
 HERE = Interpreter(sys.executable, str(STREAMING))
 SECONDS_BETWEEN_LOOKS = 0.25
+SMALL = 4 << 20
 # The settings that change what a script prints.
 TYPED = ("mapreduce_map_input_file", "mapreduce_map_input_start", "mapreduce_task_partition", "kiterank_side")
 
@@ -114,7 +115,10 @@ class LocalEngine(Engine):
 
         def environment(number: int, is_map: bool) -> dict[str, str]:
             threads = max(1, CORES // (len(splits) if is_map else reducers))
-            return settings | task_environment(job, number, reducers, is_map, threads, memory)
+            env = task_environment(job, number, reducers, is_map, threads, memory)
+            if step.size < SMALL:  # Clearing huge pages would take longer than the work.
+                env.pop("GLIBC_TUNABLES", None)
+            return settings | env
 
         order, combiner_runs, _ = self.variation
         sort = sort_command(jvm_heap(self.options.memory), self.shuffle, VALUE_ORDERS[order])

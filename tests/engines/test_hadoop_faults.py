@@ -41,7 +41,7 @@ def containers_started(cluster):
 
 
 @pytest.mark.parametrize("stages", ["lines", "blocks"])
-def test_both_grains_on_two_workers_while_one_is_killed(stages, two_workers):
+def test_both_kinds_of_stage_on_two_workers_while_one_is_killed(stages, two_workers):
     before = containers_started(two_workers)
     words = ["pagerank", ROUNDING, *YARN, "--stages", stages, "--reducers", 2, "--python", BARE_PYTHON]
     with started(

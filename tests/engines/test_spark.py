@@ -132,9 +132,9 @@ def test_invalid_text_in_a_later_split_of_hdfs_names_its_line(hadoop, tmp_path):
 
 @pytest.mark.slow
 def test_square_from_hdfs_into_hdfs(hadoop, tmp_path):
-    folder = f"hdfs:///spark/{tmp_path.name}-{os.getpid()}"
-    kiterank("put", DATA / "kite.txt", f"{folder}/kite.txt", env=hadoop.env)
-    kiterank("square", f"{folder}/kite.txt", *SPARK, "--output", f"{folder}/square", env=hadoop.env)
+    folder = f"hdfs:///spark-{tmp_path.name}-{os.getpid()}"
+    hadoop.run("hdfs", "dfs", "-put", "-", f"{folder}.txt", input=(DATA / "kite.txt").read_text())
+    kiterank("square", f"{folder}.txt", *SPARK, "--output", f"{folder}/square", env=hadoop.env)
     printed = hadoop.run("hdfs", "dfs", "-cat", f"{folder}/square/part-r-00000").stdout
     assert printed == (DATA / "kite.square.cells").read_text()
 

@@ -9,7 +9,7 @@ from oracle import as_dict, ranked
 from support import kiterank, shared
 
 pytestmark = pytest.mark.slow
-both_grains = pytest.mark.parametrize("stages", ["lines", "blocks"])
+both_kinds_of_stage = pytest.mark.parametrize("stages", ["lines", "blocks"])
 
 
 def published(name, separator=None):
@@ -17,7 +17,7 @@ def published(name, separator=None):
     return {page: float(rank) for page, rank in rows}
 
 
-@both_grains
+@both_kinds_of_stage
 @pytest.mark.parametrize(
     ("graph", "result", "options", "agreement"),
     [
@@ -48,7 +48,7 @@ def test_cloud9_converged(size, stages, tmp_path):
     assert as_dict(ours) == pytest.approx(expected, abs=1e-9)
 
 
-@both_grains
+@both_kinds_of_stage
 def test_cloud9_after_ten_iterations(stages, tmp_path):
     ours = ranked(
         shared("datasets/cloud9/sample-large.txt"), tmp_path, convention="probability", top=10, stages=stages
@@ -57,7 +57,7 @@ def test_cloud9_after_ten_iterations(stages, tmp_path):
     assert logs == pytest.approx(published("cloud9/sample-large.hadoop-10iter-top10.ln.tsv"), abs=2e-6)
 
 
-@both_grains
+@both_kinds_of_stage
 @pytest.mark.parametrize(
     ("result", "options", "agreement"),
     [
@@ -76,7 +76,7 @@ def test_the_gds_manual(result, options, agreement, stages, tmp_path):
     assert as_dict(ours) == pytest.approx(published(f"neo4j-gds/{result}.tsv", "\t"), abs=agreement)
 
 
-@both_grains
+@both_kinds_of_stage
 def test_networkx(stages, tmp_path):
     options = {"convention": "probability", "damping": 0.9, "tolerance": 1e-10, "stages": stages}
     ours = ranked(shared("datasets/networkx/edges.tsv"), tmp_path, **options)
@@ -101,7 +101,7 @@ def test_downloaded_edge_lists(name, options, counts):
     assert lines.stdout == blocks.stdout
 
 
-@both_grains
+@both_kinds_of_stage
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [

@@ -12,9 +12,10 @@ import pytest
 from scipy.io import mmread
 from scipy.sparse import csr_array
 
+from kiterank import multiply, square
 from support import DATA, ROOT, environment, kiterank, shared
 
-GRAINS = ["lines", "blocks"]
+STAGES = ["lines", "blocks"]
 COORDINATE = "%%MatrixMarket matrix coordinate integer general\n"
 CORNERS = COORDINATE + "1000000 1000000 2\n1 1000000 2\n1000000 1 3\n"
 
@@ -27,6 +28,12 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+def printed(paths, folder, **options):
+    """The text of a product, made in this process to spare the test the command's start-up."""
+    (square if len(paths) == 1 else multiply)(*paths, output=folder / "out", overwrite=True, **options)
+    return (folder / "out").read_text()
 
 
 def times(left, right):
@@ -80,32 +87,32 @@ def test_a_square_in_cells_is_one_job():
     assert "stages: lines" in done.stderr and done.stderr.count("done in") == 1
 
 
-@pytest.mark.parametrize("grain", GRAINS)
-def test_widths_signs_and_exponents(write, grain):
+@pytest.mark.parametrize("stages", STAGES)
+def test_widths_signs_and_exponents(write, stages):
     matrix = write("a.txt", "-1.5 2e2 0\n1000 -2.5E-1 3\n0 0 -0.0\n")
-    done = kiterank("square", matrix, "--stages", grain, "--mappers", 3)
+    done = kiterank("square", matrix, "--stages", stages, "--mappers", 3)
     assert done.stdout == "200002.25 -350 600\n-1750 200000.0625 -0.75\n0 0 0\n"
 
 
-@pytest.mark.parametrize("grain", GRAINS)
-def test_integers_past_a_double_and_a_word(write, grain):
+@pytest.mark.parametrize("stages", STAGES)
+def test_integers_past_a_double_and_a_word(write, stages):
     left, right = [[94906267, 0, 0], [2**62, -(10**30), 1]], [[94906267, 2], [0, 3], [0, -5]]
     paths = write("a.txt", written(left, "grid")), write("b.mtx", written(right, "mtx"))
-    done = kiterank("multiply", *paths, "--stages", grain, "--reducers", 2)
+    done = kiterank("multiply", *paths, "--stages", stages, "--reducers", 2)
     assert done.stdout == written(times(left, right), "mtx")
     assert "1 1 9007199515875289\n" in done.stdout
-    assert ("2 partitions" in done.stderr) == (grain == "blocks")
+    assert ("2 partitions" in done.stderr) == (stages == "blocks")
 
 
-@pytest.mark.parametrize("grain", GRAINS)
+@pytest.mark.parametrize("stages", STAGES)
 @pytest.mark.slow
-def test_a_folder_of_cells_is_an_input(write, grain):
+def test_a_folder_of_cells_is_an_input(write, stages):
     matrix = random_matrix(random.Random(3), 11, 11, 70, 0.5)
     lines = written(matrix, "cells").splitlines(keepends=True)
     write("job/part-r-00000", "".join(lines[50:]) + "oops\n")
     folder = write("job/part-r-00001", "".join(lines[:50]).replace("\n", "\r\n")).parent
     assert "part-r-00000:72: expected" in kiterank("square", folder, status=2).stderr
-    done = kiterank("square", folder, "--stages", grain, "--max-bad-lines", 1)
+    done = kiterank("square", folder, "--stages", stages, "--max-bad-lines", 1)
     assert done.stdout == written(times(matrix, matrix), "grid") and "as cells, 11 by 11" in done.stderr
 
 
@@ -149,7 +156,7 @@ def test_refused_before_any_job(write, texts, options, cause):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
-def test_both_grains_print_the_exact_product(write, seed):
+def test_both_kinds_of_stage_print_the_exact_product(write, tmp_path, seed):
     dice = random.Random(seed)
     rows, inner, columns = [dice.randint(10, 13)] * 3 if seed % 2 else (dice.randint(1, 13) for _ in range(3))
     bits, density = dice.choice([2, 27, 31, 62, 90]), dice.choice([0.1, 0.5, 1])
@@ -157,36 +164,42 @@ def test_both_grains_print_the_exact_product(write, seed):
     matrices += [random_matrix(dice, inner, columns, bits, density)] * (1 - seed % 2)
     paths = [write(f"m{at}", written(m, dice.choice(["grid", "mtx"]))) for at, m in enumerate(matrices)]
     format = ["grid", "cells", "mtx"][seed % 3]
-    for grain, reducers in ("lines", dice.randint(1, 3)), ("blocks", 1), ("blocks", dice.randint(2, 5)):
-        options = ["--stages", grain, "--reducers", reducers, "--mappers", dice.randint(1, 3)]
-        done = kiterank("square" if seed % 2 else "multiply", *paths, *options, "--output-format", format)
-        assert done.stdout == written(times(matrices[0], matrices[-1]), format), options
+    for stages, reducers in ("lines", dice.randint(1, 3)), ("blocks", 1), ("blocks", dice.randint(2, 5)):
+        options = {
+            "stages": stages,
+            "reducers": reducers,
+            "mappers": dice.randint(1, 3),
+            "output_format": format,
+        }
+        assert printed(paths, tmp_path, **options) == written(times(matrices[0], matrices[-1]), format), (
+            options
+        )
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("grain", GRAINS)
-def test_reals_against_fractions(write, grain):
+@pytest.mark.parametrize("stages", STAGES)
+def test_reals_against_fractions(write, stages):
     dice = random.Random(3)
     matrix = [[dice.gauss(0, 1) * 10 ** dice.randint(-9, 9) for _ in range(9)] for _ in range(9)]
-    done = kiterank("square", write("a", written(matrix, "grid")), "--stages", grain, "--reducers", 2)
+    done = kiterank("square", write("a", written(matrix, "grid")), "--stages", stages, "--reducers", 2)
     exact = [list(map(Fraction, row)) for row in matrix]
     error = np.loadtxt(io.StringIO(done.stdout)) - np.array(times(exact, exact), float)
     assert (abs(error) <= 1e-15 * (np.abs(matrix) @ np.abs(matrix))).all()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("grain", "reducers"), [("lines", 1), ("blocks", 1), ("blocks", 2)])
-def test_a_product_of_zeros(write, grain, reducers):
-    options = [write("a", "0 0\n0 0\n"), "--stages", grain, "--reducers", reducers, "--output-format"]
-    assert kiterank("square", *options, "grid").stdout == "0 0\n0 0\n"
-    assert kiterank("square", *options, "mtx").stdout == COORDINATE + "2 2 0\n"
+@pytest.mark.parametrize(("stages", "reducers"), [("lines", 1), ("blocks", 1), ("blocks", 2)])
+def test_a_product_of_zeros(write, tmp_path, stages, reducers):
+    zeros, options = [write("a", "0 0\n0 0\n")], {"stages": stages, "reducers": reducers}
+    assert printed(zeros, tmp_path, **options) == "0 0\n0 0\n"
+    assert printed(zeros, tmp_path, output_format="mtx", **options) == COORDINATE + "2 2 0\n"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("grain", GRAINS)
-def test_faults_that_only_a_job_finds(write, tmp_path, grain):
+@pytest.mark.parametrize("stages", STAGES)
+def test_faults_that_only_a_job_finds(write, tmp_path, stages):
     def refused(text):
-        words = ["square", write("a", text), "--stages", grain, "--output", tmp_path / "out"]
+        words = ["square", write("a", text), "--stages", stages, "--output", tmp_path / "out"]
         return kiterank(*words, status=2).stderr.splitlines()[-1]
 
     assert "cell (2,2) of the product is too large" in refused("1 0\n0 1e200\n")
@@ -195,12 +208,12 @@ def test_faults_that_only_a_job_finds(write, tmp_path, grain):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("grain", GRAINS)
-def test_a_bad_line_in_a_later_split(write, grain):
+@pytest.mark.parametrize("stages", STAGES)
+def test_a_bad_line_in_a_later_split(write, stages):
     lines = ["1 1 1"] * 60_000
     lines[55_000] = "1 one 1"
     left = write("a.mtx", COORDINATE + "1 1 60000\n" + "\n".join(lines))
-    words = ["multiply", left, write("b", "2\n"), "--stages", grain, "--mappers", 3]
+    words = ["multiply", left, write("b", "2\n"), "--stages", stages, "--mappers", 3]
     assert f"{left}:55003: " in kiterank(*words, status=2).stderr
     done = kiterank(*words, "--max-bad-lines", 1)
     assert done.stdout.endswith("\n1 1 119998\n") and "skipped 1 bad line" in done.stderr
@@ -219,10 +232,10 @@ def test_a_folder_of_parts_an_archive_and_standard_input(write, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("grain", GRAINS)
-def test_a_dry_run_prints_commands_that_give_the_result(write, grain):
-    done = kiterank("square", write("a", "1 2\n3 0\n"), "--stages", grain, "--reducers", 2, "--dry-run")
-    assert ("# 2 partitions" in done.stdout) == (grain == "blocks")
+@pytest.mark.parametrize("stages", STAGES)
+def test_a_dry_run_prints_commands_that_give_the_result(write, stages):
+    done = kiterank("square", write("a", "1 2\n3 0\n"), "--stages", stages, "--reducers", 2, "--dry-run")
+    assert ("# 2 partitions" in done.stdout) == (stages == "blocks")
     scratch = re.search(r"(\S+)/shuffle", done.stdout)[1]
     script = done.stdout.replace(scratch, str(write("scratch/keep", "").parent))
     assert shell(f"set -eo pipefail\n{script}").stdout == "7 2\n3 6\n"
@@ -233,24 +246,23 @@ SMALL = "GD98_a LFAT5 Ragusa16 array_skew-symmetric array_symmetric full nist_ex
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "grain"),
+    ("name", "stages"),
     [
         *(
-            (name, grain)
+            (name, stages)
             for name in f"{SMALL} 2col_array west0067 pts5ldd03 lp_e226".split()
-            for grain in GRAINS
+            for stages in STAGES
         ),
         *((name, "blocks") for name in ["lp_e226_transposed", "bcsstk13", "rajat01"]),
     ],
 )
-def test_published_matrices_against_scipy(write, tmp_path, name, grain):
+def test_published_matrices_against_scipy(write, tmp_path, name, stages):
     paths = [shared(f"datasets/matrix-market/{name}.mtx")]
     left = right = csr_array(mmread(paths[0]))
     if left.shape[0] != left.shape[1]:
         right = left.T
         paths.append(write("transposed.txt", written(right.toarray().tolist(), "grid")))
-    output = tmp_path / "out.mtx"
-    kiterank("square" if len(paths) == 1 else "multiply", *paths, "--stages", grain, "--output", output)
+    output = io.StringIO(printed(paths, tmp_path, stages=stages))
     excess = abs(csr_array(mmread(output)) - left @ right) - 1e-14 * (abs(left) @ abs(right))
     assert excess.max() <= 0
 
@@ -274,21 +286,20 @@ def test_many_runs_merge_into_a_large_result(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_kite_from_one_hdfs_folder_into_another(hadoop):
-    hadoop.run("hadoop", "fs", "-rm", "-r", "-f", "/product/kite")
-    hadoop.run("hadoop", "fs", "-mkdir", "-p", "/product/kite/in", "/product/kite/out")
-    hadoop.run("hadoop", "fs", "-put", DATA / "kite.txt", "/product/kite/in")
-    kiterank("square", "hdfs:///product/kite/in", "--output", "hdfs:///product/kite/out", env=hadoop.env)
-    result = hadoop.run("hdfs", "dfs", "-cat", "/product/kite/out/part-r-00000").stdout
+def test_the_kite_from_one_hdfs_folder_into_another(hadoop, place):
+    hadoop.run("hadoop", "fs", "-mkdir", "-p", f"{place}/in", f"{place}/out")
+    hadoop.run("hadoop", "fs", "-put", DATA / "kite.txt", f"{place}/in")
+    kiterank("square", f"{place}/in", "--output", f"{place}/out", env=hadoop.env)
+    result = hadoop.run("hdfs", "dfs", "-cat", f"{place}/out/part-r-00000").stdout
     assert result == (DATA / "kite.square.cells").read_text()
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize("grain", GRAINS)
-def test_a_result_in_hdfs_is_one_part_and_an_input(hadoop, write, grain):
+@pytest.mark.parametrize("stages", STAGES)
+def test_a_result_in_hdfs_is_one_part_and_an_input(hadoop, write, stages):
     matrix = random_matrix(random.Random(7), 11, 11, 40, 0.3)
-    path, folder = write("a.txt", written(matrix, "grid")), f"hdfs:///product/{grain}"
-    options = ["--engine", "hadoop", "--stages", grain, "--reducers", 3]
+    path, folder = write("a.txt", written(matrix, "grid")), f"hdfs:///product/{stages}"
+    options = ["--engine", "hadoop", "--stages", stages, "--reducers", 3]
     kiterank(
         "square", path, *options, "--output", folder, "--overwrite", "--output-format", "mtx", env=hadoop.env
     )

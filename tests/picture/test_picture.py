@@ -12,6 +12,7 @@ import pytest
 from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
 
+from kiterank import progress
 from kiterank.options import GraphOptions
 from kiterank.picture import draw_graph
 from kiterank.picture.layout import arrange
@@ -101,12 +102,14 @@ def test_names_stay_text(draw):
 
 
 @pytest.mark.slow
-def test_png_has_glyphs_for_chinese_and_owns_up_to_missing_ones(draw, capsys):
+def test_png_has_glyphs_for_chinese_and_owns_up_to_missing_ones(draw, monkeypatch):
+    said = []
+    monkeypatch.setattr(progress, "say", said.append)
     pixels = imread(draw(zip(AWKWARD, AWKWARD[1:]), AWKWARD, "png"))
     assert pixels[..., :3].min() < 0.2
-    assert "lack" not in capsys.readouterr().err
+    assert "lack" not in str(said)
     draw([("a", "ᏣᎳᎩ")], ["a", "ᏣᎳᎩ"], "png")
-    assert "lack some characters" in capsys.readouterr().err
+    assert "lack some characters" in str(said)
 
 
 @pytest.mark.parametrize(

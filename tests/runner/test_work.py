@@ -65,7 +65,8 @@ def test_nor_a_killed_runs_scratch_folder_or_a_users_script(tmp_path):
 
 @pytest.mark.slow
 def test_an_input_is_safe_in_hdfs_and_under_hadoops_name_for_a_local_file(hadoop, place, squared):
-    kiterank("put", squared / "M", f"{place}/M", env=hadoop.env)
+    hadoop.run("hdfs", "dfs", "-mkdir", "-p", place)
+    hadoop.run("hdfs", "dfs", "-put", squared / "M", place)
     other_spelling = place.replace("hdfs:///", "hdfs://localhost:9000//")
     for path, work in (
         (f"{other_spelling}/M/Cells", f"{place}/M"),

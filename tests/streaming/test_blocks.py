@@ -197,7 +197,7 @@ def test_batches_of_several_partitioners_may_come_in_any_order_but_must_all_come
 
     lines = io.BytesIO(script("read_mapper", "--memory=94", input=text).stdout).readlines()
     batches = [message["batch"].tolist() for _, _, message in receive(lines)]
-    assert len({dealer for _, dealer, _ in batches}) > 1 and max(number for _, _, number in batches) > 1
+    assert len({sender for _, sender, _ in batches}) > 1 and max(number for _, _, number in batches) > 1
     assert b"never arrived" in script("whole_reducer", input=b"".join(lines[:-1])).stderr
     chance.shuffle(lines)
     printed = script("whole_reducer", "--updates=1", "--format=tsv", input=b"".join(lines)).stdout

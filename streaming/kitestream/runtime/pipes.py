@@ -34,6 +34,7 @@ def tuning() -> dict[str, str]:
     # Scripts make and free arrays all the time. With these, glibc keeps the memory and uses huge pages.
     malloc = {"hugetlb": 1, "mmap_threshold": 32 << 20, "trim_threshold": 64 << 20}
     wanted = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{key}={value}" for key, value in malloc.items())}
+    wanted["OPENBLAS_THREAD_TIMEOUT"] = "4"  # Or its idle threads spin for a tenth of a second.
     with suppress(OSError), open("/proc/cpuinfo") as cpu:
         # On AMD's Zen 4, NumPy's AVX-512 sort takes five times as long as its AVX2 one.
         if re.search(r"AuthenticAMD\ncpu family\s*: 25\n", cpu.read(200)):

@@ -36,7 +36,8 @@ def rank():
 if sys.argv[1] == "main":
     rank()
 threading.Thread(target=rank, daemon=sys.argv[1] == "daemon").start()
-time.sleep(100)
+while True:  # In short naps: the system may hand the signal to another thread, which wakes nobody.
+    time.sleep(0.05)
 """
 
 

@@ -7,6 +7,7 @@ invoke takes an option's type from its default, answers a bad number with a trac
 from __future__ import annotations
 
 import dataclasses
+import gc
 import inspect
 import os
 import signal
@@ -142,6 +143,7 @@ def raise_status(action: Callable[[], int | str | None]) -> None:
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, interrupt)
     allow_long_integers()
+    gc.freeze()  # As the scripts do, to end sooner.
     progress.listener.set(Screen())
     try:
         answer = action()

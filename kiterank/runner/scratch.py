@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from glob import escape, glob
 
-from filelock import FileLock
-
 from kiterank.storage.files import lies_in
+from kiterank.storage.local import locked
+from kitestream.mapreduce import InputError
 
 PREFIX = f"kiterank-{os.getuid()}-"
 
@@ -19,7 +19,7 @@ def sweep(spared: list[str]) -> None:
     for mark in glob(os.path.join(escape(tempfile.gettempdir()), f"{PREFIX}*", "_alive")):
         folder = os.path.dirname(mark)
         if not any(lies_in(path, folder) for path in spared):
-            with suppress(OSError), FileLock(mark, timeout=0):  # Its Timeout is an OSError too.
+            with suppress(OSError, InputError), locked(mark, folder):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -28,7 +28,7 @@ def scratch_folder() -> Iterator[str]:
     """A private folder in TMPDIR. Its lock shows that its run lives."""
     folder = os.path.abspath(tempfile.mkdtemp(prefix=PREFIX))
     # Locked before it has the name that others look for.
-    with FileLock(f"{folder}/_starting"):
+    with locked(f"{folder}/_starting", folder):
         os.rename(f"{folder}/_starting", f"{folder}/_alive")
         try:
             yield folder

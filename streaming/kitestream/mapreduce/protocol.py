@@ -3,6 +3,7 @@
 Records are lines of bytes, since a container's locale is not ours to choose.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -73,6 +74,7 @@ def allow_long_integers() -> None:
 def run(main: Callable[..., None]) -> None:
     """Run a script's main function. An error of ours is printed, and its fields go to the Master."""
     allow_long_integers()
+    gc.freeze()  # Or Python ends by searching all that was imported for garbage, a tenth of a short task.
     try:
         main(**read_options(main))
         output.flush()

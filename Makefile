@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
-PARALLEL := --numprocesses auto --maxprocesses 6 --dist loadgroup
+PARALLEL := --numprocesses auto --dist loadgroup
 
 .PHONY: demo test test-fast test-cluster lint bench
 

@@ -3,12 +3,18 @@ import os
 import pytest
 
 from clusters import Cluster, running_cluster
+from kiterank.engines.tasks import CORES
 from kitestream.mapreduce.protocol import allow_long_integers
 from support import kiterank
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a thousand commands compiles the source anew.
 os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"  # Its idle threads would spin on the other tests' cores.
 allow_long_integers()  # As the command and the scripts do.
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since one is often waiting for a server or a download."""
+    return min(CORES + 1, 6)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -38,3 +44,11 @@ def hadoop(tmp_path_factory):
 def place(tmp_path):
     """An HDFS folder for this test alone."""
     return f"hdfs:///tests/{os.getpid()}-{tmp_path.name}"
+
+
+@pytest.fixture
+def in_hadoop(hadoop, monkeypatch):
+    """The cluster, for the library's calls from this process."""
+    for name, value in hadoop.env.items():
+        monkeypatch.setenv(name, value)
+    return hadoop

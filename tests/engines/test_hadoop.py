@@ -1,12 +1,12 @@
 """Short runs on real HDFS and YARN. The long ones are in test_hadoop_references.py and test_hadoop_faults.py."""
 
 import gzip
-import json
 import re
 import shutil
 
 import pytest
 
+from kiterank import pagerank
 from oracle import assert_same_lines, exact_ranks
 from support import ADD, BARE_PYTHON, DATA, IMPORTS, TEXT, WORDS, kiterank
 
@@ -38,26 +38,18 @@ def test_the_courses_sequence_leads_to_javas_ranks(hadoop, place, tmp_path):
     assert_same_lines(done.stdout, DATA / "imports.ranks")
 
 
-def test_blocks_give_javas_ranks_on_workers_without_numpy_and_skip_a_line_of_a_later_split(hadoop, tmp_path):
-    path, summary = tmp_path / "a graph, 100%.txt", tmp_path / "summary.json"
+def test_the_library_gets_javas_ranks_from_workers_without_numpy_and_skips_a_line_of_a_later_split(
+    in_hadoop, tmp_path, capfd
+):
+    path, heard = tmp_path / "a graph, 100%.txt", []
     # Beyond the head, where only a task finds it.
     path.write_text(IMPORTS.read_text() + "#\n" * 40_000 + "a\tb\tc\n")
-    words = [
-        "pagerank",
-        path,
-        "--stages",
-        "blocks",
-        "--max-bad-lines",
-        1,
-        "--mappers",
-        2,
-        "--summary",
-        summary,
-    ]
-    done = kiterank(*words, "--engine", "hadoop", "--python", BARE_PYTHON, env=hadoop.env)
-    assert_same_lines(done.stdout, DATA / "imports.ranks")
-    assert f"skipped {path}:40182: more than one tab" in done.stderr
-    facts = json.loads(summary.read_text())
+    cluster = {"engine": "hadoop", "python": BARE_PYTHON, "stages": "blocks", "mappers": 2}
+    result = pagerank(path, max_bad_lines=1, progress=heard.append, **cluster)
+    printed = "".join(f"({page},{rank:.10f})\n" for page, rank in result.ranks.items())
+    assert_same_lines(printed, DATA / "imports.ranks")
+    assert f"skipped {path}:40182: more than one tab" in "".join(heard) and capfd.readouterr() == ("", "")
+    facts = result.summary
     assert len(facts["changes"]) == 10 and re.fullmatch(r"job_\d+_\d+", facts["steps"][0]["job_id"])
 
 
@@ -129,17 +121,14 @@ HOSTILE_SITE = {
 }
 
 
-def test_a_sites_own_settings_change_no_result(hadoop, tmp_path):
-    done = kiterank(
-        "square",
-        DATA / "kite.txt",
-        "--engine",
-        "hadoop",
-        "--output-format",
-        "cells",
-        env=site_with(hadoop, tmp_path, HOSTILE_SITE),
+def test_the_kite_from_one_hdfs_folder_into_another_whatever_the_site_sets(hadoop, place, tmp_path):
+    hadoop.run("hadoop", "fs", "-mkdir", "-p", f"{place}/in", f"{place}/out")
+    hadoop.run("hadoop", "fs", "-put", DATA / "kite.txt", f"{place}/in")
+    kiterank(
+        "square", f"{place}/in", "--output", f"{place}/out", env=site_with(hadoop, tmp_path, HOSTILE_SITE)
     )
-    assert done.stdout == (DATA / "kite.square.cells").read_text()
+    result = hadoop.run("hdfs", "dfs", "-cat", f"{place}/out/part-r-00000").stdout
+    assert result == (DATA / "kite.square.cells").read_text()
 
 
 def test_a_setting_that_the_site_made_final_stops_the_job(hadoop, tmp_path):

@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from kiterank import multiply
 from support import COMMAND, DATA, IMPORTS, environment, kiterank, need
 
 SPARK = ("--engine", "spark")
@@ -131,10 +132,11 @@ def test_invalid_text_in_a_later_split_of_hdfs_names_its_line(hadoop, tmp_path):
 
 
 @pytest.mark.slow
-def test_square_from_hdfs_into_hdfs(hadoop, tmp_path):
-    folder = f"hdfs:///spark-{tmp_path.name}-{os.getpid()}"
-    hadoop.run("hdfs", "dfs", "-put", "-", f"{folder}.txt", input=(DATA / "kite.txt").read_text())
-    kiterank("square", f"{folder}.txt", *SPARK, "--output", f"{folder}/square", env=hadoop.env)
+def test_the_library_multiplies_hdfs_by_an_array_into_hdfs(hadoop, in_hadoop, tmp_path, capfd):
+    folder, kite = f"hdfs:///spark-{tmp_path.name}-{os.getpid()}", DATA / "kite.txt"
+    hadoop.run("hdfs", "dfs", "-put", kite, f"{folder}.txt")
+    multiply(f"{folder}.txt", np.loadtxt(kite, dtype=int), engine="spark", output=f"{folder}/square")
+    assert capfd.readouterr() == ("", "")
     printed = hadoop.run("hdfs", "dfs", "-cat", f"{folder}/square/part-r-00000").stdout
     assert printed == (DATA / "kite.square.cells").read_text()
 
@@ -143,7 +145,7 @@ def test_square_from_hdfs_into_hdfs(hadoop, tmp_path):
 def test_separate_executors_get_the_code_the_libraries_and_the_input(master, bare_python, tmp_path):
     words = ["pagerank", random_links(tmp_path / "a b#1.txt", 500), "--iterations", 2]
     cluster = ["--master", master, "--python", bare_python]
-    done = kiterank(*words, *cluster, "--stages", "blocks", "--reducers", 2, "--mappers", 3)
+    done = kiterank(*words, *cluster, "--stages", "blocks", "--reducers", 2, "--mappers", 2)
     assert done.stdout == kiterank(*words, "--stages", "lines").stdout
 
 

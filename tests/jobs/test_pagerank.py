@@ -91,8 +91,8 @@ def test_random_graphs_match_fractions_and_give_the_same_bytes_however_they_are_
     random.Random(seed).shuffle(lines)
     path.write_bytes(b"".join(lines))
     assert ranked(path, tmp_path, **options, stages="blocks", mappers=2) == result
-    if seed:
-        cuts = {"stages": STAGES[seed % 4 > 0], "mappers": 1 + seed % 3, "reducers": 2 + seed % 5 // 2}
+    if seed:  # Partitioned blocks start dozens of NumPys, so they get each convention and weighting once.
+        cuts = {"stages": STAGES[seed <= 6], "mappers": 1 + seed % 3, "reducers": 2 + seed % 5 // 2}
         assert ranked(path, tmp_path, **options, **cuts) == result
 
 
@@ -169,7 +169,7 @@ def test_a_tolerance_stops_at_the_first_small_change_and_its_cap_is_an_error(cut
 def test_output_formats_and_top(cuts, tmp_path):
     path = tmp_path / "g.txt"
     path.write_text('10\t9\n9\t=a,"b"\n\'-x\t9\n-3\t10\n', encoding="utf-8")
-    options = {"format": "edges", "damping": 0.5, "iterations": 1, **cuts}
+    options = {"format": "edges", "damping": 0.5, "iterations": 1, "work": tmp_path / "work", **cuts}
     assert ranked(path, tmp_path, **options).decode().splitlines() == [
         "(9,1.5000000000)", "(10,1.0000000000)", '(=a,"b",1.0000000000)', "('-x,0.5000000000)", "(-3,0.5000000000)",
     ]  # fmt: skip

@@ -285,15 +285,6 @@ def test_many_runs_merge_into_a_large_result(tmp_path):
     assert (np.loadtxt(io.StringIO(done.stdout)) == left.astype(float) @ right).all()
 
 
-@pytest.mark.slow
-def test_the_kite_from_one_hdfs_folder_into_another(hadoop, place):
-    hadoop.run("hadoop", "fs", "-mkdir", "-p", f"{place}/in", f"{place}/out")
-    hadoop.run("hadoop", "fs", "-put", DATA / "kite.txt", f"{place}/in")
-    kiterank("square", f"{place}/in", "--output", f"{place}/out", env=hadoop.env)
-    result = hadoop.run("hdfs", "dfs", "-cat", f"{place}/out/part-r-00000").stdout
-    assert result == (DATA / "kite.square.cells").read_text()
-
-
 @pytest.mark.cluster
 @pytest.mark.parametrize("stages", STAGES)
 def test_a_result_in_hdfs_is_one_part_and_an_input(hadoop, write, stages):

@@ -229,11 +229,9 @@ def test_the_keywords_are_the_commands_options(job):
     assert set(typing.get_type_hints(getattr(keywords, f"{job}Keywords"))) == names | {"progress"}
 
 
-@pytest.mark.slow
+@pytest.mark.cluster
 @pytest.mark.parametrize("engine", ["hadoop", "spark"])
-def test_on_the_other_engines(engine, hadoop, monkeypatch, capfd):
-    for name, value in hadoop.env.items():
-        monkeypatch.setenv(name, value)
+def test_objects_on_the_other_engines(engine, in_hadoop, capfd):
     graph = nx.karate_club_graph()
     result = kiterank.pagerank(graph, engine=engine, **CONVERGED)
     assert result.ranks == pytest.approx(nx.pagerank(graph, tol=1e-14, max_iter=1000), abs=1e-11)

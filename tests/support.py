@@ -18,6 +18,8 @@ TEXT = "\ufeffthe cat\r\nthe 北京\rZebra a\x01 a é\n\nthe end"
 # An interpreter without our libraries, so that they have to be shipped.
 BARE_PYTHON = os.path.realpath(sys.executable)
 COMMAND = [sys.executable, "-m", "kiterank"]
+# For a JVM that ends before it could gain by good code.
+SHORT_LIVED = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmn200m -Xverify:none"
 
 
 def environment(extra=None):

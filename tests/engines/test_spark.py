@@ -19,7 +19,7 @@ import numpy as np
 import pytest
 
 from kiterank import multiply
-from support import COMMAND, DATA, IMPORTS, environment, kiterank, need
+from support import COMMAND, DATA, IMPORTS, SHORT_LIVED, environment, kiterank, need
 
 SPARK = ("--engine", "spark")
 
@@ -56,7 +56,7 @@ def master(spark_home, tmp_path_factory):
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     env |= {"SPARK_HOME": str(spark_home), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_DIRS": str(folder)}
     env["SPARK_SCALA_VERSION"] = next(spark_home.glob("jars/spark-core_*")).name.split("_")[1].split("-")[0]
-    env["SPARK_DAEMON_JAVA_OPTS"] = "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false"
+    env["SPARK_DAEMON_JAVA_OPTS"] = f"{SHORT_LIVED} -Dspark.master.rest.enabled=false"
     port = free_port()
     url = f"spark://127.0.0.1:{port}"
     daemons = {
@@ -145,6 +145,7 @@ def test_the_library_multiplies_hdfs_by_an_array_into_hdfs(hadoop, in_hadoop, tm
 def test_separate_executors_get_the_code_the_libraries_and_the_input(master, bare_python, tmp_path):
     words = ["pagerank", random_links(tmp_path / "a b#1.txt", 500), "--iterations", 2]
     cluster = ["--master", master, "--python", bare_python]
+    cluster += ["--define", f"spark.executor.extraJavaOptions={SHORT_LIVED}"]
     done = kiterank(*words, *cluster, "--stages", "blocks", "--reducers", 2, "--mappers", 2)
     assert done.stdout == kiterank(*words, "--stages", "lines").stdout
 

@@ -20,7 +20,7 @@ from kiterank.neo4j import server as launcher
 from kiterank.neo4j.connection import find_login
 from kiterank.neo4j.local import LocalServer
 from kitestream.mapreduce import InputError
-from support import COMMAND, DATA, ROOT, environment, kiterank, need_java, shared
+from support import COMMAND, DATA, ROOT, SHORT_LIVED, environment, kiterank, need_java, shared
 
 slow = pytest.mark.slow
 UNSET = dict.fromkeys(["NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"], "")
@@ -31,8 +31,11 @@ RANKS = "MATCH (page:KiterankPage) RETURN page.name, page.rank"
 class Server:
     def __init__(self, state):
         self.home = state / "neo4j"
-        # The quick compiler alone, since this server is too short-lived to gain by the other.
-        self.env = {**UNSET, "KITERANK_HOME": str(state), "JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"}
+        self.env = {**UNSET, "KITERANK_HOME": str(state), "JDK_JAVA_OPTIONS": SHORT_LIVED}
+        # The driver imports these wherever it finds them, which would double the time of each command.
+        self.env["PYTHONPATH"] = f"{ROOT}:{state}"
+        for module in "pandas", "pyarrow":
+            (state / f"{module}.py").write_text("raise ImportError")
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]

@@ -9,6 +9,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
 
+from kiterank.cli.command import raise_status
 from kiterank.cli.typos import HELP, no_such
 from kiterank.runner.steps import TREE
 
@@ -46,15 +47,15 @@ class Kiterank(Program):
     def print_help(self) -> None:
         tasks = self.collection
         abouts = {name: str(tasks[name].__doc__).splitlines()[0] for name in tasks.task_names}
-        print(OVERVIEW.format("\n".join(f"  {name:<16}{about}" for name, about in abouts.items())))
+        raise_status(lambda: OVERVIEW.format("\n".join(f"  {name:<16}{it}" for name, it in abouts.items())))
 
     def print_task_help(self, name: str) -> None:
-        print(self.collection[name].usage(f"kiterank {name}"))
+        raise_status(lambda: self.collection[name].usage(f"kiterank {name}"))
 
     def print_version(self) -> None:
         from importlib.metadata import version  # Slow to import, and needed only here.
 
-        print("kiterank", version("kiterank"))
+        raise_status(lambda: f"kiterank {version('kiterank')}")
 
 
 def main() -> None:

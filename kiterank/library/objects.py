@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, starmap
 from numbers import Integral
 from typing import Any
 
@@ -128,12 +128,18 @@ def as_array(matrix: Any) -> Any:
     return np.asarray(matrix, object if isinstance(matrix, (list, tuple)) else None)
 
 
-def as_matrix(matrix: Any, name: str) -> InMemory:
+def as_matrix(matrix: Any, name: str, is_factor: bool = True) -> InMemory:
+    """A result may hold anything, since it is for `diff` to find fault with."""
     (rows, columns), entries = entries_of(matrix, name)
     real = not all(isinstance(value, Integral) for _, _, value in entries)
     header = [line + b"\n" for line in market_header(Shape(rows, 1, columns), len(entries), real)]
-    lines = (b"%d %d %b\n" % (row + 1, column + 1, number(value)) for row, column, value in entries)
-    return InMemory(name, chain(header, lines))
+
+    def line(row: int, column: int, value: Any) -> bytes:
+        if not (text := number(value))[-1:].isdigit() and is_factor:
+            raise InputError(f"[{row}, {column}] holds {value!r:.100}, which is no finite number", name)
+        return b"%d %d %b\n" % (row + 1, column + 1, text)
+
+    return InMemory(name, chain(header, starmap(line, entries)))
 
 
 def as_result(result: Any, name: str) -> InMemory:
@@ -146,6 +152,6 @@ def as_result(result: Any, name: str) -> InMemory:
     elif hasattr(result, "items") and getattr(result, "ndim", 1) == 1:
         ranks = result.items()
     else:
-        return as_matrix(result, name)
+        return as_matrix(result, name, is_factor=False)
     ranking = sorted(((labels[page], float(rank)) for page, rank in ranks), key=lambda entry: -entry[1])
     return InMemory(name, format_ranking(ranking, "csv"))

@@ -110,3 +110,12 @@ def test_a_long_step_shows_a_bar_with_the_share_done():
     assert "[###############-----]  75% Result: map 0/1" in on_a_terminal(
         "stream", ROUNDING, "--mapper", mapper
     )
+
+
+@pytest.mark.parametrize("words", [["--help"], ["pagerank", "--help"], ["--version"]], ids=" ".join)
+def test_help_ends_quietly_once_its_reader_has_gone(words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        done = subprocess.run([*COMMAND, *words], stdout=pipe, stderr=subprocess.PIPE, env=environment())
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -236,3 +236,9 @@ def test_objects_on_the_other_engines(engine, in_hadoop, capfd):
     result = kiterank.pagerank(graph, engine=engine, **CONVERGED)
     assert result.ranks == pytest.approx(nx.pagerank(graph, tol=1e-14, max_iter=1000), abs=1e-11)
     assert result.summary["settings"]["engine"] == engine and capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("value", [math.nan, -math.inf, "x", None, 1j])
+def test_a_matrix_names_the_place_of_what_is_no_number(value):
+    with pytest.raises(kiterank.InputError, match=r"the right matrix: \[1, 0\] holds .* no finite number"):
+        kiterank.multiply([[1, 2]], [[10**400], [value]])

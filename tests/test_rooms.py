@@ -33,6 +33,7 @@ def test_only_the_command_prints():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("room", "unknown"),
     [

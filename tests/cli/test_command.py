@@ -36,6 +36,7 @@ def test_help_starts_no_job():
         assert done.returncode == 0 and "--damping" in done.stdout and not done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -55,6 +56,7 @@ def test_also_under_invoke_and_a_value_may_look_like_an_option():
     assert invoke("--dry", "pagerank", ROUNDING, "--queue", "--odd").stdout.startswith("set -e")
 
 
+@pytest.mark.slow
 def test_defaults_come_from_invokes_configuration_and_yield_to_the_command_line(tmp_path):
     settings = tmp_path / "settings.yaml"
     settings.write_text("kiterank:\n  damping: 0.5\n  pagerank:\n    iterations: 1\n    top: 2\n")
@@ -65,6 +67,7 @@ def test_defaults_come_from_invokes_configuration_and_yield_to_the_command_line(
     assert invoke("--config", settings, "diff", tmp_path / "a", tmp_path / "b").returncode == 1
 
 
+@pytest.mark.slow
 def test_the_summary_is_written_and_its_bound_is_printed(tmp_path):
     path = tmp_path / "s.json"
     words = ["pagerank", ROUNDING, "--output-format", "tsv", "--summary", path, "--iterations"]
@@ -78,6 +81,7 @@ def test_the_summary_is_written_and_its_bound_is_printed(tmp_path):
     assert "give --overwrite" in kiterank(*words, 1, status=2).stderr
 
 
+@pytest.mark.slow
 def test_every_job_has_a_summary_and_none_replaces_an_input(tmp_path):
     path = tmp_path / "s.json"
     kiterank("square", DATA / "kite.txt", "--summary", path)
@@ -105,6 +109,7 @@ def test_tiny_steps_leave_no_lines_on_a_terminal():
     assert "done in" not in shown and shown.count("\n") == 3
 
 
+@pytest.mark.slow
 def test_a_long_step_shows_a_bar_with_the_share_done():
     mapper = "sh -c 'echo reporter:status:3 of 4 >&2; cat; sleep 1'"
     assert "[###############-----]  75% Result: map 0/1" in on_a_terminal(

@@ -34,9 +34,8 @@ def check(commands, folder, path):
         assert done.stdout == expected, command
 
 
-@pytest.mark.parametrize(
-    "page", [PAGES[0], *(pytest.param(page, marks=pytest.mark.slow) for page in PAGES[1:])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES)
 def test_a_page_as_printed(page, tmp_path):
     check(transcript(page), tmp_path, Path(sys.executable).parent)
 

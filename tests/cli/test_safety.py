@@ -13,6 +13,7 @@ from oracle import ranked
 from support import COMMAND, ROOT, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -47,6 +48,7 @@ def test_a_matrix_is_not_passed_off_as_csv(tmp_path):
     assert "cannot be written as csv" in said
 
 
+@pytest.mark.slow
 def test_closed_streams(tmp_path):
     def without(descriptor, *words, status=0):
         return kiterank(
@@ -64,6 +66,7 @@ def test_a_link_without_a_source_names_its_line():
     )
 
 
+@pytest.mark.slow
 def test_an_existing_output_is_refused_first_and_replaced_only_by_a_whole_result(tmp_path):
     output, bad = tmp_path / "-out 100%,#[1].txt", tmp_path / "bad.txt"
     output.write_text("old")
@@ -99,9 +102,8 @@ def test_a_dry_runs_script_fails_where_only_kiterank_could_carry_on(option, tmp_
     assert done.returncode and done.stderr and not done.stdout
 
 
-@pytest.mark.parametrize(
-    "cuts", [{}, pytest.param({"stages": "blocks", "reducers": 2}, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("cuts", [{}, {"stages": "blocks", "reducers": 2}])
 def test_work_carries_on_for_more_iterations_and_never_mixes_other_input_or_settings(cuts, tmp_path, capsys):
     graph, work = tmp_path / "graph.txt", tmp_path / "work"
     shutil.copy(ROUNDING, graph)
@@ -158,7 +160,8 @@ def test_a_stored_work_folder_still_opens_and_a_newer_one_is_refused(format, tmp
         ranked(ROUNDING, tmp_path, work=str(work))
 
 
-@pytest.mark.parametrize("step", [4, *(pytest.param(step, marks=pytest.mark.slow) for step in (0, 1, 9))])
+@pytest.mark.slow
+@pytest.mark.parametrize("step", [0, 1, 4, 9])
 def test_a_killed_run_is_resumed_and_its_scratch_swept(step, tmp_path):
     (tmp_path / "tmp").mkdir()
     words, env = ["pagerank", ROUNDING, "--work", tmp_path / "work"], {"TMPDIR": str(tmp_path / "tmp")}

@@ -58,6 +58,7 @@ def submissions(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_exit_statuses(tmp_path):
     assert kiterank("diff", REFERENCE, REFERENCE).stdout == "identical\n"
     assert kiterank("diff", DATA / "rounding.ranks", REFERENCE, status=1).stdout.startswith("different: ")

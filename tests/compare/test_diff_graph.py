@@ -52,6 +52,7 @@ def explain(folder, actual, reference=REFERENCE, links=LINKS, **options):
     return diff_texts(folder, actual, reference, graph=write_graph(folder, links), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "words"), [*combinations(1), *combinations(2), *list(combinations(3))[::9]]
 )
@@ -101,6 +102,7 @@ def test_networkx(tmp_path):
 SEVEN = power_iteration(LINKS, 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -150,6 +152,7 @@ def test_what_no_run_could_give(tmp_path, text):
     assert explain(tmp_path, text)["actual_computed"] == "no cause found"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "line", "top"),
     [

@@ -99,6 +99,7 @@ def sparse_pagerank(sources, targets, pages, start, iterations=10, damping=0.85)
     return dict(enumerate(ranks.tolist()))
 
 
+@pytest.mark.slow
 def test_six_decimals_of_small_ranks_show_a_wrong_run_and_say_how_little_they_check(tmp_path):
     pages, dice = 200_000, np.random.default_rng(1)
     sources, targets = np.repeat(np.arange(pages), 20), dice.integers(pages, size=20 * pages)
@@ -126,6 +127,7 @@ def test_a_rounded_reference_passes_right_ranks_only(tmp_path, spell):
     assert not passes(tmp_path, printed(power_iteration(links, damping=0.849)), reference)
 
 
+@pytest.mark.slow
 def test_scipys_ranks_for_a_star_pass_at_ten_decimals(tmp_path):
     spokes, hub = np.arange(1, 20_000), np.zeros(19_999, int)
     sources, targets = np.append(spokes, hub), np.append(hub, spokes)
@@ -134,6 +136,7 @@ def test_scipys_ranks_for_a_star_pass_at_ten_decimals(tmp_path):
     assert passes(tmp_path, theirs, ranked(tmp_path / "star.txt", tmp_path, stages="blocks"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convention", ["classic", "probability"])
 def test_our_personalized_ranks_pass_however_far_from_the_seed(tmp_path, convention):
     pages = 20_000

@@ -127,6 +127,7 @@ LISTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LISTS)
 def test_a_line_that_is_cut_into_pieces_has_the_same_links_and_counts_once(name, monkeypatch):
     layout, line, mark = LISTS[name]

@@ -15,9 +15,8 @@ slow = pytest.mark.slow
 STAGES = ["lines", "blocks"]
 
 
-@pytest.mark.parametrize(
-    "name", ["rounding", *(pytest.param(name, marks=slow) for name in ("imports", "wikispeedia"))]
-)
+@slow
+@pytest.mark.parametrize("name", ["rounding", "imports", "wikispeedia"])
 def test_java_references_with_one_and_three_reducers(name, tmp_path):
     folder = shared("reference") if name == "wikispeedia" else DATA
     one = ranked(folder / f"{name}.txt", tmp_path)
@@ -82,7 +81,8 @@ def random_case(seed, folder):
     )
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=slow) for seed in range(1, 18))])
+@slow
+@pytest.mark.parametrize("seed", range(18))
 def test_random_graphs_match_fractions_and_give_the_same_bytes_however_they_are_cut(seed, tmp_path):
     path, options, expected = random_case(seed, tmp_path)
     result = ranked(path, tmp_path, **options, stages="lines")
@@ -138,12 +138,13 @@ def test_small_cases_to_convergence(name, stages, tmp_path):
     )
 
 
+@slow
 @pytest.mark.parametrize(
     "cuts",
     [
         {"stages": "lines"},
         {"stages": "blocks"},
-        pytest.param({"stages": "blocks", "reducers": 2}, marks=slow),
+        {"stages": "blocks", "reducers": 2},
     ],
 )
 def test_a_tolerance_stops_at_the_first_small_change_and_its_cap_is_an_error(cuts, tmp_path):
@@ -191,6 +192,7 @@ def test_output_formats_and_top(cuts, tmp_path):
     ]
 
 
+@slow
 def test_the_format_follows_the_outputs_ending_and_the_convention(tmp_path):
     kiterank("pagerank", "-", "--iterations", "0", "--output", tmp_path / "r.CSV", input="a b\n")
     assert (tmp_path / "r.CSV").read_text() == "page,rank\na,1.0\nb,1.0\n"
@@ -219,6 +221,7 @@ def test_a_bad_personalization_is_refused(personal, message, tmp_path):
             ranked(tmp_path / "g.txt", tmp_path, personalize=str(tmp_path / "personal"), stages=stages)
 
 
+@slow
 @pytest.mark.parametrize("stages", STAGES)
 @pytest.mark.parametrize("convention", ["classic", "probability", "neo4j"])
 def test_pages_that_no_seed_reaches_have_no_rank(convention, stages, tmp_path):

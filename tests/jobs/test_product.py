@@ -94,6 +94,7 @@ def test_widths_signs_and_exponents(write, stages):
     assert done.stdout == "200002.25 -350 600\n-1750 200000.0625 -0.75\n0 0 0\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stages", STAGES)
 def test_integers_past_a_double_and_a_word(write, stages):
     left, right = [[94906267, 0, 0], [2**62, -(10**30), 1]], [[94906267, 2], [0, 3], [0, -5]]
@@ -121,6 +122,7 @@ def test_a_million_square_stays_sparse(write):
     assert done.stdout == COORDINATE + "1000000 1000000 2\n1 1 6\n1000000 1000000 6\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("texts", "options", "cause"),
     [

@@ -43,6 +43,7 @@ def test_a_path_gives_javas_ranks_highest_first_and_the_summary_that_the_command
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("graph", "more", "links"),
     [
@@ -69,6 +70,7 @@ def test_every_kind_of_graph(graph, more, links):
     assert once(graph, **more) == expected(links)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
 def test_networkx_graphs_with_isolated_nodes_loops_and_weights(kind):
     chance, graph = random.Random(1), kind()
@@ -82,6 +84,7 @@ def test_networkx_graphs_with_isolated_nodes_loops_and_weights(kind):
     assert kiterank.pagerank(graph, personalize=seeds, **CONVERGED).ranks == pytest.approx(theirs, abs=1e-11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [np.asarray, scipy.sparse.csr_array, scipy.sparse.coo_matrix])
 def test_an_array_is_an_adjacency_matrix_whose_pages_count_from_0(kind):
     matrix = np.array([[0, 2, 1, 0], [0, 0, 1, 0], [1, 0, 0, 0], [0, 0, 0, 0]])
@@ -114,15 +117,14 @@ def test_names_come_back_as_the_objects_that_went_in(stages):
     assert {id(page) for page in ranks} == {id(page) for page in pages}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "more",
     [
         {"stages": "lines"},
         {"stages": "blocks", "convention": "probability"},
         {"stages": "blocks", "convention": "neo4j", "personalize": ["a"]},
-        pytest.param(
-            {"stages": "blocks", "reducers": 2, "convention": "probability"}, marks=pytest.mark.slow
-        ),
+        {"stages": "blocks", "reducers": 2, "convention": "probability"},
     ],
 )
 def test_the_changes_are_those_of_exact_fractions_and_the_bound_holds(more):
@@ -150,6 +152,7 @@ def test_a_result_that_went_to_a_file_is_read_from_there(tmp_path):
     assert product.to_numpy().tolist() == [[7, 10], [15, 22]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stages", ["lines", "blocks"])
 def test_products_are_numpys(stages):
     chance = np.random.default_rng(1)
@@ -160,6 +163,7 @@ def test_products_are_numpys(stages):
     assert square.dtype == np.int64 and (square == (a[:, :4] > 0).astype(int) @ (a[:, :4] > 0)).all()
 
 
+@pytest.mark.slow
 def test_long_integers_zeros_and_earlier_products():
     fourth = kiterank.square(kiterank.square([[10**20, 1], [0, -1]]))
     assert fourth.to_numpy().tolist() == np.linalg.matrix_power(np.array([[10**20, 1], [0, -1]]), 4).tolist()
@@ -204,6 +208,7 @@ def test_an_errors_file_and_line_are_fields(graph, more, file, line, cause):
     assert (error.file, error.line) == (file, line)
 
 
+@pytest.mark.slow
 def test_also_from_a_later_split(tmp_path):
     (tmp_path / "g@1+2: x").write_text("a b\na c\n" * 20000 + "a b c\n")
     with pytest.raises(kiterank.InputError) as raised:

@@ -41,6 +41,7 @@ while True:  # In short naps: the system may hand the signal to another thread, 
 """
 
 
+@pytest.mark.slow
 def test_it_prints_nothing_and_leaves_the_process_as_it_was(tmp_path):
     done = subprocess.run([sys.executable, "-W", "error", "-c", UNTOUCHED], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

@@ -100,6 +100,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, tmp_path):
         require("spark")
 
 
+@slow
 def test_no_server(tmp_path):
     env = {**UNSET, "KITERANK_HOME": str(tmp_path)}
     assert "run neo4j.start" in kiterank("neo4j.pagerank", env=env, status=3).stderr

@@ -28,6 +28,7 @@ def ways_into(folder):
     return ["M/Cells", "./M/../M/Cells/part-*", "link", "through"]
 
 
+@pytest.mark.slow
 def test_a_step_that_holds_the_input_is_not_replaced_by_any_path(squared):
     for path in ways_into(squared):
         said = kiterank("square", path, "--work", "M", "--overwrite", cwd=squared, status=2).stderr
@@ -43,6 +44,7 @@ def test_a_step_that_holds_the_input_is_not_replaced_by_any_path(squared):
     )
 
 
+@pytest.mark.slow
 def test_nor_is_a_later_step_that_would_be_cleared_away(tmp_path):
     kiterank("pagerank", ROUNDING, "--work", "W", "--iterations", 2, cwd=tmp_path)
     (tmp_path / "W/Data2/seeds").write_text("a\n")
@@ -97,6 +99,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", [1, 2])
 def test_steps_that_other_scripts_made_are_made_again(format, checkout, tmp_path):
     if format == 1:
@@ -115,6 +118,7 @@ def test_steps_that_other_scripts_made_are_made_again(format, checkout, tmp_path
     assert done.stdout == "(a,0.3000000000)\n" and "kept" not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stages", ["lines", "blocks"])
 def test_personalized_steps_of_format_1_are_made_again_without_a_refusal(stages, tmp_path):
     shutil.copytree(ROOT / "tests/stored/work-1-personalized", tmp_path, dirs_exist_ok=True)

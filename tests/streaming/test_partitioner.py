@@ -18,6 +18,7 @@ def java_partition(key, reducers):
     return (code & 0x7FFFFFFF) % reducers
 
 
+@pytest.mark.slow
 def test_every_reducer_has_a_key_for_any_number_of_them():
     for reducers in [*range(1, 400), 961, 29_791, 50_000]:
         assert [java_partition(key, reducers) for key in keys_for(reducers)] == list(range(reducers))

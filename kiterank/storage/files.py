@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import secrets
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from itertools import groupby
 from pathlib import Path
@@ -122,13 +123,17 @@ def lies_in(path: str, folder: str) -> bool:
     """Whether a path is that folder, lies inside it, or leads through it by any link."""
     inner, outer = on_this_machine(path), on_this_machine(folder)
     if inner and outer:
-        real = os.path.realpath(outer)
-        # A mount gives a folder a second name, which no link shows.
-        return any(
-            os.path.realpath(place) == real or outer.is_dir() and place.is_dir() and place.samefile(outer)
-            for place in route(inner)
-        )
+        return identity(outer) in map(identity, route(inner))
     return not inner and not outer and Path(plain_path(path)).is_relative_to(plain_path(folder))
+
+
+def identity(path: Path) -> str | tuple[int, int]:
+    """A folder is known by its inode, since a mount gives it a second name that no link shows."""
+    real = os.path.realpath(path)
+    with suppress(OSError):  # Asked once: another run may delete it at any moment.
+        if stat.S_ISDIR((status := os.stat(real)).st_mode):
+            return status.st_dev, status.st_ino
+    return real
 
 
 def route(path: Path) -> Iterator[Path]:

@@ -44,6 +44,11 @@ def test_a_step_that_holds_the_input_is_not_replaced_by_any_path(squared):
     )
 
 
+def test_nor_when_the_work_folder_is_named_through_one_still_to_be_made(squared):
+    said = kiterank("square", "M/Cells", "--work", "new/../M", "--overwrite", cwd=squared, status=2).stderr
+    assert "is an input, and this run would replace new/../M/Cells" in said
+
+
 @pytest.mark.slow
 def test_nor_is_a_later_step_that_would_be_cleared_away(tmp_path):
     kiterank("pagerank", ROUNDING, "--work", "W", "--iterations", 2, cwd=tmp_path)

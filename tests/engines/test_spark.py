@@ -146,7 +146,7 @@ def test_separate_executors_get_the_code_the_libraries_and_the_input(master, bar
     words = ["pagerank", random_links(tmp_path / "a b#1.txt", 500), "--iterations", 2]
     cluster = ["--master", master, "--python", bare_python]
     cluster += ["--define", f"spark.executor.extraJavaOptions={SHORT_LIVED}"]
-    done = kiterank(*words, *cluster, "--stages", "blocks", "--reducers", 2, "--mappers", 2)
+    done = kiterank(*words, *cluster, "--stages", "blocks", "--reducers", 2, "--mappers", 3)
     assert done.stdout == kiterank(*words, "--stages", "lines").stdout
 
 

@@ -95,7 +95,7 @@ def test_networkx(stages, tmp_path):
     ],
 )
 def test_downloaded_edge_lists(name, options, counts):
-    command = ["pagerank", shared(f"datasets/edgelists/{name}"), "--iterations", "1", *options]
+    command = ["pagerank", shared(f"datasets/edgelists/{name}"), "--iterations", "2", *options]
     lines, blocks = (kiterank(*command, "--stages", stages) for stages in ("lines", "blocks"))
     assert counts in lines.stderr and counts in blocks.stderr
     assert lines.stdout == blocks.stdout

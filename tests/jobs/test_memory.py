@@ -132,7 +132,7 @@ LISTS = {
 def test_a_line_that_is_cut_into_pieces_has_the_same_links_and_counts_once(name, monkeypatch):
     layout, line, mark = LISTS[name]
     monkeypatch.setattr(source_module, "LONG_LINE", 20)
-    for seed in range(20):
+    for seed in range(60):
         chance = random.Random(seed)
         names = ["a", "北京", "long" * 9, *["x, y"] * (name == "adjacency in quotes")]
         lists = {f"p{n}": chance.choices(names, k=chance.choice([2, 60])) for n in range(5)}

@@ -91,8 +91,8 @@ def test_random_graphs_match_fractions_and_give_the_same_bytes_however_they_are_
     random.Random(seed).shuffle(lines)
     path.write_bytes(b"".join(lines))
     assert ranked(path, tmp_path, **options, stages="blocks", mappers=2) == result
-    if seed:  # Partitioned blocks start dozens of NumPys, so they get each convention and weighting once.
-        cuts = {"stages": STAGES[seed <= 6], "mappers": 1 + seed % 3, "reducers": 2 + seed % 5 // 2}
+    if seed:
+        cuts = {"stages": STAGES[seed % 4 > 0], "mappers": 1 + seed % 3, "reducers": 2 + seed % 5 // 2}
         assert ranked(path, tmp_path, **options, **cuts) == result
 
 

@@ -8,7 +8,8 @@ import resource
 import pytest
 
 from kitestream.mapreduce import key_to, keys_for
-from support import DATA, kiterank
+from oracle import ranked
+from support import DATA, ROUNDING, kiterank
 
 
 def java_partition(key, reducers):
@@ -35,10 +36,10 @@ def test_a_key_keeps_its_prefix_also_where_the_hash_wraps_round():
 
 
 @pytest.mark.slow
-def test_31_partitions():
+def test_31_partitions(tmp_path):
     blocks = ["--stages", "blocks", "--reducers", 31]
-    done = kiterank("pagerank", "-", "--iterations", 0, *blocks, input="a b\n")
-    assert done.stdout == "(a,1.0000000000)\n(b,1.0000000000)\n" and "31 partitions" in done.stderr
+    done = kiterank("pagerank", ROUNDING, "--iterations", 1, *blocks)
+    assert done.stdout.encode() == ranked(ROUNDING, tmp_path, iterations=1) and "31 partitions" in done.stderr
     assert kiterank("square", DATA / "kite.txt", *blocks).stdout == (DATA / "kite.square").read_text()
 
 

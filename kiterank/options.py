@@ -6,9 +6,13 @@ A group's docstring is its heading in the help, where groups stand in the order 
 from __future__ import annotations
 
 import codecs
+import os
 from dataclasses import dataclass, fields
 
 from kiterank.flags import COLUMN, COMMAND, Kind, checked, choice, number, option, whole
+from kitestream.formats.choices import Choices
+from kitestream.formats.fields import separator_of
+from kitestream.formats.pattern import compiled
 from kitestream.formats.ranks import FORMATS
 from kitestream.mapreduce import InputError
 
@@ -22,6 +26,32 @@ def encoding_name(text: str) -> str:
         return codecs.lookup(text).name
     except LookupError:
         raise ValueError("expected the name of an encoding, such as utf-16, cp1252 or gb18030") from None
+
+
+def template(*shapes: str) -> Kind:
+    """A pattern that has the fields of one of these."""
+
+    def parse(text: str) -> str:
+        if sorted(compiled(os.fsencode(text)).fields) not in [sorted(shape.split()) for shape in shapes]:
+            fields = (
+                " ".join(f"{{{name}}}" for name in shape.split()) for shape in shapes if "weight" not in shape
+            )
+            raise ValueError(f"expected the fields {', or '.join(fields).replace('links', 'links:SEP')}")
+        return text
+
+    return Kind("TEMPLATE", parse)
+
+
+def separator_text(text: str) -> str:
+    if not text or set(text) & set('\r\n"'):
+        raise ValueError(
+            "expected the text between fields, such as :: or \\t, without a quote or a line break"
+        )
+    return text
+
+
+LINKS = template("page target", "page target weight", "page links", "page links weight")
+CELLS, RESULT = template("row column value"), template("page rank", "row column value")
 
 
 def setting(text: str) -> str:
@@ -46,6 +76,28 @@ class TextOptions(Options):
 
     encoding: str = option("utf-8", "The input's encoding.", Kind("NAME", encoding_name))
     max_bad_lines: int = option(0, "Skip up to this many bad lines, and report them.", whole(0))
+    separator: str | None = option(
+        None, "Between fields. Default: from its first lines.", Kind("TEXT", separator_text)
+    )
+    skip: int = option(0, "Pass over this many lines at the top of each file.", whole(0))
+    header: bool = option(False, "The first row is a header.")
+    no_header: bool = option(False, "The first row is no header, title or count.")
+    pattern: str | None = option(None, "A line for each cell, such as '{row} {column} {value}'.", CELLS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.header and self.no_header:
+            raise InputError("give --header or --no-header, not both")
+        for name in ("separator", "source", "target") if self.pattern else ():
+            if getattr(self, name, None):
+                raise InputError(f"--pattern describes the whole line; leave out --{name}")
+
+    @property
+    def choices(self) -> Choices:
+        separator = self.separator and separator_of(os.fsencode(self.separator.replace("\\t", "\t")))
+        header = True if self.header else False if self.no_header else None
+        said = Choices(pattern=os.fsencode(self.pattern or ""), separator=separator, header=header)
+        return said._replace(skip=self.skip, max_bad_lines=self.max_bad_lines)
 
 
 @dataclass(frozen=True)
@@ -53,6 +105,7 @@ class GraphOptions(TextOptions):
     """Reading the input"""
 
     format: str | None = option(None, "Default: from its first lines.", GRAPH_FORMAT)
+    pattern: str | None = option(None, "Any other kind of line, such as '{page} {_} {links:,}'.", LINKS)
     weight: str | None = option(None, "The column of weights, by name or number from 1, or none.", COLUMN)
     source: str | None = option(None, "The column where links start, by name or number from 1.", COLUMN)
     target: str | None = option(None, "The column where links end, by name or number from 1.", COLUMN)
@@ -60,6 +113,18 @@ class GraphOptions(TextOptions):
     undirected: bool = option(False, "Every link goes both ways.")
     reverse: bool = option(False, "Turn every link round.")
     merge_duplicates: bool = option(False, "Make repeated links one; their weights add up.")
+
+    @property
+    def choices(self) -> Choices:
+        weight = "none" if (self.weight or "").lower() == "none" else self.weight
+        if self.pattern and weight not in (None, "none"):
+            raise InputError(
+                "--pattern describes the whole line; write {weight} in it, and leave out --weight"
+            )
+        said = super().choices._replace(
+            format=None if self.pattern else self.format, comments=not self.no_comments
+        )
+        return said._replace(source=self.source, target=self.target, weight=weight)
 
 
 @dataclass(frozen=True)
@@ -155,6 +220,8 @@ class DiffOptions(GraphOptions):
     """Comparing"""
 
     graph: str | None = option(None, "The input graph, to work out what each side computed.")
+    actual_pattern: str | None = option(None, "ACTUAL's lines, such as 'Node:{page}, Score:{rank}'.", RESULT)
+    reference_pattern: str | None = option(None, "REFERENCE's lines.", RESULT)
     tolerance: float | None = option(None, "Also forgive this relative error.", number(0))
     any_order: bool = option(False, "Do not judge the order of a ranking's lines.")
     same_format: bool = option(False, "Also fail a result in another format or with other decimals.")
@@ -162,3 +229,10 @@ class DiffOptions(GraphOptions):
     each: bool = option(False, "ACTUAL is a folder of submissions; print a row for each.")
     report: str = option("text", "The form of the report.", choice("text", "json", "csv"))
     memory: int = option(1024, "The most memory to use.", whole(128, placeholder="MB"))
+
+    def __post_init__(self) -> None:
+        if self.pattern and not self.graph:
+            raise InputError(
+                "--pattern is for --graph; for a result give --actual-pattern or --reference-pattern"
+            )
+        super().__post_init__()

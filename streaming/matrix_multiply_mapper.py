@@ -19,12 +19,17 @@ from kitestream.matmul.product import FactorReader, Shape, square_shape
 
 
 def main(
-    side: str = "both", shape: str = "", market: str = "", sparse: bool = False, max_bad_lines: int = 0
+    side: str = "both",
+    shape: str = "",
+    market: str = "",
+    layout: str = "",
+    sparse: bool = False,
+    max_bad_lines: int = 0,
 ) -> None:
     if side not in ("left", "right", "both") or side != "both" and not shape:
         raise InputError("--side is left or right, and needs --shape=ROWSxINNERxCOLUMNS")
     source = Source.of_task(max_bad_lines)
-    factor = FactorReader(source, market)
+    factor = FactorReader(source, market, layout)
     entries: Iterable[Entry] = factor.entries()
     if not shape:
         # A typed pipe goes on after a failure, so nothing is written until the whole matrix has passed.

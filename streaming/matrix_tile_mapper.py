@@ -29,10 +29,11 @@ def main(
     partitions: int = 1,
     format: str = "grid",
     market: str = "",
+    layout: str = "",
     max_bad_lines: int = 0,
 ) -> None:
     size, cuts = Shape.parse(shape), Shape.parse(tiles)
-    factor = FactorReader(Source.of_task(max_bad_lines, CHUNK), market)
+    factor = FactorReader(Source.of_task(max_bad_lines, CHUNK), market, layout)
     ranks = [np.argsort(byte_order(length)).astype(np.int32) for length in size[::2] if format == "cells"]
 
     @cache

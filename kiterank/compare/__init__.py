@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Callable
 from functools import cached_property
@@ -13,12 +14,14 @@ from kiterank.compare.comparison import Comparison
 from kiterank.compare.fetching import Stored, find_result, find_submissions
 from kiterank.compare.finding import NO_CAUSE as NO_CAUSE
 from kiterank.compare.finding import Finding, describe
+from kiterank.compare.misreading import Side, check_reading
 from kiterank.compare.reading import read_reference, read_result
 from kiterank.compare.report import render as render
 from kiterank.compare.result import Result
 from kiterank.options import DiffOptions
 from kiterank.storage.inputs import Given
 from kiterank.storage.inputs import InMemory as InMemory
+from kitestream.formats.choices import Choices
 from kitestream.mapreduce import InputError, KiterankError, as_ours
 
 if TYPE_CHECKING:
@@ -49,7 +52,9 @@ class Judge:
         self.options = options
         self.budget = ((options.memory - BASE_MEGABYTES) << 20) // SHARES
         self.stored = reference
-        self.reference = read_reference(reference, self.budget)
+        self.actual_side = side_of("--actual-pattern", options.actual_pattern, options)
+        self.reference_side = side_of("--reference-pattern", options.reference_pattern, options)
+        self.reference = read_reference(reference, self.budget, self.reference_side)
         if options.each:
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
             Comparison(self.reference, self.reference, options)
@@ -62,18 +67,34 @@ class Judge:
     @cached_property
     def reference_as_matrix(self) -> Result:
         """For two columns of numbers that looked like a ranking, once a result shows that they are none."""
-        return read_reference(self.stored, self.budget, expect_matrix=True)
+        return read_reference(self.stored, self.budget, self.reference_side, expect_matrix=True)
 
     def judge(self, name: str, stored: Stored) -> Finding:
-        actual = read_result(stored, self.budget, self.reference.is_matrix)
+        actual = read_result(stored, self.budget, self.actual_side, self.reference.is_matrix)
         reference = self.reference
         if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
             reference = self.reference_as_matrix
         comparison = Comparison(actual, reference, self.options)
+        if (
+            not comparison.tally or comparison.tally.missing.count == reference.table.entries
+        ):  # No page is shared.
+            check_reading(actual, self.actual_side, reference)
+            check_reading(reference, self.reference_side, actual)
         finding = describe(name, comparison)
         if self.explainer:
             self.explainer.explain(actual, finding)
         return finding
+
+
+def side_of(flag: str, pattern: str | None, options: DiffOptions) -> Side:
+    """With --graph, the other reading options are the graph's."""
+    said = Choices() if options.graph else options.choices
+    return Side(
+        flag,
+        Choices(
+            pattern=os.fsencode(pattern or ""), separator=said.separator, skip=said.skip + bool(said.header)
+        ),
+    )
 
 
 def compare_results(actual: Given, reference: Given, options: DiffOptions) -> list[Finding]:

@@ -11,8 +11,8 @@ from kiterank.compare.table import Key
 from kiterank.compare.tally import Tally
 from kiterank.options import DiffOptions
 from kiterank.progress import counted
-from kiterank.sniff.ranking import RECORDS
 from kitestream.formats.matrix import Number
+from kitestream.formats.ranking import RECORDS
 
 WRONG_ORDER = "the order is wrong"
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 
-from kiterank.sniff.ranking import RECORDS, RankingLayout
+from kiterank.sniff.ranking import RANK_COLUMNS
 from kitestream.formats.cells import CELL
+from kitestream.formats.choices import Choices
 from kitestream.formats.dense import find_dense
-from kitestream.formats.fields import SEPARATORS, is_number, split_loosely
+from kitestream.formats.fields import SEPARATORS, is_number, mark_of, split_loosely
 from kitestream.formats.market import find_market
 from kitestream.formats.matrix import is_remark
+from kitestream.formats.ranking import RECORDS, RankingLayout
 
 LINES_TRIED = 200
 Rows = list[list[bytes]]
@@ -30,7 +32,7 @@ def data_lines(head: list[bytes]) -> list[bytes]:
 def bare_rows(head: list[bytes]) -> Rows:
     """The lines that are all numbers, if most are."""
     lines = (line.replace(b'"', b"").strip(b" \t,;") for line in data_lines(head))
-    rows = [re.split(rb"[\s,;]+", line, maxsplit=50)[:50] for line in lines]
+    rows = [re.split(rb"[\s,;|]+", line, maxsplit=50)[:50] for line in lines]
     numeric = [row for row in rows if all(map(is_number, row))]
     return numeric if 2 * len(numeric) > len(rows) else []
 
@@ -40,9 +42,21 @@ def are_two_columns(bare: Rows) -> bool:
 
 
 def is_grid(
-    head: list[bytes], whole: bool, ranking: RankingLayout | None, expect_matrix: bool | None
+    head: list[bytes],
+    whole: bool,
+    ranking: RankingLayout | None,
+    expect_matrix: bool | None,
+    choices: Choices,
 ) -> bool:
     """`ranking` is how the lines would be read otherwise. `expect_matrix` settles those that could be either."""
+    if (
+        ranking
+        and ranking.left_out
+        and ranking.text.columns[ranking.text.target] in RANK_COLUMNS
+        and not expect_matrix
+    ):
+        return False
+    head = [line.replace(mark_of(choices.separator), b" ") for line in head] if choices.separator else head
     bare = bare_rows(head)
     if are_two_columns(bare):
         if expect_matrix is None:
@@ -53,7 +67,7 @@ def is_grid(
     if bare and expect_matrix is None and not are_ranks(bare):
         return True
     table = wide_table(head)
-    if not table or ranking and ranking.header and not expect_matrix:
+    if not table or ranking and ranking.text.header and not expect_matrix:
         return False
     if expect_matrix or ranking is None:
         return True
@@ -80,7 +94,7 @@ def wide_table(head: list[bytes]) -> Rows:
     lines = data_lines(head[dense.preamble :])
     # After `page<TAB>rank`, commas and spaces separate links.
     others = SEPARATORS["tab"] if dense.separator != "tab" else b"\n"
-    rows = [split_loosely(line, dense.separator, True) for line in lines if others not in line]
+    rows = [split_loosely(line, dense.separator) for line in lines if others not in line]
     table = [
         row
         for row in rows

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable
 
 from kiterank.compare.result import Result, cell
-from kitestream.formats.cells import read_cells
-from kitestream.formats.dense import DenseReader
+from kitestream.formats.cells import ANY_CELLS, CellsReader
+from kitestream.formats.choices import Choices
+from kitestream.formats.dense import PLAIN, DenseReader
+from kitestream.formats.fields import mark_of
 from kitestream.formats.market import Market, MarketReader, find_market
 from kitestream.formats.matrix import Entry, Number
 from kitestream.formats.source import Source
@@ -19,11 +21,11 @@ COMMENT = re.compile(rb"(?m)^[ \t]*[#%].*")
 class MarketFromZero(MarketReader):
     """Takes an index of 0 too, so that the report can name that mistake."""
 
-    def read_entry(self, fields: list[bytes]) -> Entry:
+    def read_entry(self, fields: list[bytes], line: bytes) -> Entry:
         if self.header.storage == "array" or b"0" not in fields[:2]:
-            return super().read_entry(fields)
+            return super().read_entry(fields, line)
         row, column, value = super().read_entry(
-            [b"1" if at == b"0" else at for at in fields[:2]] + fields[2:]
+            [b"1" if at == b"0" else at for at in fields[:2]] + fields[2:], line
         )
         return row * (fields[0] != b"0"), column * (fields[1] != b"0"), value
 
@@ -31,8 +33,10 @@ class MarketFromZero(MarketReader):
 class MatrixReader:
     """Reads one matrix from the files that hold it, in order."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, choices: Choices) -> None:
         self.result = result
+        self.layout = PLAIN._replace(pattern=choices.pattern.hex())
+        self.separator = choices.separator
         self.header: Market | None = None
         self.lines = 0
         self.first = 1
@@ -43,7 +47,8 @@ class MatrixReader:
         readers[self.result.format](source)
 
     def read_grid(self, source: Source) -> None:
-        reader = DenseReader(source)
+        is_separated = self.separator and mark_of(self.separator) in b"".join(source.head()[0])
+        reader = DenseReader(source, PLAIN._replace(separator=self.separator or "", given=bool(is_separated)))
         above, columns = self.result.shape
         for chunk in source.read_chunks():
             keys: list[int] = []
@@ -57,13 +62,14 @@ class MatrixReader:
             self.add(keys, values, chunk)
             self.result.add_beside("row labels", list(labels), labels.values())
         if not above:
-            across = reader.layout.labels
+            across = reader.shape.labels
             self.result.add_beside("column labels", [cell(0, at + 1) for at in range(len(across))], across)
-        self.result.shape = above + reader.rows, max(columns, reader.layout.columns)
+        self.result.shape = above + reader.rows, max(columns, reader.shape.columns)
 
     def read_cells(self, source: Source) -> None:
+        reader = CellsReader(source, ANY_CELLS, self.layout)
         for chunk in source.read_chunks():
-            entries = list(read_cells(source, chunk))
+            entries = list(reader.read(chunk))
             if entries:
                 rows, columns, _ = zip(*entries)
                 self.first = min(self.first, min(rows), min(columns))
@@ -74,7 +80,7 @@ class MatrixReader:
     def read_market(self, source: Source) -> None:
         self.header = self.header or find_market(source.head()[0], source.name)
         assert self.header
-        reader = MarketFromZero(source, self.header)
+        reader = MarketFromZero(source, self.header, PLAIN)
         for chunk in source.read_chunks():
             self.add_entries(reader.read(chunk), chunk)
         self.lines += reader.entries

@@ -5,15 +5,20 @@ from __future__ import annotations
 import math
 import re
 import sys
+from contextlib import suppress
 from io import BufferedIOBase
 
 from kiterank.compare.fetching import Stored
 from kiterank.compare.kinds import are_two_columns, bare_rows, is_grid, listed_format
 from kiterank.compare.matrices import MatrixReader
+from kiterank.compare.misreading import Side, check_reading, likely_pattern
 from kiterank.compare.result import Result
-from kiterank.sniff.ranking import CHUNK, RankingLayout, find_layout, is_blank, no_ranking, read_columns
+from kiterank.sniff.ranking import CHUNK, find_layout, is_blank, no_ranking
+from kitestream.formats.header import RULE
 from kitestream.formats.market import check_entries
-from kitestream.formats.source import Source
+from kitestream.formats.pattern import compiled
+from kitestream.formats.ranking import RankingLayout, RankingReader
+from kitestream.formats.source import HEAD_LINES, Source
 from kitestream.mapreduce import InputError, quoted
 
 # Whatever separates links or encloses them, as any program may print a list.
@@ -36,18 +41,25 @@ class Digested(BufferedIOBase):
         return data
 
 
-def read_result(stored: Stored, budget: int, expect_matrix: bool | None = None) -> Result:
-    """Lines that cannot be read are counted, and do not stop the reading."""
+def read_result(stored: Stored, budget: int, side: Side, expect_matrix: bool | None = None) -> Result:
+    """Lines that cannot be read are counted, and do not stop the reading. Only a side that needs to skips lines."""
+    choices = side.choices
+    if choices.skip:
+        with suppress(InputError):
+            unskipped = side._replace(choices=choices._replace(skip=0))
+            if not (result := read_result(stored, budget, unskipped, expect_matrix)).bad_lines:
+                return result
     result = Result(stored.path, budget)
-    matrix = MatrixReader(result)
+    matrix = MatrixReader(result, choices)
     layout = None
     for part in stored.parts:
         with part.open() as stream:
             source = Source(Digested(stream, result), part.path, max_bad_lines=sys.maxsize, size=CHUNK)
+            source.skip(choices.skip)
             if is_blank(source):
                 continue
             if result.format == "empty":
-                layout = recognise(source, result, expect_matrix)
+                layout = recognise(source, result, side, expect_matrix)
             if layout:
                 read_ranking(source, layout, result)
             else:
@@ -63,28 +75,39 @@ def read_result(stored: Stored, budget: int, expect_matrix: bool | None = None) 
     return result
 
 
-def recognise(source: Source, result: Result, expect_matrix: bool | None) -> RankingLayout | None:
+def recognise(source: Source, result: Result, side: Side, expect_matrix: bool | None) -> RankingLayout | None:
     """Note the result's format, and give its layout if it is a ranking."""
-    head, whole = source.head()
-    format = listed_format(head, source.name)
-    layout = None if format else find_layout(head)
-    if not format and is_grid(head, whole, layout, expect_matrix):
-        format, layout = "grid", None
-    if format in (None, "grid") and are_two_columns(bare_rows(head)) and not (layout and layout.header):
-        result.remarks.append(f"two columns of numbers, read as a {format or 'ranking'}")
+    (head, whole), choices = source.head(), side.choices
+    result.head = head[:HEAD_LINES]
+    if choices.pattern:
+        format = None if "rank" in compiled(choices.pattern).fields else "cells"
+    else:
+        format = listed_format(head, source.name)
+    layout = None if format else find_layout(head, choices)
+    if not format and not choices.pattern:
+        if is_grid(head, whole, layout, expect_matrix, choices):
+            format, layout = "grid", None
+        if are_two_columns(bare_rows(head)) and not (layout and layout.text.header):
+            result.remarks.append(f"two columns of numbers, read as a {format or 'ranking'}")
     if format:
         result.format, result.is_matrix = format, True
         return None
     if layout is None:
-        raise no_ranking(source, "a ranking or a matrix in UTF-8 (--exact compares any bytes)")
+        any_kind = "a ranking or a matrix in UTF-8 (--exact compares any bytes)"
+        template = not choices.pattern and likely_pattern(head)
+        advice = f"; give {side.flag} {compiled(template).shown}" if template else ""
+        raise no_ranking(source, compiled(choices.pattern).shown if choices.pattern else any_kind + advice)
     result.format = layout.format + (" with decimal commas" if layout.decimal_comma else "")
+    above = [line for line in layout.above if not RULE.fullmatch(line)]
+    if len(above) > bool(layout.text.header):
+        result.remarks.append(f"lines above the ranks that were passed over: {', '.join(map(quoted, above))}")
     if layout.left_out:
         result.remarks.append(f"columns that were not compared: {', '.join(map(quoted, layout.left_out))}")
     return layout
 
 
 def read_ranking(source: Source, layout: RankingLayout, result: Result) -> None:
-    for pages, ranks, numbers, tails in read_columns(source, layout):
+    for pages, ranks, numbers, tails in RankingReader(source, layout).columns():
         result.add(pages, list(map(int, numbers)) if all(map(bytes.isdigit, numbers)) else ranks, numbers)
         if tails:
             add_links(result, pages, tails)
@@ -111,10 +134,11 @@ def targets_of(links: bytes) -> tuple[bytes, ...]:
     return tuple(sorted(LINK.findall(links)))
 
 
-def read_reference(stored: Stored, budget: int, expect_matrix: bool | None = None) -> Result:
+def read_reference(stored: Stored, budget: int, side: Side, expect_matrix: bool | None = None) -> Result:
     """A reference must be sound, or two equally broken files would pass."""
-    reference = read_result(stored, budget, expect_matrix)
+    reference = read_result(stored, budget, side, expect_matrix)
     if reference.complaints:
+        check_reading(reference, side, None)
         raise reference.complaints[0]
     if not reference.table.entries and not reference.sparse:
         raise InputError("the reference is empty", stored.path)

@@ -44,6 +44,7 @@ class Result:
         self.largest: Number = 0
         # What stands beside the values, such as "links" or "labels", each as a result of its own, of hashes.
         self.beside: dict[str, Result] = {}
+        self.head: list[bytes] = []
         self.remarks: list[str] = []  # On how the file was read.
 
     def add(self, keys: list[Key], values: list[Number], numbers: list[bytes]) -> None:

@@ -10,6 +10,11 @@ PathName = Union[str, os.PathLike[str]]
 class TextKeywords(TypedDict, total=False):
     encoding: str
     max_bad_lines: int
+    separator: Optional[str]
+    skip: int
+    header: bool
+    no_header: bool
+    pattern: Optional[str]
     memory: int
     progress: Union[bool, Callable[[str], object]]
 
@@ -55,6 +60,8 @@ class PageRankKeywords(GraphKeywords, ProductKeywords, total=False):
 
 class DiffKeywords(GraphKeywords, total=False):
     graph: Optional[PathName]
+    actual_pattern: Optional[str]
+    reference_pattern: Optional[str]
     tolerance: Optional[float]
     any_order: bool
     same_format: bool

@@ -11,14 +11,15 @@ import numpy as np
 from kiterank.library.results import Product, Ranking
 from kiterank.options import GraphOptions
 from kiterank.storage.inputs import InMemory
+from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
 from kitestream.formats.ranks import format_ranking
-from kitestream.formats.sniff.columns import Choices, choose_columns
+from kitestream.formats.sniff.columns import choose_columns
 from kitestream.mapreduce import InputError
 from kitestream.matmul.product import Shape, market_header
 
 GRAPH = "the graph"
-NO_NAME = re.compile(r"[\t\n\r\0\ufeff\ud800-\udfff]|^\s|\s$|^$", re.ASCII)
+NO_NAME = re.compile(r"[\t\n\r\0\ufeff\ud800-\udfff]|^[ \v\f]|[ \v\f]$|^[\s\u200b,;]*$")
 
 
 class Labels(dict[Any, bytes]):
@@ -107,7 +108,7 @@ def links_in_frame(frame: Any, options: GraphOptions) -> list[tuple[Any, ...]]:
 def as_personalization(seeds: Any, labels: Labels) -> InMemory:
     weights = seeds.items() if hasattr(seeds, "items") else ((page, 1) for page in seeds)
     lines = (b"%b\t%b\n" % (labels[page], number(weight)) for page, weight in weights)
-    return InMemory("the personalization", lines, Layout("edges", "tab"))
+    return InMemory("the personalization", lines, Layout("personalization", "tab", comments=False))
 
 
 def entries_of(matrix: Any, name: str) -> tuple[Sequence[int], list[tuple[int, int, Any]]]:

@@ -17,6 +17,7 @@ from kiterank.runner.scratch import scratch_folder
 from kiterank.sniff.matrix import Factor
 from kiterank.sniff.ranking import read_ranks
 from kiterank.storage.inputs import InMemory, Input
+from kitestream.formats.choices import Choices
 from kitestream.mapreduce import InputError
 from kitestream.matmul.product import FactorReader
 from kitestream.matmul.reading import read_pieces
@@ -68,7 +69,7 @@ class Product(JobResult):
         """The rows, columns and values of the cells that are not zero."""
         with scratch_folder() as scratch:
             given = self.output or InMemory("the product", [self.text])
-            factor = Factor(Input(given, "utf-8", scratch, whole_rows=True), 0)
+            factor = Factor(Input(given, "utf-8", scratch, whole_rows=True), Choices())
             readers = (FactorReader(source, str(factor.market or "")) for source in factor.sources())
             pieces = [piece.listed() for reader in readers for piece in read_pieces(reader)]
         none = np.zeros(0, np.int64)

@@ -46,7 +46,7 @@ def load_graph(path: str, options: GraphOptions, ranks: str | None, overwrite: b
     with connect() as session, tempfile.TemporaryFile() as spool:
         stored.require_replaceable(session, overwrite)
         with open_graph(path, options) as graph:
-            progress.say(f"reading {graph.input.name} as {graph.description}")
+            progress.say(f"reading {graph.input.name} as {graph.description}: {graph.first_links}")
             pages = read(graph, spool)
         check_names(pages, graph.input.name)
         if ranks:

@@ -21,8 +21,8 @@ class Reads:
         self.bad_lines = 0
         self.protect(filter(None, [options.python_archive, options.streaming_jar]))
 
-    def open(self, path: Given, encoding: str, whole_rows: bool = False) -> Input:
-        source = Input(path, encoding, self.scratch, whole_rows)
+    def open(self, path: Given, encoding: str, whole_rows: bool = False, skip: int = 0) -> Input:
+        source = Input(path, encoding, self.scratch, whole_rows, skip)
         self.protect(map(source.origin, source.files))
         self.inputs.append(source)
         return source

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,22 +13,29 @@ from kiterank.runner.steps import WHOLE_FILES
 from kiterank.storage import files
 from kiterank.storage.inputs import Input
 from kitestream.formats.graph import GraphReader
-from kitestream.formats.layout import Layout, check_guess
 from kitestream.formats.market import Market, check_entries
-from kitestream.formats.sniff.columns import Choices
-from kitestream.formats.sniff.graph import guess_layout
-from kitestream.formats.source import HEAD_BYTES, Source
+from kitestream.formats.sniff import check_first_line, sniff
+from kitestream.formats.sniff.checks import check_guess
+from kitestream.formats.sniff.first_line import Totals
+from kitestream.formats.sniff.head import Head, shown
+from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError, quoted
 
 # Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
 MOST_ONLY_DECLARED = 10_000_000
+# To tell whether a first line counts the pages, `links` holds this many at most.
+MOST_COUNTED = 2_000_000
 
 
 class Graph:
     def __init__(self, source: Input, options: GraphOptions) -> None:
         self.input = source
         self.options = options
-        self.layout = self.guess()
+        choices = options.choices._replace(skip=source.skip)
+        self.head = Head(source.head_file, source.head, source.whole, choices, len(source.files) > 1)
+        layout, self.as_written = (source.layout, []) if source.layout else sniff(self.head)
+        undirected = options.undirected or layout.undirected
+        self.layout = layout._replace(undirected=undirected, reverse=options.reverse and not undirected)
         self.market = Market.parse(self.layout.market) if self.layout.market else None
         if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
             limit = f"the limit for those that no entry can name is {MOST_ONLY_DECLARED}"
@@ -43,30 +49,19 @@ class Graph:
         if self.layout.guessed and not any(b"," in line for line in source.head):
             # So far one link a line, which both readings take alike.
             self.description = self.description.replace("link lists", "an edge list or link lists")
-        with source.located():
-            self.estimate()
-
-    def guess(self) -> Layout:
-        options, source = self.options, self.input
-        weight = "none" if (options.weight or "").lower() == "none" else options.weight
-        choices = Choices(options.format, options.source, options.target, weight, not options.no_comments)
-        layout = source.layout or guess_layout(source.head_file, source.head, source.whole, choices)
-        undirected = options.undirected or layout.undirected
-        return layout._replace(undirected=undirected, reverse=options.reverse and not undirected)
+        is_read = self.as_written and self.layout == layout
+        self.rows = self.as_written if is_read else self.head.read(self.layout, options.max_bad_lines)
+        self.first_links = shown(self.rows, 2)
+        self.estimate()
 
     def estimate(self) -> None:
-        """Scale the head up to the whole. Reading it also finds an early bad line before any job starts."""
-        source = self.input
-        head = Source(io.BytesIO(b"\n".join(source.head)), source.head_path, 0, self.options.max_bad_lines)
-        reader = GraphReader(head, self.layout)
-        rows = [row for chunk in head.read_chunks() for row in reader.read(chunk)]
-        scale = source.size / max(source.head_size, 1)
-        names = [name for page, links, _ in rows for name in (page, *links)]
+        """Scale the head up to the whole."""
+        rows = self.rows
+        scale = self.input.size / max(self.input.head_size, 1)
+        names = [name for row in rows for name in (row.page, *row.links)]
         self.name_length = sum(map(len, names)) / max(len(names), 1)
-        self.about_links = round(scale * sum(len(links) for _, links, _ in rows))
-        self.about_lines = round(scale * len({page for page, _, _ in rows}))
-        if self.market:
-            self.about_lines = self.market.rows
+        self.about_links = round(scale * (len(names) - len(rows)))
+        self.about_lines = self.market.rows if self.market else round(scale * len({row.page for row in rows}))
 
     @property
     def smallest_split(self) -> int:
@@ -74,11 +69,16 @@ class Graph:
         if self.in_order or self.layout.multiline:
             return WHOLE_FILES
         has_hint = self.input.head and self.input.head[0].lower().startswith(b"sep=")
-        has_preamble = self.layout.header or self.market or has_hint
-        return 2 * max(HEAD_BYTES, self.input.head_size) if has_preamble else 1
+        return (
+            self.input.first_split if self.layout.header or self.layout.skip or self.market or has_hint else 1
+        )
 
-    def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str) -> None:
+    def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str, pages: int) -> None:
         """What can be judged only once every line has been read."""
+        if first := self.layout.first_names:
+            links = seen["links_read"] - len(self.as_written[0].links)
+            totals = Totals(seen["lines_read"] - 1, links, range(pages - len(first), pages + 1), seen["ties"])
+            check_first_line(self.head, self.as_written, totals)
         check_guess(self.input.name, self.layout, seen, repeated)
         if seen["tight_comments"]:
             lines = f"{progress.counted(seen['tight_comments'], 'line')} starting with # or %"
@@ -90,6 +90,7 @@ class Graph:
         """Source, target and weight of each link, repeats included; no target for a page that merely exists."""
         seen: Counter[str] = Counter()
         listed: set[bytes] = set()
+        pages: set[int] = set()
         repeated, bad_lines = "", 0
         for file in self.input.files:
             with self.input.located(), files.open_file(file) as stream:
@@ -101,6 +102,8 @@ class Graph:
                         name = reader.listed.pop()
                         repeated = repeated or (quoted(name) if name in listed else "")
                         listed.add(name)
+                    if self.layout.first and len(pages) < MOST_COUNTED:
+                        pages.update(map(hash, (page, *links)))
                     if not links:
                         yield page, None, 1.0
                     for at, link in enumerate(links):
@@ -111,7 +114,7 @@ class Graph:
                 progress.say(f"skipped {self.input.locate(error, {})}")
         if not seen["rows"]:
             raise no_pages(self.input)
-        self.check(seen, bad_lines, repeated)
+        self.check(seen, bad_lines, repeated, len(pages))
 
 
 def no_pages(source: Input) -> InputError:
@@ -121,4 +124,4 @@ def no_pages(source: Input) -> InputError:
 @contextmanager
 def open_graph(path: str, options: GraphOptions) -> Iterator[Graph]:
     with scratch_folder() as scratch:
-        yield Graph(Input(path, options.encoding, scratch), options)
+        yield Graph(Input(path, options.encoding, scratch, skip=options.skip), options)

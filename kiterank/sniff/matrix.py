@@ -10,12 +10,16 @@ from kiterank.runner.steps import WHOLE_FILES
 from kiterank.storage import files
 from kiterank.storage.inputs import Input, plain_name
 from kitestream.formats import cells
-from kitestream.formats.dense import DenseReader, counts_as_row
-from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.choices import Choices
+from kitestream.formats.dense import PLAIN, DenseReader, counts_as_row
+from kitestream.formats.fields import mark_of
 from kitestream.formats.market import Market, check_entries, find_market
 from kitestream.formats.matrix import is_remark
-from kitestream.formats.source import HEAD_BYTES, Source
-from kitestream.mapreduce import InputError
+from kitestream.formats.sniff.checks import words_of
+from kitestream.formats.sniff.graph import said_of_matrix
+from kitestream.formats.sniff.head import Head
+from kitestream.formats.source import Source
+from kitestream.mapreduce import InputError, quoted
 from kitestream.matmul.product import FactorReader
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.splits import CHUNK
@@ -24,15 +28,22 @@ CHECKED_BYTES = 8 << 10
 
 
 class Factor:
-    def __init__(self, source: Input, max_bad_lines: int) -> None:
+    def __init__(self, source: Input, choices: Choices) -> None:
         self.input = source
-        self.max_bad_lines = max_bad_lines
+        self.max_bad_lines = choices.max_bad_lines
+        choices = Choices() if source.is_object else choices
+        self.head = Head(source.head_file, source.head, source.whole, choices)
+        self.layout = said_of_matrix(self.head)
         names = source.name.rstrip("/"), plain_name(source.files[0])
         self.has_mtx_name = any(name.lower().endswith(".mtx") for name in names)
         self.market = self.find_header()
         if not self.market or self.market.storage == "array":
             source.join()
-        self.check_head()
+        try:
+            self.check_head()
+        except InputError:
+            self.check_size_line()
+            raise
         if self.market:
             self.rows, self.columns = self.market.rows, self.market.columns
             self.values = self.nonzero = self.market.entries * (1 + (self.market.symmetry != "general"))
@@ -42,8 +53,8 @@ class Factor:
 
     def find_header(self) -> Market | None:
         source = self.input
-        if cells.is_cells(source.head):
-            return cells.measure_cells(self.sources(), source.name)
+        if self.layout.pattern or cells.is_cells(source.head):
+            return cells.measure_cells(self.sources(), self.layout, source.name)
         header = find_market(source.head, source.head_file)
         first = next((file for file in source.files if file.size), source.files[0])
         if header or source.origin(first) == source.head_file:
@@ -64,10 +75,33 @@ class Factor:
         if rows and not self.market and self.has_mtx_name:
             raise InputError('an .mtx file must start with "%%MatrixMarket matrix ..."', source.name)
         head = Source(io.BytesIO(b"\n".join(source.head)), source.head_file, 0, self.max_bad_lines)
+        head.line = source.skip
         with source.located():
-            factor = FactorReader(head, str(self.market or ""))
-            chunk = next(head.read_chunks(), b"\n")
+            factor = FactorReader(head, str(self.market or ""), str(self.layout._replace(skip=0)))
+            chunk = next(factor.reader.text.chunks(), b"\n")
             list(factor.read(chunk[: chunk.find(b"\n", CHECKED_BYTES) + 1 or None]))
+
+    def check_size_line(self, rows: int = 0) -> None:
+        """Stop if every number on the first line counts the rows or columns below. `rows` is how many, if known."""
+        lines = [row._replace(fields=words_of(row.text)) for row in self.head.rows()]
+        if (
+            self.market
+            or self.head.choices.header is not None
+            or len(lines) < 3
+            or not lines[0].text.strip()[:1].isdigit()
+        ):
+            return
+        first, columns = lines[0], len(lines[1].fields)
+        if not rows and not self.input.whole:  # Rows of another length show it.
+            rows = (
+                int(first.fields[0][:20]) if first.fields[0].isdigit() and len(first.fields) < columns else -1
+            )
+        size = [b"%d" % (rows or len(lines) - 1), b"%d" % columns]
+        if first.fields in (size, size[:1]):
+            cause = f"{quoted(first.text)} would be read as a row, but may be the matrix's size"
+            raise InputError(
+                f"{cause}; give --skip {first.number}, or --no-header", self.head.name, first.number
+            )
 
     def measure(self) -> None:
         """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""
@@ -75,11 +109,11 @@ class Factor:
         self.rows = self.nonzero = 0
         with files.open_file(file) as stream:
             source = Source(stream, self.input.origin(file), size=CHUNK)
-            separator, self.columns, self.preamble, self.margin, _ = DenseReader(source).layout
-            marks = SEPARATORS[separator] + b" \t\n"
+            separator, self.columns, self.preamble, self.margin, _ = DenseReader(source, self.layout).shape
+            marks = mark_of(separator) + b" \t\n"
             table = bytes.maketrans(b"123456789" + marks, b"1" * 9 + b" " * len(marks))
             others = bytes(set(range(256)) - set(b"123456789" + marks))
-            plain = re.compile(rb"[-+]?\d+(?:\.\d*)?(?:%b|$)" % re.escape(SEPARATORS[separator]))
+            plain = re.compile(rb"[-+]?\d+(?:\.\d*)?(?:%b|$)" % re.escape(mark_of(separator)))
             for chunk in source.read_chunks():
                 self.rows += sum(
                     bool(plain.match(line)) or counts_as_row(line, separator) for line in chunk.split(b"\n")
@@ -88,13 +122,20 @@ class Factor:
         self.nonzero = min(self.nonzero, self.rows * self.columns)
 
     @property
+    def reading(self) -> dict[str, object]:
+        """A mapper's options."""
+        layout = None if self.layout == PLAIN else self.layout
+        return {"market": self.market, "layout": layout, "max_bad_lines": self.max_bad_lines or None}
+
+    @property
     def dimensions(self) -> str:
         return f"{self.rows} by {self.columns}"
 
     @property
     def description(self) -> str:
         if not self.market:
-            line = f", from line {self.preamble + 1}" if self.preamble else ""
+            above = self.layout.skip + self.preamble
+            line = f", from line {above + 1}" if above else ""
             field = f", from field {self.margin + 1}" if self.margin else ""
             return f"a dense matrix, {self.dimensions}{line}{field}"
         if self.market.storage == cells.STORAGE:
@@ -105,7 +146,7 @@ class Factor:
     def smallest_split(self) -> int:
         """Only cells and coordinates say where they belong, and a header must lie in the first split."""
         if self.market and self.market.storage != "array":
-            return 2 * max(HEAD_BYTES, self.input.head_size)
+            return self.input.first_split
         return WHOLE_FILES
 
     def check(self, counters: Counters) -> None:

@@ -8,61 +8,68 @@ from kiterank.sniff.graph import Graph
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Input
-from kitestream.formats.fields import SEPARATORS, is_number, split_fields, split_loosely
+from kitestream.formats.fields import is_number, split_loosely
 from kitestream.formats.graph import PERSONAL_FILE
 from kitestream.formats.graph_lines import check_names, read_weight
+from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.ranks import unguard
-from kitestream.formats.source import BadLine, Source, check_text
+from kitestream.formats.rows import RowReader
+from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError
 
 # Unscaled weights set the size of the ranks, which exact sums hold from 2^-60 to 2^35.
 UNSCALED = (1e-6, 1e10)
 HEADER = re.compile(rb"(?i)weight|rank|value|score|personali[sz]ation")
+REMARK = re.compile(rb"\s*[#%](\s|$)|[\s,;]*$")  # A page may start with #, but not with that and a blank.
 SERIES = (b"", b"0")  # The header that pandas gives one.
 
 
-def choose_separator(head: list[bytes], graph: Graph) -> str:
+def choose_layout(head: list[bytes], graph: Graph) -> Layout:
     """A tab always ends a name. Other marks do only before numbers, and a space only if names can hold none."""
     lines = [line for line in head if not is_remark(line)]
-    for separator in [name for name in SEPARATORS if name != "space" or graph.layout.separator == "space"]:
-        rows = [
-            fields for line in lines if len(fields := split_loosely(line, separator, separator != "tab")) > 1
-        ]
-        if rows and (
-            separator == "tab" or all(is_number(row[-1]) or HEADER.fullmatch(row[-1]) for row in rows)
-        ):
-            return separator
-    return "tab"
+    has_tabs = any(b"\t" in line.strip() for line in lines)
+    has_blanks = any(b" " in name for row in graph.rows for name in (row.page, *row.links))
+    for separator in (
+        () if has_tabs else ("semicolon", "bar", "comma", *([] if has_blanks else [graph.layout.separator]))
+    ):
+        rows = [fields for line in lines if len(fields := split_loosely(line, separator)) > 1]
+        if rows and all(is_number(row[-1]) or HEADER.fullmatch(row[-1]) for row in rows):
+            return Layout("personalization", separator, quotes=separator in ("comma", "semicolon"))
+    return Layout("personalization", "tab")
 
 
 def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[File, float]:
     """A checked copy for the first step to read, and the total weight."""
-    separator = choose_separator(source.head, graph)
-    is_csv = separator in ("comma", "semicolon")
+    layout = source.layout or choose_layout(source.head, graph)
     weights: dict[bytes, float] = {}
+
+    def add(fields: list[bytes], line: bytes) -> bytes:
+        """The page, or nothing for a header or a row of separators."""
+        page, *rest = fields
+        if (
+            layout.comments
+            and REMARK.match(line)
+            or rest
+            and not weights
+            and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES)
+        ):
+            return b""
+        check_names([page])
+        page = unguard(page) if layout.quotes else page
+        if len(rest) > 1 or not page:
+            raise BadLine('expected "page" or "page<TAB>weight"')
+        if page in weights:
+            raise BadLine("the page is listed twice")
+        weights[page] = read_weight(rest[0], layout.separator) if rest else 1.0
+        return page
 
     def records(file: File) -> Iterator[bytes]:
         with files.open_file(file) as stream:
-            text = Source(stream, source.origin(file))
-            for line in (line for chunk in text.read_chunks() for line in text.lines(chunk)):
-                if not source.layout and re.match(rb"\s*[#%](\s|$)|[\s,;]*$", line):
-                    continue
-                try:
-                    check_text(line)
-                    page, *rest = split_fields(line, separator, is_csv) or [b""]
-                    if rest and not weights and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES):
-                        continue
-                    check_names([page])
-                    page = unguard(page) if is_csv else page
-                    if len(rest) > 1 or not page:
-                        raise BadLine('expected "page" or "page<TAB>weight"')
-                    if page in weights:
-                        raise BadLine("the page is listed twice")
-                    weights[page] = read_weight(rest[0], separator) if rest else 1.0
-                except BadLine as cause:
-                    raise text.complaint(line, cause) from None
-                place = re.sub(r"[\t\r\n]", " ", f"{text.name}:{text.line}").encode(errors="replace")
+            text = RowReader(lines := Source(stream, source.origin(file)), layout)
+            text.is_comment = lambda line: bool(REMARK.match(line))
+            for page in filter(None, (page for chunk in text.chunks() for page in text.read(chunk, add))):
+                place = re.sub(r"[\t\r\n]", " ", f"{lines.name}:{lines.line}").encode(errors="replace")
                 yield b"%b\t%r\t%b\n" % (page, weights[page], place)
 
     copy = source.copy(PERSONAL_FILE, [(file.path, records(file)) for file in source.files])

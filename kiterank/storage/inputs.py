@@ -17,7 +17,7 @@ from kiterank.storage.base import File
 from kiterank.storage.local import describe, is_stream
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
-from kitestream.formats.source import Source, whole_lines
+from kitestream.formats.source import HEAD_BYTES, Source
 from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.splits import CHUNK, LINE_END, compression
 
@@ -42,8 +42,15 @@ Given = Union[str, InMemory]
 class Input:
     """A file, a folder, a glob, or `-` for standard input. Tasks read only UTF-8 files, so the rest is copied."""
 
-    def __init__(self, path: Given, encoding: str, scratch: str, whole_rows: bool = False) -> None:
-        """`whole_rows` keeps a long line whole in the head, as a matrix needs to count its columns."""
+    def __init__(
+        self, path: Given, encoding: str, scratch: str, whole_rows: bool = False, skip: int = 0
+    ) -> None:
+        """`whole_rows` keeps a long line whole in the head, as a matrix needs to count its columns.
+
+        The head starts after `skip` lines.
+        """
+        self.is_object = isinstance(path, InMemory)
+        self.skip = 0 if self.is_object else skip
         self.whole_rows = whole_rows
         self.scratch = scratch
         self.name = path.name if isinstance(path, InMemory) else "standard input" if path == "-" else path
@@ -78,17 +85,25 @@ class Input:
         self.head: list[bytes] = []
         for file in filled[:10]:
             with files.open_file(file) as stream:
-                head, whole = Source(stream, self.origin(file)).head(shorten=not self.whole_rows)
+                source = Source(stream, self.origin(file))
+                source.skip(self.skip)
+                head, whole = source.head(shorten=not self.whole_rows)
             rows = sum(not is_remark(line) for line in head)
             if file is filled[0] or rows > sum(not is_remark(line) for line in self.head):
                 self.head, self.whole = head, whole and len(filled) == 1
                 self.head_path, self.head_file = file.path, self.origin(file)
+                self.skipped_size = source.passed
             if rows > 1:
                 break
 
     @property
     def head_size(self) -> int:
         return sum(map(len, self.head)) + len(self.head)
+
+    @property
+    def first_split(self) -> int:
+        """The bytes that hold whatever stands above a file's rows, which only its first split can tell from them."""
+        return 2 * (self.skipped_size + max(HEAD_BYTES, self.head_size))
 
     @property
     def size(self) -> int:
@@ -130,7 +145,10 @@ class Input:
 
         def chunks(file: File) -> Iterator[bytes]:
             with files.open_file(file) as stream:
-                yield from whole_lines(stream.read, CHUNK, self.origin(file))
+                source = Source(stream, self.origin(file), size=CHUNK)
+                source.skip(self.skip)
+                yield b"\n" * source.line  # Lines keep their numbers.
+                yield from source.read_chunks()
 
         if len(self.files) > 1:
             self.files = [self.copy("joined", [(self.origin(file), chunks(file)) for file in self.files])]

@@ -264,7 +264,7 @@ def test_a_real_lab_result_in_another_format(tmp_path):
     ("text", "message"),
     [
         ("", "is empty"),
-        ("(a,1.5)\n\n(b,1.\n", "ranks:3: not a page"),
+        ("(a,1.5)\n\n(b,1.\n", "ranks:3: expected"),
         ("a\tNaN\n", "'a' is nan"),
         ("a\n", ":1: "),
     ],

@@ -159,7 +159,7 @@ def test_a_line_that_is_cut_into_pieces_has_the_same_links_and_counts_once(name,
 def test_what_cannot_be_cut_or_held_is_refused(monkeypatch):
     monkeypatch.setenv("kiterank_memory", "32")
     reader = GraphReader(Source(io.BytesIO(b"a b\n" + b"c " * (2 << 20) + b"\n"), "file"), Layout("edges"))
-    with pytest.raises(InputError, match="file:2: the line is over 2 MB and no list of links"):
+    with pytest.raises(InputError, match="file:2: the line is over 2 MB and no plain list of links"):
         list(reader.rows())
 
 

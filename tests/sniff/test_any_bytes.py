@@ -15,6 +15,7 @@ from kiterank.sniff.personalization import read_personalization
 from kiterank.sniff.ranking import read_ranks
 from kiterank.storage.inputs import Input
 from kitestream.arrays.bulk import BulkReader
+from kitestream.formats.choices import Choices
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError
@@ -73,7 +74,7 @@ def read_graph(path, chance):
 
 
 def read_factor(path, chance):
-    factor = Factor(Input(str(path), "utf-8", str(path.parent), True), chance.choice([0, 9]))
+    factor = Factor(Input(str(path), "utf-8", str(path.parent), True), Choices(max_bad_lines=chance.choice([0, 9])))
     for read in FactorReader.entries, read_pieces:
         source = Source(io.BytesIO(path.read_bytes()), "file", max_bad_lines=factor.max_bad_lines)
         list(read(FactorReader(source, str(factor.market or ""))))

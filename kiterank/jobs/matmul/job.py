@@ -25,8 +25,10 @@ FORWARD = Script("matrix_forward_mapper.py")
 class ProductJob:
     def __init__(self, paths: Sequence[Given], options: ProductOptions, run: Run) -> None:
         self.reads, self.resources, self.max_bad_lines = run.reads, run.resources, options.max_bad_lines
-        inputs = (run.reads.open(path, options.encoding, whole_rows=True) for path in paths)
-        self.factors = [Factor(source, options.max_bad_lines) for source in inputs]
+        inputs = (
+            run.reads.open(path, options.encoding, whole_rows=True, skip=options.skip) for path in paths
+        )
+        self.factors = [Factor(source, options.choices) for source in inputs]
         self.left, self.right = self.factors[0], self.factors[-1]
         self.shape = self.find_shape()
         self.cells = self.shape.rows * self.shape.columns
@@ -37,6 +39,11 @@ class ProductJob:
 
     def find_shape(self) -> Shape:
         left, right = self.left, self.right
+        # A size line on the right shows in a shape that does not fit; on the left, nothing else would show it.
+        if left is not right or left.rows != left.columns:
+            left.check_size_line(left.rows - 1)
+        if left.columns != right.rows:
+            right.check_size_line(right.rows - 1)
         if left is right:
             return square_shape(left.input.name, left.rows, left.columns)
         if left.columns != right.rows:
@@ -79,8 +86,7 @@ class ProductJob:
                 factor.check(counters)
                 self.reals += counters["reals"]
 
-            own = {"market": factor.market, "max_bad_lines": self.max_bad_lines or None}
-            script = Script(mapper, side=side, shape=self.shape, **options, **own)
+            script = Script(mapper, side=side, shape=self.shape, **options, **factor.reading)
             files, split = tuple(factor.input.files), factor.smallest_split
             return replace(step, mapper=script, files=files, smallest_split=split, check=check)
 

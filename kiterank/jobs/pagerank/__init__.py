@@ -25,7 +25,7 @@ def rank_pages(
     with open_run(options, [graph], stream) as run:
         job = PageRankJob(graph, personalization or options.personalize, options, run)
         job.wants_history = history or bool(options.summary)
-        progress.say(f"reading {job.graph.input.name} as {job.graph.description}")
+        progress.say(f"reading {job.graph.input.name} as {job.graph.description}: {job.graph.first_links}")
         records = max(job.graph.about_links, job.graph.about_lines)
         stages = run_stages(run, records, lines.pipeline(job), blocks.pipeline(job))
         return run.finish(job.facts() | {"stages": stages})

@@ -8,7 +8,7 @@ from kiterank.sniff.graph import Graph, no_pages
 from kiterank.sniff.personalization import read_personalization
 from kiterank.storage.endings import choose_format
 from kiterank.storage.inputs import Given
-from kitestream.formats.graph import COUNTED
+from kitestream.formats.graph import counted
 from kitestream.formats.ranks import FORMATS, default_format
 from kitestream.mapreduce import EngineError, InputError
 from kitestream.mapreduce.units import from_units
@@ -31,7 +31,7 @@ class PageRankJob:
         if self.updates < (1 if tolerance else 0):
             raise InputError(f"--iterations {self.iterations}: too few for --tolerance or --convention neo4j")
         self.until = f"the change is under {tolerance:g} of the total rank" if tolerance else ""
-        self.graph = Graph(run.reads.open(graph, options.encoding), options)
+        self.graph = Graph(run.reads.open(graph, options.encoding, skip=options.skip), options)
         self.files, self.personalized = tuple(self.graph.input.files), None
         if seeds:
             source = run.reads.open(seeds, options.encoding)
@@ -59,7 +59,8 @@ class PageRankJob:
         if not counters["rows"]:
             raise no_pages(self.graph.input)
         (repeated,) = min(counters.told("repeated"), default=[""])
-        self.graph.check({name: counters[name] for name in COUNTED}, counters["bad_lines"], repeated)
+        seen = {name: counters[name] for name in counted(self.graph.layout)}
+        self.graph.check(seen, counters["bad_lines"], repeated, counters["pages"])
         self.comments = counters["comment_lines"]
         if counters["pages"] > MOST_PAGES:
             raise InputError(f"more pages than the limit of {MOST_PAGES}", self.graph.input.name)
@@ -100,7 +101,12 @@ class PageRankJob:
             "total_rank": total if changes else None,
             # An iteration brings the ranks at least 1 - damping of the way to where they converge.
             "error_bound": damping / (1 - damping) * changes[-1] if changes and damping < 1 else None,
-            "input": {"name": graph.input.name, "format": graph.layout.format, "read_as": graph.description},
+            "input": {
+                "name": graph.input.name,
+                "format": graph.layout.format,
+                "read_as": graph.description,
+                "first_links": graph.first_links,
+            },
             "comment_lines": self.comments,
             "output_format": self.format,
         }

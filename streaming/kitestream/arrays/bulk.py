@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -10,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kitestream.arrays.messages import Array
-from kitestream.arrays.names import BATCH, Names, padded_words
-from kitestream.formats.fields import SEPARATORS
+from kitestream.arrays.names import BATCH, NameList, Names, padded_words
+from kitestream.formats.fields import mark_of
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.graph_lines import HEAVIEST, LIGHTEST, Row
-from kitestream.formats.layout import ENCODED_NAME, SOURCE, TARGET
+from kitestream.formats.header import ENCODED_NAME
 from kitestream.formats.source import BadLine, check_text
 
 CHUNK = 1 << 20
@@ -70,12 +69,8 @@ class BulkReader:
         self.reader = reader
         self.layout = layout = reader.layout
         self.names = Names()  # Whoever takes the edges may put an empty table here between two of them.
-        self.mark = SEPARATORS[layout.separator][0]
-        between = rb"[ \t]" if self.mark == SPACE else re.escape(SEPARATORS[layout.separator])
-        headers = [between.join(map(re.escape, layout.columns))] if layout.columns else []
-        if layout.guessed:
-            headers.append(b"(?:%b)%b(?:%b)" % (SOURCE.pattern, between, TARGET.pattern))
-        self.header = re.compile(b"\n(?:%b),*[ \t]*\n" % b"|".join(headers), re.I) if headers else None
+        self.separator = mark_of(layout.separator)
+        self.mark = self.separator[0] if len(self.separator) == 1 else TAB
 
     def edges(self) -> Iterator[Edges]:
         for chunk in self.reader.chunks():
@@ -106,24 +101,40 @@ class BulkReader:
     def read_clean(self, chunk: bytes) -> Edges:
         """Every check comes before the first name is looked up, since that makes it a page."""
         format = self.layout.format
-        require(format != "matrix" and not self.layout.dictionary and not self.reader.pending)
+        require(
+            format != "matrix"
+            and not (self.layout.dictionary or self.layout.pattern or self.reader.text.pending)
+        )
+        if len(self.separator) > 1:
+            require(TAB not in chunk)
+            chunk = chunk.replace(self.separator, b"\t")
         fields = self.cut(chunk)
         edges = (self.read_lists if format in ("links", "adjacency") else self.read_columns)(chunk, fields)
         self.reader.source.line += len(fields.firsts)
         self.reader.seen["rows"] += len(fields.firsts)
+        if self.layout.first:
+            self.count_ties(edges, len(fields.firsts))
         if self.layout.undirected:
             return both_ways(edges)
         return edges._replace(sources=edges.targets, targets=edges.sources) if self.layout.reverse else edges
 
+    def count_ties(self, edges: Edges, lines: int) -> None:
+        first = self.names.ids_of(NameList.from_bytes(sorted(self.reader.first_names)))
+        seen = self.reader.seen
+        seen["lines_read"] += lines
+        seen["links_read"] += len(edges.sources)
+        if not seen["ties"]:  # One is enough.
+            seen["ties"] += int(
+                np.count_nonzero(np.isin(edges.sources, first) != np.isin(edges.targets, first))
+            )
+
     def cut(self, chunk: bytes) -> Fields:
         layout, mark = self.layout, self.mark
-        require(not (layout.quotes and QUOTE in chunk))
+        require(not (layout.quote and layout.quote in chunk))
         if not chunk.isascii():
             check_text(chunk)
-        whole = b"\n%b%b" % (chunk, SPARE)
-        text = np.frombuffer(whole, np.uint8)[1:]
+        text = np.frombuffer(chunk + SPARE, np.uint8)
         body = text[: len(chunk)]
-        require(not (self.header and body.max() > ord("9") and self.header.search(whole)))
         special = body <= SPACE
         for extra in {mark, COMMA if layout.format == "links" else mark} - {TAB, SPACE}:
             special |= body == extra

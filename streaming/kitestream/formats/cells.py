@@ -1,36 +1,37 @@
-"""Reading a matrix in the format that the courses' Java writes: `(row,column)<TAB>value`, zeros included."""
+"""Reading a matrix whose lines are its cells, zeros included: `(row,column)<TAB>value`, or by a pattern."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import product
 
 from kitestream.formats.fields import read_number
+from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, MarketReader
 from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
 from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError
 
 STORAGE = "cells"
+ANY_CELLS = Market(STORAGE, "any", "general", 0, 0, 0, 0)
 CELL = re.compile(rb"(?:\( ?(\d+), ?(\d+) ?\)[\t ,]+|(\d+),(\d+)\t)(\S+)\s*")
 
 
-def read_cell(line: bytes) -> Entry:
-    found = CELL.fullmatch(line)
-    if not found:
-        raise BadLine('expected "(row,column)<TAB>value"')
-    row, column = int(found[1] or found[3]), int(found[2] or found[4])
-    if max(row, column) > LARGEST_SIDE:
-        raise BadLine(f"a matrix has at most {LARGEST_SIDE} rows and columns")
-    return row, column, read_number(found[5])
+class CellsReader(MarketReader):
+    def read_entry(self, fields: list[bytes], line: bytes) -> Entry:
+        if pattern := self.text.pattern:
+            row, column, value = (fields[pattern.fields.index(name)] for name in ("row", "column", "value"))
+        elif found := CELL.fullmatch(line):
+            row, column, value = found[1] or found[3], found[2] or found[4], found[5]
+        else:
+            raise BadLine('expected "(row,column)<TAB>value"')
+        if not (row.isdigit() and column.isdigit()):
+            raise BadLine("rows and columns must be whole numbers")
+        if max(int(row), int(column)) > LARGEST_SIDE:
+            raise BadLine(f"a matrix has at most {LARGEST_SIDE} rows and columns")
+        return int(row), int(column), read_number(value)
 
-
-def read_cells(source: Source, chunk: bytes) -> Iterator[Entry]:
-    for line in source.lines(chunk):
-        if not is_remark(line):
-            try:
-                yield read_cell(line)
-            except BadLine as cause:
-                source.reject(line, cause)
+    def count_bad_line(self, _line: bytes) -> None:
+        """The header counts only good ones."""
 
 
 def is_cells(head: list[bytes]) -> bool:
@@ -40,12 +41,13 @@ def is_cells(head: list[bytes]) -> bool:
     return 2 * len(cells) > len(lines) and cells[0].startswith((b"(", b"0,0\t", b"1,1\t"))
 
 
-def measure_cells(sources: Iterable[Source], name: str) -> Market:
+def measure_cells(sources: Iterable[Source], layout: Layout, name: str) -> Market:
     """The header that these files lack. Only their being complete shows that the last cell is the corner."""
     rows = columns = lines = checksum = skipped = 0
     for source in sources:
-        for chunk in source.read_chunks():
-            for row, column, _ in read_cells(source, chunk):
+        reader = CellsReader(source, ANY_CELLS, layout)
+        for chunk in reader.text.chunks():
+            for row, column, _ in reader.read(chunk):
                 if not row or not column:
                     raise InputError("rows and columns count from 1, not 0", source.name, source.line)
                 rows, columns, lines = max(rows, row), max(columns, column), lines + 1
@@ -59,11 +61,4 @@ def measure_cells(sources: Iterable[Source], name: str) -> Market:
     every = product(range(1, rows + 1), range(1, columns + 1))
     if lines == rows * columns and checksum != sum(map(hash, every)):
         raise InputError(f"{corner}, but one is repeated and another is missing")
-    return Market(STORAGE, "any", "general", rows, columns, lines, 0)
-
-
-class CellsReader(MarketReader):
-    def read(self, chunk: bytes) -> Iterator[Entry]:
-        for entry in read_cells(self.source, chunk):
-            self.entries += 1
-            yield entry
+    return ANY_CELLS._replace(rows=rows, columns=columns, entries=lines)

@@ -9,23 +9,34 @@ from math import isfinite
 from kitestream.formats.source import BadLine, check_text
 from kitestream.mapreduce import quoted
 
-SEPARATORS = {"tab": b"\t", "semicolon": b";", "comma": b",", "space": b" "}
+# Those that are tried unasked, the likeliest first. Any other is known by its bytes, in hexadecimal.
+SEPARATORS = {"tab": b"\t", "semicolon": b";", "bar": b"|", "comma": b",", "space": b" "}
+QUOTE = b'"'
 NUMBER = re.compile(rb"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][-+]?\d+)?")
 THOUSANDS = re.compile(rb"[-+]?[1-9]\d{0,2},\d{3}")
 UNICODE_MINUS = "\N{MINUS SIGN}".encode()
-# Excel's own hint at the top of a file.
-SEPARATOR_HINT = re.compile(rb'"?sep=."?\s*', re.IGNORECASE)
+LITERAL = re.compile(rb"""u?("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')""")
 
 
 class OpenQuote(BadLine):
     """The line ends inside a quoted field."""
 
 
-def split_fields(line: bytes, separator: str, quotes: bool = False) -> list[bytes]:
+def mark_of(separator: str) -> bytes:
+    return SEPARATORS.get(separator) or bytes.fromhex(separator)
+
+
+def separator_of(mark: bytes) -> str:
+    return next((name for name, known in SEPARATORS.items() if mark in (known, name.encode())), mark.hex())
+
+
+def split_fields(line: bytes, separator: str, quote: bytes = b"") -> list[bytes]:
     """A line's fields, without the blanks around them or the empty ones at its end."""
-    mark = SEPARATORS[separator]
-    if quotes and b'"' in line:
-        fields = split_quoted(line.strip(b" "), mark)
+    mark = mark_of(separator)
+    if separator == "bar" and line.startswith(mark) and line.rstrip().endswith(mark):
+        line = line[1:]  # A table's frame.
+    if quote and quote in line and len(mark) == 1:
+        fields = split_quoted(line.strip(b" "), mark, quote)
     elif separator == "space":
         return line.split()
     else:
@@ -33,13 +44,15 @@ def split_fields(line: bytes, separator: str, quotes: bool = False) -> list[byte
     fields = [field.strip() for field in fields]
     while fields and not fields[-1]:
         fields.pop()
-    return fields
+    # Several blanks stand for any longer run, as between aligned columns.
+    return list(filter(None, fields)) if mark.startswith(b"  ") else fields
 
 
-def split_quoted(line: bytes, mark: bytes) -> list[bytes]:
+def split_quoted(line: bytes, mark: bytes, quote: bytes) -> list[bytes]:
     check_text(line)
     limit = csv.field_size_limit(max(len(line), csv.field_size_limit()))
-    rows = csv.reader([line.decode()], delimiter=mark.decode(), skipinitialspace=True, strict=True)
+    dialect = {"delimiter": mark.decode(), "quotechar": quote.decode()}
+    rows = csv.reader([line.decode()], skipinitialspace=True, strict=True, **dialect)  # type: ignore[arg-type]
     try:
         return [field.encode() for field in next(rows)]
     except csv.Error as error:
@@ -50,12 +63,31 @@ def split_quoted(line: bytes, mark: bytes) -> list[bytes]:
         csv.field_size_limit(limit)  # It is the whole process's.
 
 
-def split_loosely(line: bytes, separator: str, quotes: bool) -> list[bytes]:
+def split_loosely(line: bytes, separator: str, quote: bytes = QUOTE) -> list[bytes]:
     """For looking at a file's head, where a broken line must not stop the look."""
     try:
-        return split_fields(line, separator, quotes)
+        return split_fields(line, separator, quote)
     except BadLine:
         return split_fields(line, separator)
+
+
+def unquote_literal(name: bytes) -> bytes:
+    """A name as Python or JSON prints it. One without quotes, such as a number, stays as it is."""
+    found = LITERAL.fullmatch(name)
+    if not found or b"\\" not in name:
+        return found[1][1:-1] if found else name
+    try:
+        import ast  # Few files need these, and every task would wait for them.
+        import json
+
+        text = (
+            json.loads(name)
+            if name.startswith(QUOTE) and b"\\x" not in name
+            else ast.literal_eval(name.decode())
+        )
+        return str(text).encode()
+    except (ValueError, SyntaxError):
+        raise BadLine(f"{quoted(name)} has a bad escape") from None
 
 
 def is_number(text: bytes) -> bool:

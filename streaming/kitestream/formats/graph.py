@@ -4,20 +4,29 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from kitestream.formats.choices import Choices
 from kitestream.formats.dense import DenseReader
-from kitestream.formats.fields import SEPARATOR_HINT, OpenQuote, split_loosely
+from kitestream.formats.fields import split_loosely
 from kitestream.formats.graph_lines import LineParser, Row, check_weight
-from kitestream.formats.layout import Layout, find_ends, find_header, is_comment, names_ends
+from kitestream.formats.header import SOURCE, TARGET, is_comment
+from kitestream.formats.layout import Layout
 from kitestream.formats.long_lines import cut_long_lines
 from kitestream.formats.market import Market, MarketReader
-from kitestream.formats.source import BadLine, Source, check_text
+from kitestream.formats.rows import RowReader, holds_any, line_of
+from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError, increment, quoted, task_setting
 
 # The Master writes a personalization under this name, as lines of: page <TAB> weight <TAB> where it stood.
 PERSONAL_FILE = "kiterank-personalization"
-MOST_LINES_IN_A_FIELD = 1000
-EVIDENCE = ("comma_lines", "lone_names", "tight_comments", "marked_names")  # For or against a guess,
-COUNTED = (*EVIDENCE, "comment_lines", "matrix_lines", "rows")  # and all that a reader counts.
+EVIDENCE = ("comma_lines", "lone_names", "tight_comments", "marked_names")  # For or against a guess.
+# Counted only for `layout.first`. A tie is a link between a page of the first line and another.
+TOTALS = ("lines_read", "links_read", "ties")
+TIGHT_COMMENT = re.compile(rb"\s*[#%][^\s#%]")
+
+
+def counted(layout: Layout) -> tuple[str, ...]:
+    """The counters that a reader reports."""
+    return (*EVIDENCE, "comment_lines", "matrix_lines", "rows", *(TOTALS if layout.first else ()))
 
 
 def is_personalization() -> bool:
@@ -30,51 +39,47 @@ def unknown_page(page: bytes, place: bytes) -> InputError:
 
 
 class GraphReader:
-    """Turns one split's chunks into rows, and gathers the evidence that `check_guess` weighs."""
+    """Turns one split's chunks into pages and links, and gathers the evidence for sniff/checks.py."""
 
     def __init__(self, source: Source, layout: Layout) -> None:
         self.source = source
         self.layout = layout
-        self.columns = layout.columns
-        self.seen = dict.fromkeys(COUNTED, 0)
+        self.seen = dict.fromkeys(counted(layout), 0)
+        self.first_names = layout.first_names
         self.listed: list[bytes] = []  # The page that starts each line, while `layout.counts_sources`.
-        self.pending: list[bytes] = []  # The lines so far of a record whose quote is still open.
         self.chunks_read = 0
         self.piece = 0  # The number of the piece in hand, if that is part of a long line.
-        self.parser = LineParser(source, layout, self.seen)
+        self.late_header = None
         if layout.format == "matrix":
-            self.dense = DenseReader(source)
+            self.dense = DenseReader(source, layout)
+            self.text = self.dense.text
         elif layout.format == "mtx":
-            self.market = MarketReader(source, Market.parse(layout.market))
-        elif source.start == 0:
-            self.skip_header()
-
-    def skip_header(self) -> None:
-        """In a folder, every file may have the header, or only the first."""
-        layout, head = self.layout, self.source.head(shorten=True)[0]
-        names = [self.columns[layout.source], self.columns[layout.target]] if self.columns else []
-        found = names and find_header(head, layout.separator, names)
-        if found and self.columns in (found[1], [b"", *found[1]]):  # R gives its row numbers no header.
-            self.source.skip(found[0])
-            return
-        if head and SEPARATOR_HINT.fullmatch(head[0]):
-            self.source.skip(1)
-        first = next((line for line in head if line.strip() and not is_comment(line)), b"")
-        fields = [field.lower() for field in split_loosely(first, layout.separator, True)]
-        # Another table in the same folder, such as the nodes that Gephi saves beside the edges.
-        if self.columns and (
-            found or find_ends(fields) or len({b"id", b"label", *self.columns} & set(fields)) > 1
-        ):
-            number = found[0] if found else head.index(first) + 1
-            cause = "this header differs from the first file's; give only files with the same columns"
-            raise self.source.complaint(head[number - 1], cause, number)
+            self.market = MarketReader(source, Market.parse(layout.market), layout)
+            self.text = self.market.text
+        else:
+            self.text = RowReader(source, layout)
+            self.text.is_comment = self.passes_over
+            self.parser = LineParser(self.text, self.seen)
+            if layout.guessed and layout.format != "adjacency" and not (layout.headless or layout.pattern):
+                usual = line_of([SOURCE.pattern, TARGET.pattern], layout.separator)
+                self.late_header = re.compile(rb"\n(%b)\n" % usual, re.I)
 
     def chunks(self) -> Iterator[bytes]:
-        for chunk, self.piece in cut_long_lines(self.source, self.layout):  # noqa: B020
+        source = self.source
+        for chunk, self.piece in cut_long_lines(source, self.layout):  # noqa: B020
             if self.piece > 1:
-                self.source.line -= 1
+                source.line -= 1
             self.chunks_read += 1
-            yield chunk
+            self.text.may_skip = not self.piece
+            if self.late_header and holds_any(chunk, b"eoitEOIT"):
+                if found := self.late_header.search(b"\n" + chunk):
+                    cause = (
+                        "this looks like a header; move it to the top, or give --format edges if it is a link"
+                    )
+                    raise source.complaint(
+                        found[1], cause, source.line + 1 + chunk.count(b"\n", 0, found.start())
+                    )
+            yield self.text.tidy(chunk)
 
     @property
     def counts_sources(self) -> bool:
@@ -103,12 +108,9 @@ class GraphReader:
 
     def finish(self) -> Iterator[Row]:
         """What only the end of a split shows."""
-        if self.pending:
-            self.source.reject(
-                self.pending[0], "a quote is not closed", self.source.line - len(self.pending) + 1
-            )
-        if self.layout.format == "matrix" and self.dense.rows != self.dense.layout.columns:
-            shape = f"{self.dense.rows} by {self.dense.layout.columns}"
+        self.text.finish()
+        if self.layout.format == "matrix" and self.dense.rows != self.dense.shape.columns:
+            shape = f"{self.dense.rows} by {self.dense.shape.columns}"
             raise InputError(f"a graph's matrix must be square, and this one is {shape}", self.source.name)
         if self.layout.format == "mtx":
             self.seen["matrix_lines"] += self.market.entries
@@ -120,7 +122,7 @@ class GraphReader:
         self.source.report()
 
     def read_dense(self, chunk: bytes) -> Iterator[Row]:
-        dense = self.dense.layout
+        dense = self.dense.shape
         names = list(dense.labels) or [b"%d" % page for page in range(1, dense.columns + 1)]
         if len(set(names)) < len(names) or any(b"\t" in name for name in names):
             raise InputError("the columns' labels must all differ, and hold no tab", self.source.name)
@@ -153,51 +155,33 @@ class GraphReader:
                     yield b"%d" % row, [b"%d" % column], weights
 
     def read_text(self, chunk: bytes) -> Iterator[Row]:
-        layout, source = self.layout, self.source
-        parse = self.parser.parse
-        marked = layout.comments and (b"#" in chunk or b"%" in chunk)
+        seen, parser, first_names = self.seen, self.parser, self.first_names
+        marked = self.layout.comments and (b"#" in chunk or b"%" in chunk)
         counts_sources = self.counts_sources
-        try:
-            check_text(chunk)
-            is_text = True
-        except BadLine:
-            is_text = False
-        for line in source.lines(chunk):
-            if self.pending:
-                self.pending.append(line)
-                line = b"\n".join(self.pending)
-            elif marked and self.passes_over(line):
-                continue
-            try:
-                if not is_text:
-                    check_text(line)
-                rows = parse(line)
-            except BadLine as cause:
-                may_go_on = layout.multiline and len(self.pending) < MOST_LINES_IN_A_FIELD
-                if isinstance(cause, OpenQuote) and may_go_on:
-                    self.pending = self.pending or [line]
-                    continue
-                if self.piece:
-                    raise source.complaint(line, f"{cause} (too long a line to skip)") from None
-                source.reject(line, cause, source.line - line.count(b"\n"))
-                rows = []
-            self.pending.clear()
-            if marked and rows:
-                self.seen["marked_names"] += any(map(is_comment, rows[0][1]))
-            if counts_sources and rows:
-                self.listed.append(rows[0][0])
-            yield from rows
+        for row in self.text.read(chunk, parser.parse):
+            page, links, weights = row
+            if marked:
+                seen["marked_names"] += any(map(is_comment, links))
+            if counts_sources:
+                self.listed.append(page)
+            if first_names:
+                seen["lines_read"] += 1
+                seen["links_read"] += len(links)
+                seen["ties"] += sum((link in first_names) != (page in first_names) for link in links)
+            yield row
+            if parser.both_ways and links and page != links[0] and not self.layout.undirected:
+                yield links[0], [page], weights
 
     def passes_over(self, line: bytes) -> bool:
         """Whether a line is a comment. `#tag<TAB>user` may be a link instead, so such lines are counted."""
         if not is_comment(line):
             return False
-        fields = split_loosely(line, self.layout.separator, self.layout.quotes)
-        if len(fields) >= self.layout.needed and re.match(rb"\s*[#%][^\s#%]", line):
+        fields = split_loosely(line, self.layout.separator, self.layout.quote)
+        if len(fields) >= self.layout.needed and TIGHT_COMMENT.match(line):
             # Under a header that has no mark, nobody writes a comment that looks like a row.
-            if self.columns:
+            if self.layout.header:
                 return False
-            if not names_ends(fields[0][1:], fields[1]):
+            if not (SOURCE.fullmatch(fields[0][1:]) and TARGET.fullmatch(fields[1])):
                 self.seen["tight_comments"] += 1
         self.seen["comment_lines"] += 1
         return True
@@ -207,9 +191,15 @@ def open_split(source: Source, layout: str) -> GraphReader:
     """A reader by the Master's layout or, in a pipe typed by hand, by the input's own head."""
     if layout:
         return GraphReader(source, Layout.parse(layout))
-    from kitestream.formats.sniff.columns import Choices
-    from kitestream.formats.sniff.graph import guess_layout
+    from kitestream.formats.sniff import sniff
+    from kitestream.formats.sniff.head import Head
 
     if source.start:
         raise InputError("a later split has no head to guess from; give --layout, as --dry-run prints it")
-    return GraphReader(source, guess_layout(source.name, *source.head(shorten=True), Choices()))
+    try:
+        return GraphReader(source, sniff(Head(source.name, *source.head(shorten=True), Choices()))[0])
+    except InputError as error:
+        hint = ". Options go to `kiterank pagerank`, whose --dry-run prints this script's --layout"
+        raise InputError(
+            error.cause + (hint if " --" in error.cause else ""), error.file, error.line
+        ) from None

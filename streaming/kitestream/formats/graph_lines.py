@@ -1,11 +1,13 @@
-"""One line of a graph in each text format: an edge, a link list or an adjacency list."""
+"""One row of a graph in each text format: an edge, a link list, an adjacency list, or what a pattern describes."""
 
 import re
+from collections.abc import Callable
 from typing import Optional
 
-from kitestream.formats.fields import SEPARATORS, read_number, split_fields
-from kitestream.formats.layout import LONE_NAME, Layout, names_ends
-from kitestream.formats.source import BadLine, Source
+from kitestream.formats.fields import LITERAL, mark_of, read_number, split_fields, unquote_literal
+from kitestream.formats.layout import Layout
+from kitestream.formats.rows import RowReader
+from kitestream.formats.source import BadLine
 from kitestream.mapreduce import quoted
 
 # A page, some pages that it links to, and their weights if the input has any.
@@ -15,6 +17,14 @@ LIGHTEST, HEAVIEST = 1e-200, 1e200
 WITH_DICTIONARY = re.compile(rb"(.+?)[\t ,;](\{(?:['\"].*)?\})\s*")
 WEIGHT_ENTRY = re.compile(rb"[{ ]['\"]weight['\"]: *(?:np\.\w+\()?([^,)}]*)")
 QUOTED_LIST = re.compile(rb'"[^"]*,[^"]*"')
+# An item of a list or a dictionary, as Python, JSON or Java prints it.
+ITEM = rb"\s*(%b|[^\s,'\"[\]{}%%b][^,\"[\]{}%%b]*)" % LITERAL.pattern.replace(b'?("', b'?(?:"')
+LIST_ITEM = re.compile(ITEM % (b"", b"") + rb"()\s*(?:,|$)")
+DICTIONARY_ITEM = re.compile(ITEM % (b":", b":") + rb"\s*:\s*([^\s,]+)\s*(?:,|$)")
+LONE_NAME = (
+    "a name stands alone on a line; for a page without links give --format links, or --format adjacency"
+)
+STRAY_COMMA = "a comma may belong to a name or separate links; give --format {} or --format links"
 
 
 def check_weight(weight: float) -> float:
@@ -25,139 +35,152 @@ def check_weight(weight: float) -> float:
     return float(weight) + 0.0
 
 
-def read_weight(text: bytes, separator: str) -> float:
+def read_weight(text: bytes, separator: str = "space") -> float:
     return check_weight(read_number(text, separator))
 
 
+def check_names(names: list[bytes]) -> None:
+    for name in names:
+        if b"\t" in name or b"\n" in name or b"\r" in name or b"\0" in name:
+            raise BadLine(f"the name {quoted(name)} holds a tab or a line break, which no result could show")
+
+
+def read_items(text: bytes, in_braces: bool) -> tuple[list[bytes], list[bytes]]:
+    """The names in the inside of a printed list or dictionary, and the dictionary's values."""
+    item = DICTIONARY_ITEM if in_braces and DICTIONARY_ITEM.match(text) else LIST_ITEM
+    names, values, at = [], [], 0
+    while at < len(text):
+        if not (found := item.match(text, at)):
+            raise BadLine("expected names between commas, each perhaps with a colon and a weight")
+        names.append(unquote_literal(found[1].rstrip()))
+        values += [found[2]] if found[2] else []
+        at = found.end()
+    return names, values
+
+
 class LineParser:
-    """`parse` gives a line's rows. It raises BadLine, which may be skipped, or InputError if a guess was wrong."""
+    """`parse` makes a row of a line's fields. It raises BadLine, which may be skipped, or InputError for a wrong guess."""
 
-    def __init__(self, source: Source, layout: Layout, seen: dict[str, int]) -> None:
-        self.source = source
-        self.layout = layout
-        self.seen = seen
-        self.columns = layout.columns
+    def __init__(self, rows: RowReader, seen: dict[str, int]) -> None:
+        self.source, self.pattern, self.seen = rows.source, rows.pattern, seen
+        self.layout = layout = rows.layout
         self.needed = layout.needed
-        self.expected = f'expected "page<{layout.separator.upper()}>link,link"'
-        edge = self.edge_with_dictionary if layout.dictionary else self.edge
-        self.parse = {"links": self.link_list, "adjacency": self.adjacency_list}.get(layout.format, edge)
+        self.may_hold_tabs = layout.quotes or layout.separator not in ("tab", "space")
+        self.expected = f'expected "page<{layout.between.upper()}>link,link"'
+        self.both_ways = False  # Whether the last row says that it is undirected.
+        self.parse = self.choose(layout)
 
-    def edge_with_dictionary(self, line: bytes) -> list[Row]:
+    def choose(self, layout: Layout) -> Callable[[list[bytes], bytes], Row]:
+        if layout.pattern or layout.dictionary:
+            return self.by_pattern if layout.pattern else self.edge_with_dictionary
+        return {"links": self.link_list, "adjacency": self.adjacency_list}.get(layout.format, self.edge)
+
+    def by_pattern(self, fields: list[bytes], line: bytes) -> Row:
+        assert self.pattern
+        layout, named = self.layout, dict(zip(self.pattern.fields, fields))
+        page, values = named["page"], [named["weight"]] if "weight" in named else []
+        if "target" in named:
+            links = [unquote_literal(named["target"]) if layout.quotes else named["target"]]
+        elif layout.quotes:
+            links, values = read_items(named["links"], b"{{" in self.pattern.template)
+        else:
+            links = self.pattern.items(named["links"])
+            values *= len(links)
+        # A line that lacks the list's separator too matches whatever it holds.
+        if not links and line.strip(b" ") == page and (layout.guessed or re.search(rb"[\s,;]", page)):
+            raise BadLine(f"expected {self.pattern.shown}")
+        if layout.guessed and self.pattern.separator == b" " and b"," in named["links"]:
+            raise self.source.complaint(line, "commas and blanks both seem to separate links; give --pattern")
+        if layout.quotes:
+            page = unquote_literal(page)
+            check_names([page, *links])
+        if not page or not all(links):
+            raise BadLine("a name is empty")
+        if layout.weighted and len(values) < len(links) or layout.guessed and values and not layout.weighted:
+            raise BadLine("some links have weights, and others have none; --weight none ignores weights")
+        return page, links, list(map(read_weight, values)) if layout.weighted else None
+
+    def edge_with_dictionary(self, _: list[bytes], line: bytes) -> Row:
         """As in NetworkX, a link without a weight has 1."""
-        if not line.strip():
-            return []
         found = WITH_DICTIONARY.fullmatch(line)
         ends = split_fields(found[1], self.layout.separator) if found else []
         if not found or len(ends) != 2 or not all(ends):
             raise BadLine('expected "source target {...}", as NetworkX writes a link')
+        check_names(ends)
         weight = WEIGHT_ENTRY.search(found[2])
-        return [(ends[0], [ends[1]], [read_weight(weight[1], "space") if weight else 1.0])]
+        return ends[0], [ends[1]], [read_weight(weight[1]) if weight else 1.0]
 
-    def edge(self, line: bytes) -> list[Row]:
+    def edge(self, fields: list[bytes], line: bytes) -> Row:
         layout = self.layout
-        fields = split_fields(line, layout.separator, layout.quotes)
-        if not fields:
-            return []
         if len(fields) < self.needed or len(fields) > layout.width > 0:
-            return self.odd_edge(line, fields)
+            return self.odd_edge(fields, line)
         page, link = fields[layout.source], fields[layout.target]
         if not page or not link:
             raise BadLine("a name is empty")
-        if layout.quotes and (b"\t" in line or b"\n" in line):
+        if self.may_hold_tabs and (b"\t" in line or b"\n" in line):
             check_names([page, link])
-        if not page.isdigit() or layout.numeric and not link.isdigit():
-            if self.columns and [field.lower() for field in fields] == self.columns:
-                return []  # Files joined with `cat` repeat their header.
-            self.check_name_pair(line, page, link)
-        if layout.guessed and layout.separator != "comma" and b"," in link:
-            cause = "a comma may belong to a name or separate links; give --format edges or --format links"
+        if layout.numeric and not (page.isdigit() and link.isdigit()):
+            cause = "the first line was taken for a header above numbers; give --header or --no-header"
             raise self.source.complaint(line, cause)
+        if layout.guessed and layout.separator != "comma" and b"," in link:
+            raise self.source.complaint(line, STRAY_COMMA.format("edges"))
         if layout.decimal_comma and b"." in fields[layout.weight]:
             raise BadLine(
                 "other weights have a decimal comma, so this point may mark thousands; leave it out"
             )
         weights = [read_weight(fields[layout.weight], layout.separator)] if layout.weight >= 0 else None
-        both_ways = 0 <= layout.type < len(fields) and fields[layout.type].lower() == b"undirected"
-        if both_ways and page != link and not layout.undirected:
-            return [(page, [link], weights), (link, [page], weights)]
-        return [(page, [link], weights)]
+        self.both_ways = 0 <= layout.type < len(fields) and fields[layout.type].lower() == b"undirected"
+        return page, [link], weights
 
-    def check_name_pair(self, line: bytes, page: bytes, link: bytes) -> None:
-        if self.layout.numeric:
-            cause = "the first line was taken for a header above numbers; give --format csv if it is one"
-            raise self.source.complaint(line, cause + ", or else put a link between numbers first")
-        if self.layout.guessed and names_ends(page, link):
-            cause = "this looks like a header; move it to the top, or give --format edges if it is a link"
-            raise self.source.complaint(line, cause)
-
-    def odd_edge(self, line: bytes, fields: list[bytes]) -> list[Row]:
-        layout = self.layout
-        if len(fields) == 1 and layout.separator == "tab" and line.count(b"\t") >= self.needed - 1:
-            return [(fields[0], [], None)]  # As link lists write a dead end.
-        if layout.guessed and len(fields) == 1 and not re.search(rb"[\s,;]", fields[0]):
+    def odd_edge(self, fields: list[bytes], line: bytes) -> Row:
+        layout, found = self.layout, len(fields)
+        if found == 1 and layout.separator == "tab" and line.count(b"\t") >= self.needed - 1:
+            return fields[0], [], None  # As link lists write a dead end.
+        if layout.guessed and found == 1 and not re.search(rb"[\s,;]", fields[0]):
             raise BadLine(LONE_NAME)
-        expected = layout.width if len(fields) > self.needed else self.needed
-        advice = (
-            "; to read more columns, give --weight or --format adjacency"
-            if len(fields) > expected and not self.columns
-            else ""
-        )
-        raise BadLine(f"expected {expected} {layout.separator}-separated fields, found {len(fields)}{advice}")
+        if found < self.needed <= line.count(mark_of(layout.separator)) + 1 and layout.separator != "space":
+            raise BadLine(
+                "the weight is empty" if found > max(layout.source, layout.target) else "a name is empty"
+            )
+        expected = layout.width if found > self.needed else self.needed
+        cause = f"expected {expected} {layout.between}-separated fields, found {found}"
+        advice = "; to read more columns, give --weight or --format adjacency"
+        raise BadLine(cause + advice if found > expected and not layout.header else cause)
 
-    def link_list(self, line: bytes) -> list[Row]:
+    def link_list(self, fields: list[bytes], line: bytes) -> Row:
         layout = self.layout
-        if layout.separator == "space":
-            fields = line.strip().split(None, 1)
-        else:
-            fields = split_fields(line, layout.separator, layout.quotes)
-        if not fields or self.columns and [field.lower() for field in fields] == self.columns:
-            return []
-        if layout.separator == "comma":
-            fields[1:] = [b",".join(fields[1:])] if fields[1:] else []
+        if layout.separator in ("space", "comma") and len(fields) > 2:
+            fields[1:] = [mark_of(layout.separator).join(fields[1:])]
         if not fields[0]:
             raise BadLine("the page's name is empty")
         if len(fields) > 2:
-            raise BadLine(f"more than one {layout.separator}; {self.expected}")
+            raise BadLine(f"more than one {layout.between}; {self.expected}")
+        if self.may_hold_tabs:
+            check_names(fields)
         if len(fields) == 1:
-            if SEPARATORS[layout.separator] not in line.lstrip():
+            if mark_of(layout.separator) not in line.lstrip():
                 if re.search(rb"[\s,]", fields[0]):
-                    raise BadLine(f"no {layout.separator} after the page name; {self.expected}")
+                    raise BadLine(f"no {layout.between} after the page name; {self.expected}")
                 self.seen["lone_names"] += 1
-            return [(fields[0], [], None)]
+            return fields[0], [], None
         text = fields[1][1:-1] if fields[1][0] == 34 and QUOTED_LIST.fullmatch(fields[1]) else fields[1]
         links = text.split(b",")
         if len(links) > 1:
             self.seen["comma_lines"] += 1
             if b" " in text or b"" in links:
                 links = list(filter(None, [link.strip(b" ") for link in links]))
-        elif layout.guessed and not fields[0].isdigit():
-            self.check_name_pair(line, fields[0], text)
         if layout.separator == "space" and any(len(link.split()) > 1 for link in links):
             raise BadLine('links are separated by commas; for "page link link" give --format adjacency')
-        if layout.quotes:
-            check_names(fields)
-        return [(fields[0], links, None)]
+        return fields[0], links, None
 
-    def adjacency_list(self, line: bytes) -> list[Row]:
-        fields = split_fields(line, self.layout.separator, self.layout.quotes)
-        if not fields or self.columns and [field.lower() for field in fields] == self.columns:
-            return []
+    def adjacency_list(self, fields: list[bytes], line: bytes) -> Row:
         if not fields[0]:
             raise BadLine("the page's name is empty")
-        if self.layout.quotes:
+        if self.may_hold_tabs:
             check_names(fields)
         if self.layout.guessed and self.layout.separator != "comma" and b"," in line:
-            cause = (
-                "a comma may belong to a name or separate links; give --format adjacency or --format links"
-            )
-            raise self.source.complaint(line, cause)
+            raise self.source.complaint(line, STRAY_COMMA.format("adjacency"))
         if self.layout.guessed and self.layout.comments and b"#" in fields:
             cause = "a comment may follow the link; give --weight none if so, or --format adjacency"
             raise self.source.complaint(line, cause)
-        return [(fields[0], list(filter(None, fields[1:])), None)]
-
-
-def check_names(names: list[bytes]) -> None:
-    for name in names:
-        if b"\t" in name or b"\n" in name:
-            raise BadLine(f"the name {quoted(name)} holds a tab or a line break, which no result could show")
+        return fields[0], list(filter(None, fields[1:])), None

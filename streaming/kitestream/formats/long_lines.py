@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.fields import mark_of
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
 from kitestream.mapreduce import task_memory
@@ -32,19 +32,18 @@ def cut_long_lines(source: Source, layout: Layout) -> Iterator[tuple[bytes, int]
             pieces += 1
             yield piece + b"\n", pieces
         elif len(held) > longest:
-            cause = (
-                f"the line is over {longest >> 20} MB and no list of links; check --format, or raise --memory"
-            )
+            cause = f"the line is over {longest >> 20} MB and no plain list of links; check --format, or raise --memory"
             raise source.complaint(held, cause, source.line + (not pieces))
 
 
 def cut_list(line: bytes, layout: Layout) -> tuple[bytes, bytes] | None:
     """An unfinished line's whole links, and the rest after the same page."""
-    if layout.format not in ("links", "adjacency"):
+    mark = mark_of(layout.separator)
+    if layout.format not in ("links", "adjacency") or layout.pattern or layout.apostrophes or len(mark) > 1:
         return None
-    marks = b" \t" if layout.separator == "space" else SEPARATORS[layout.separator]
+    marks = b" \t" if mark == b" " else mark
     in_quotes = rb'(?:"[^"]*")*' if layout.quotes else b""
-    page = re.match(rb"\s*%b[^%b]*[%b]" % (in_quotes, marks, marks), line)
+    page = re.match(rb"\s*%b[^%b]*[%b]" % (in_quotes, re.escape(marks), re.escape(marks)), line)
     if not page:
         return None
     links = line[page.end() :]

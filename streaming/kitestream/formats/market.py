@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kitestream.formats.fields import read_number
+from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
+from kitestream.formats.rows import RowReader
 from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError, quoted
 
@@ -72,8 +74,11 @@ def find_market(head: list[bytes], name: str) -> Market | None:
 
 
 class MarketReader:
-    def __init__(self, source: Source, header: Market) -> None:
+    def __init__(self, source: Source, header: Market, layout: Layout) -> None:
         self.source = source
+        self.text = RowReader(source, layout)
+        self.text.is_comment = is_remark
+        self.text.on_skip = self.count_bad_line
         self.header = header
         self.entries = 0  # Lines read, bad ones too; the Master holds their total against the header.
         self.places = array_places(header)
@@ -87,21 +92,16 @@ class MarketReader:
     def read(self, chunk: bytes) -> Iterator[Entry]:
         """Row and column from 1, and value, with the half that a symmetric file leaves out."""
         symmetry = self.header.symmetry
-        for line in self.source.lines(chunk):
-            fields = line.split()
-            if not fields or fields[0][:1] in b"#%":
-                continue
+        for row, column, value in self.text.read(chunk, self.read_entry):
             self.entries += 1
-            try:
-                row, column, value = self.read_entry(fields)
-            except BadLine as cause:
-                self.source.reject(line, cause)
-                continue
             yield row, column, value
             if symmetry != "general" and row != column:
                 yield column, row, value if symmetry == "symmetric" else -value
 
-    def read_entry(self, fields: list[bytes]) -> Entry:
+    def count_bad_line(self, _line: bytes) -> None:
+        self.entries += 1
+
+    def read_entry(self, fields: list[bytes], _line: bytes) -> Entry:
         storage, field, _, rows, columns, entries, _ = self.header
         if storage == "array":
             row, column = next(self.places, (0, 0))

@@ -2,7 +2,7 @@
 
 from typing import Union
 
-from kitestream.formats.fields import SEPARATOR_HINT
+from kitestream.formats.header import RULE, SEPARATOR_HINT
 
 Number = Union[int, float]
 Entry = tuple[int, int, Number]
@@ -10,5 +10,6 @@ LARGEST_SIDE = 2**31 - 1
 
 
 def is_remark(line: bytes) -> bool:
-    """A comment, or a row that is empty but for separators."""
-    return line.lstrip()[:1] in b"#%" or not line.strip(b' \t,;"') or bool(SEPARATOR_HINT.fullmatch(line))
+    """A comment, a rule, or a row that is empty but for separators."""
+    is_empty = not line.strip(b' \t,;"') or SEPARATOR_HINT.fullmatch(line) or RULE.fullmatch(line)
+    return line.lstrip()[:1] in b"#%" or bool(is_empty)

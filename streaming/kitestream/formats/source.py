@@ -16,6 +16,9 @@ LONG_LINE = 1 << 20
 LONGEST_LINE = 256 << 20
 REPORTED_LINES = 5
 NOT_TEXT = "not UTF-8 text; name its encoding with --encoding (utf-16, cp1252, gb18030, ...)"
+# Blanks that text from a web page or a word processor has: no-break, typographic, zero-width and ideographic.
+WIDE_BLANK = rb"\xc2\xa0|\xe2\x80[\x80-\x8b\xaf]|\xe3\x80\x80"
+BLANK_LINE = re.compile(rb"\n[ \t,;]*(?:%b)(?:[ \t,;]|%b)*(?=\n)" % (WIDE_BLANK, WIDE_BLANK))
 
 
 class BadLine(ValueError):
@@ -75,6 +78,15 @@ def unix_lines(chunk: bytes) -> bytes:
     return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
 
 
+def without_invisibles(chunk: bytes) -> bytes:
+    """Lines that only look empty are made so. A byte-order mark may stand anywhere, since people join files."""
+    if BOM[:1] in chunk:
+        chunk = chunk.replace(BOM, b"")
+    if b"\xc2" in chunk or b"\xe2" in chunk or b"\xe3" in chunk:
+        chunk = BLANK_LINE.sub(b"\n", b"\n" + chunk)[1:]
+    return chunk
+
+
 class Source:
     """Reads a split in chunks, and knows each line's number within it."""
 
@@ -92,11 +104,9 @@ class Source:
         self.bad_lines = 0
         self.skipped: list[InputError] = []
         self.line = 0
+        self.passed = 0  # The bytes that `skip` took.
         self.unread: list[bytes] = []
-        # A byte-order mark may stand anywhere, since people join files with `cat`.
-        self.chunks = (
-            chunk.replace(BOM, b"") if BOM[:1] in chunk else chunk for chunk in fragments(stream.read, size)
-        )
+        self.chunks = map(without_invisibles, fragments(stream.read, size))
 
     @staticmethod
     def of_task(max_bad_lines: int = 0, size: int = HEAD_BYTES) -> Source:
@@ -134,11 +144,13 @@ class Source:
         return lines, whole
 
     def skip(self, lines: int) -> None:
-        """Pass over the first lines of the head."""
-        if lines:
-            rest = self.unread.pop().split(b"\n", lines)[-1]
+        """Pass over the next lines, or all if there are fewer."""
+        while lines and (chunk := next(self.read_fragments(), b"")):
+            *passed, rest = chunk.split(b"\n", lines)
             self.unread = [rest] if rest else []
-            self.line += lines
+            self.line += len(passed)
+            self.passed += len(chunk) - len(rest)
+            lines -= len(passed)
 
     def read_fragments(self) -> Iterator[bytes]:
         while self.unread:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kitestream.formats import cells
-from kitestream.formats.dense import DenseReader
+from kitestream.formats.dense import PLAIN, DenseReader
+from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, MarketReader, check_entries, find_market
 from kitestream.formats.matrix import Entry, Number
 from kitestream.formats.source import Source
@@ -43,12 +44,13 @@ def square_shape(name: str, rows: int, columns: int) -> Shape:
 class FactorReader:
     """A split of a matrix in any format. A later split, and a list of cells, must be given a header."""
 
-    def __init__(self, source: Source, market: str = "") -> None:
+    def __init__(self, source: Source, market: str = "", layout: str = "") -> None:
+        said = Layout.parse(layout) if layout else PLAIN
         header = Market.parse(market) if market else find_market(source.head()[0], source.name)
         self.source = source
         self.is_whole = not market
         listed = cells.CellsReader if header and header.storage == cells.STORAGE else MarketReader
-        self.reader = listed(source, header) if header else DenseReader(source)
+        self.reader = listed(source, header, said) if header else DenseReader(source, said)
         self.has_reals = False
 
     def read(self, chunk: bytes) -> Iterator[Entry]:
@@ -64,7 +66,7 @@ class FactorReader:
                 yield entry
 
     def entries(self) -> Iterator[Entry]:
-        for chunk in self.source.read_chunks():
+        for chunk in self.reader.text.chunks():
             yield from self.read(chunk)
 
     @property
@@ -75,7 +77,7 @@ class FactorReader:
     def size(self) -> tuple[int, int]:
         """Rows and columns, once a whole file has been read."""
         if isinstance(self.reader, DenseReader):
-            return self.reader.rows, self.reader.layout.columns
+            return self.reader.rows, self.reader.shape.columns
         header = self.reader.header
         check_entries(self.source.name, header, self.reader.entries, self.source.bad_lines)
         return header.rows, header.columns

@@ -13,14 +13,14 @@ import numpy as np
 from kitestream.arrays.messages import Array
 from kitestream.formats.cells import CellsReader
 from kitestream.formats.dense import DenseReader
-from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.fields import mark_of
 from kitestream.formats.market import MarketReader
 from kitestream.matmul.product import FactorReader
 from kitestream.matmul.tiles import WORD, Piece, as_array, largest
 
 
 def read_pieces(factor: FactorReader) -> Iterator[Piece]:
-    for chunk in factor.source.read_chunks():
+    for chunk in factor.reader.text.chunks():
         piece = read_clean(factor, chunk) or read_any(factor, chunk)
         if (piece := piece.compact()).values.size:
             yield piece
@@ -49,9 +49,9 @@ def read_clean(factor: FactorReader, chunk: bytes) -> Piece | None:
 
 def parse(chunk: bytes, separator: str, indices: list[str], width: int) -> Array | None:
     """Lines of these indices and then `width` values, as a structured array."""
-    mark = SEPARATORS[separator]
+    mark = mark_of(separator)
     rest = chunk.translate(None, b"0123456789- \t\n" + mark)
-    if rest.translate(None, b".eE+"):
+    if len(mark) > 1 or rest.translate(None, b".eE+"):
         return None
     # NumPy would take +1 for an index.
     if b"+" in rest and rest.count(b"+") != chunk.count(b"e+") + chunk.count(b"E+"):
@@ -70,7 +70,7 @@ def parse(chunk: bytes, separator: str, indices: list[str], width: int) -> Array
 
 
 def read_rows(reader: DenseReader, chunk: bytes) -> Piece | None:
-    separator, columns, _, margin, _ = reader.layout
+    separator, columns, _, margin, _ = reader.shape
     table = None if margin else parse(chunk, separator, [], columns)
     if table is None:
         return None

@@ -1,1 +1,99 @@
-"""Choosing a graph's layout. It is shipped, since in a pipe typed by hand the first mapper has to choose."""
+"""Choosing a graph's layout and checking it. It is shipped, since in a pipe typed by hand the first mapper chooses."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from kitestream.formats.layout import Layout
+from kitestream.formats.sniff.checks import read_and_check, words_of
+from kitestream.formats.sniff.first_line import (
+    MOST_ABOVE,
+    Totals,
+    awaits_the_whole,
+    lines_above,
+    stands_apart,
+)
+from kitestream.formats.sniff.graph import guess_layout
+from kitestream.formats.sniff.head import Doubt, Head, Line, Read, shown
+from kitestream.formats.source import NOT_TEXT, BadLine, check_text
+from kitestream.mapreduce import InputError, quoted
+
+
+def sniff(head: Head) -> tuple[Layout, list[Read]]:
+    """The layout, and the head as it reads. If the layout has `first`, `check_first_line` is still to be done."""
+    if head.lines and (b"\0" in head.lines[0] or head.lines[0].startswith((b"\xff\xfe", b"\xfe\xff"))):
+        raise InputError(f"{NOT_TEXT}. An archive's name must end in .gz or .bz2", head.name, 1)
+    try:
+        layout, rows = read_and_check(head, head.choices.max_bad_lines)
+    except InputError as error:
+        raise explain(head, error) from None
+    if rows and may_doubt(head, layout):
+        first = [rows[0].page, *rows[0].links]
+        # A number among words occurs again whatever the line is, so the rest of the input would add nothing.
+        if head.whole or len(set(map(bytes.isdigit, first))) > 1 and rows[-1].page.isdigit():
+            check_first_line(head, rows, None)
+        elif awaits_the_whole(as_lines(head, rows)):
+            layout = layout._replace(first=b"\t".join(first).hex())
+    return layout, rows
+
+
+def may_doubt(head: Head, layout: Layout) -> bool:
+    """Whether neither the user nor the layout says what the first line is."""
+    is_told = layout.header or layout.dictionary or layout.pattern and layout.quotes or head.choices.pattern
+    return head.choices.header is None and layout.format not in ("matrix", "mtx") and not is_told
+
+
+def as_lines(head: Head, rows: list[Read]) -> list[Line]:
+    return [Line(row.number, head.line(row.number), [row.page, *row.links]) for row in rows]
+
+
+def as_words(head: Head) -> list[Line]:
+    """For when the layout is not known."""
+    return [row._replace(fields=words_of(row.text) or [row.text]) for row in head.rows()]
+
+
+def check_first_line(head: Head, rows: list[Read], totals: Totals | None) -> None:
+    if stands_apart(head, lines := as_lines(head, rows), totals):
+        words = [line for line in as_words(head) if line.number >= lines[0].number]
+        raise about_first_lines(head, [lines[0], *words[1:]], max(lines_above(head, words) * head.whole, 1))
+
+
+def about_first_lines(head: Head, lines: list[Line], above: int) -> InputError:
+    """It also says what else stands in the way, once they are left out."""
+    (page, *links), skip = lines[0].fields, lines[above - 1].number
+    ways, then = [f"--skip {skip}"], ""
+    try:
+        rows = sniff(head.choosing(skip=skip))[1] if skip < 4 * MOST_ABOVE or not head.choices.skip else []
+        with suppress(InputError):
+            # --skip would cut every file of several, and --header only those that start with that line.
+            if (links or head.in_parts) and sniff(head.choosing(header=True))[1] == rows:
+                ways = ["--header"] if head.in_parts else ["--header", *ways]
+    except InputError as error:
+        then = f". Then, on line {error.line}: {error.cause}"
+    read_as = shown([Read(0, page, links)]) if links else "a page"
+    cause = f"{quoted(lines[0].text)} would be read as {read_as}, but may be a header, a title or a count"
+    advice = f"give {' or '.join(ways)} to start at {quoted(lines[above].text)}, or else --no-header"
+    return InputError(f"{cause}; {advice}{then}", head.name, lines[0].number)
+
+
+def explain(head: Head, error: InputError) -> InputError:
+    """Text in another encoding and lines above the rows confuse every rule, so those are the causes to name first."""
+    from kitestream.formats.sniff.advice import advise
+
+    lines = as_words(head)
+    for line in lines:
+        try:
+            check_text(line.text)
+        except BadLine as cause:
+            return InputError(f"{cause}: {quoted(line.text)}", head.name, line.number)
+    is_open = head.choices.header is None and (
+        isinstance(error, Doubt) or not (error.line or head.choices.columns)
+    )
+    with suppress(InputError):
+        layout = guess_layout(head)
+        # What was only guessed to be a matrix or a header may have been misled by a title.
+        guessed = {"format": head.choices.format or "", "header": "" if layout.numeric else layout.header}
+        is_open = may_doubt(head, layout if layout.market else layout._replace(**guessed))  # type: ignore[arg-type]
+    if is_open and lines[1:] and (above := lines_above(head, lines)) > (not error.line):
+        return about_first_lines(head, lines, above)
+    return advise(head, error) if isinstance(error, Doubt) else InputError(error.cause, head.name, error.line)

@@ -1,0 +1,144 @@
+"""The one reader from a split's bytes to rows. Graphs, matrices, results and personalizations all start here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from kitestream.formats.fields import QUOTE, OpenQuote, is_number, mark_of, split_fields, split_loosely
+from kitestream.formats.header import FOOTER, RULE, SEPARATOR_HINT, find_ends, find_header, is_comment
+from kitestream.formats.layout import Layout
+from kitestream.formats.pattern import POINT_NUMBER, compiled
+from kitestream.formats.source import BadLine, Source, check_text
+
+T = TypeVar("T")
+MOST_LINES_IN_A_FIELD = 1000
+
+
+def line_of(fields: Iterable[bytes], separator: str) -> bytes:
+    """An expression for a line of these, which are expressions too, however they are quoted or padded."""
+    mark = rb"[ \t]+" if separator == "space" else b" *%b *" % re.escape(mark_of(separator))
+    between = b"""["']?%b["']?""" % mark
+    edge = b"""[ \t,"'%b]*""" % re.escape(mark_of(separator))
+    return rb"""[ |"']*""" + between.join(b"(?:%b)" % field for field in fields) + edge
+
+
+def holds_any(chunk: bytes, letters: bytes) -> bool:
+    """A quick look that spares a chunk of numbers the search for a line of words."""
+    return any(letter in chunk for letter in letters)
+
+
+class RowReader:
+    """Passes over skipped lines, the header, comments and empty rows, and cuts the other lines into fields."""
+
+    def __init__(self, source: Source, layout: Layout, number: bytes = POINT_NUMBER) -> None:
+        """`number` is how a pattern's numbers are spelled."""
+        self.source, self.layout = source, layout
+        self.pattern = compiled(layout.template, number) if layout.pattern else None
+        self.is_comment: Callable[[bytes], bool] = is_comment
+        self.on_skip: Callable[[bytes], None] = lambda line: None  # Is given each bad line that is skipped.
+        self.pending: list[bytes] = []  # The lines so far of a row whose quote is still open.
+        self.may_skip = True  # Whether the line in hand may be skipped if it is bad.
+        self.furniture = None
+        if columns := layout.columns:
+            # Files joined with `cat` repeat their header, but one of numbers could as well be a row.
+            again = (
+                [] if all(map(is_number, columns)) else [line_of(map(re.escape, columns), layout.separator)]
+            )
+            self.furniture = re.compile(rb"\n(?:%b)(?=\n)" % b"|".join([*again, RULE.pattern, FOOTER]), re.I)
+            self.telltales = b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()
+        if source.start == 0:
+            source.skip(layout.skip)
+            self.skip_header()
+
+    def skip_header(self) -> None:
+        """In a folder, every file may have the header, or only the first."""
+        layout, columns, head = self.layout, self.layout.columns, self.source.head(shorten=True)[0]
+        names = {name for at in (layout.source, layout.target) for name in columns[at : at + 1]}
+        quote = layout.quote or QUOTE
+        found = names and find_header(head, layout.separator, quote, names.issubset)
+        if found and columns in (found[1], [b"", *found[1]]):  # R gives its row numbers no header.
+            self.source.skip(found[0])
+            return
+        first = next((line for line in head if line.strip() and not is_comment(line)), b"")
+        fields = split_loosely(first.lower(), layout.separator, quote)
+        # Another table in the same folder, such as the nodes that Gephi saves beside the edges.
+        is_other = found or find_ends(fields) or len({b"id", b"label", *columns} & set(fields)) > 1
+        if is_other and not all(map(is_number, columns)):  # Which holds too if there is no header.
+            number = found[0] if found else head.index(first) + 1
+            cause = "this header differs from the first file's; give only files with the same columns"
+            raise self.source.complaint(head[number - 1], cause, self.source.line + number)
+        if head and SEPARATOR_HINT.fullmatch(head[0]):
+            self.source.skip(1)
+
+    def tidy(self, chunk: bytes) -> bytes:
+        """The chunk with the lines that are no rows left empty, for a reader that takes it in bulk."""
+        if self.furniture and holds_any(chunk, self.telltales):
+            chunk = self.furniture.sub(b"\n", b"\n" + chunk)[1:]
+        return chunk
+
+    def chunks(self) -> Iterator[bytes]:
+        return map(self.tidy, self.source.read_chunks())
+
+    def read(self, chunk: bytes, parse: Callable[[list[bytes], bytes], T]) -> Iterator[T]:
+        """What `parse` makes of each row's fields and line, in a tidy chunk. It may raise BadLine."""
+        source, pattern, pending = self.source, self.pattern, self.pending
+        separator, quote = self.layout.separator, self.layout.quote
+        marked = self.layout.comments and (b"#" in chunk or b"%" in chunk)
+        try:
+            check_text(chunk)
+            is_text = True
+        except BadLine:
+            is_text = False
+        for line in source.lines(chunk):
+            if pending:
+                pending.append(line)
+                line = b"\n".join(pending)
+            elif marked and self.is_comment(line):
+                continue
+            try:
+                if not is_text:
+                    check_text(line)
+                if pattern:
+                    fields = pattern.match(line) if line.strip(b" \t,;") else []
+                else:
+                    fields = split_fields(line, separator, quote)
+                if fields:
+                    yield parse(fields, line)
+            except BadLine as cause:
+                if (
+                    isinstance(cause, OpenQuote)
+                    and self.layout.multiline
+                    and len(pending) < MOST_LINES_IN_A_FIELD
+                ):
+                    pending += [] if pending else [line]
+                    continue
+                if not self.may_skip:
+                    raise source.complaint(line, f"{cause} (too long a line to skip)") from None
+                if not (self.layout.comments and self.is_comment(line)):
+                    source.reject(line, cause, source.line - line.count(b"\n"))
+                    self.on_skip(line)
+            pending.clear()
+
+    def columns(self, chunk: bytes) -> list[list[bytes]] | None:
+        """A tidy chunk's fields by column, if every line is a plain row; else None, and `read` must take it."""
+        mark, width, lines = mark_of(self.layout.separator), self.layout.width, chunk.count(b"\n")
+        if self.pattern:
+            found = self.pattern.split(chunk)
+        elif (
+            len(mark) == 1
+            and chunk.translate(None, bytes(set(range(256)) - set(mark + b'\n"')))
+            == (mark * (width - 1) + b"\n") * lines
+        ):
+            fields = chunk[:-1].replace(mark, b"\n").split(b"\n")
+            found = [fields[at::width] for at in range(width)]
+        else:
+            found = None
+        return found and [[field.strip(b" ") for field in it] for it in found] if b" " in chunk else found
+
+    def finish(self) -> None:
+        if self.pending:
+            self.source.reject(
+                self.pending[0], "a quote is not closed", self.source.line - len(self.pending) + 1
+            )

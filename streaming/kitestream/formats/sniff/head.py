@@ -1,0 +1,89 @@
+"""The first lines of an input, and what the real reader makes of them under a layout."""
+
+from __future__ import annotations
+
+import io
+import re
+import sys
+from typing import Any, NamedTuple
+
+from kitestream.formats.choices import Choices
+from kitestream.formats.fields import QUOTE, split_loosely
+from kitestream.formats.graph import GraphReader
+from kitestream.formats.header import RULE, SEPARATOR_HINT, is_comment
+from kitestream.formats.layout import Layout
+from kitestream.formats.source import LONG_LINE, Source
+from kitestream.mapreduce import InputError, quoted
+
+Option = dict[str, Any]  # Some choices.
+FORMATS: list[Option] = [{"format": name} for name in ("edges", "links", "adjacency")]
+READINGS: list[Option] = [{"weight": "3"}, {"weight": "none"}, *FORMATS]
+
+
+class Line(NamedTuple):
+    number: int
+    text: bytes
+    fields: list[bytes]
+
+
+class Read(NamedTuple):
+    """A line as it was read."""
+
+    number: int
+    page: bytes
+    links: list[bytes]
+    weights: list[float] | None = None
+
+
+class Doubt(InputError):
+    """A line can be read in several ways, perhaps by these options. advice.py names those that work."""
+
+    def __init__(self, line: int, cause: str, *options: Option) -> None:
+        super().__init__(cause, "", line)
+        self.options = options
+
+
+class Head(NamedTuple):
+    name: str
+    lines: list[bytes]  # Those that follow the skipped ones.
+    whole: bool  # Whether there are no others.
+    choices: Choices
+    in_parts: bool = False  # Whether the input has several files.
+
+    def line(self, number: int) -> bytes:
+        return self.lines[number - self.choices.skip - 1]
+
+    def rows(self, separator: str = "tab", quote: bytes = QUOTE, after: int = 0) -> list[Line]:
+        """The lines that are not empty or comments, from the one after a header's number."""
+        return [
+            Line(number, line, split_loosely(line, separator, quote) or [b""])
+            for number, line in enumerate(self.lines, self.choices.skip + 1)
+            if number > after and line.strip(b" \t,;") and not (self.choices.comments and is_comment(line))
+            if not (SEPARATOR_HINT.fullmatch(line) or after and RULE.fullmatch(line))
+        ]
+
+    def choosing(self, **changes: Any) -> Head:
+        choices = self.choices._replace(**changes)
+        return self._replace(lines=self.lines[choices.skip - self.choices.skip :], choices=choices)
+
+    def read(self, layout: Layout, max_bad_lines: int = sys.maxsize) -> list[Read]:
+        # The last line may have been cut short, which a pattern would not forgive.
+        lines = [line for line in self.lines if not layout.pattern or len(line) < LONG_LINE - 9]
+        source = Source(io.BytesIO(b"\n".join(lines)), self.name, 0, max_bad_lines)
+        source.line = self.choices.skip
+        reader = GraphReader(source, layout._replace(skip=0, comments=self.choices.comments))
+        return [Read(source.line, *row) for chunk in reader.chunks() for row in reader.read(chunk)]
+
+
+def shown(rows: list[Read], most: int = 3) -> str:
+    """The first links, for the user to judge."""
+
+    def name(page: bytes) -> str:
+        return page.decode() if re.fullmatch(rb"[\w.\-/]{1,60}", page) else quoted(page)
+
+    links = [(row, at) for row in rows[:1000] for at in range(min(len(row.links), most))][:most]
+    weights = [f" ({row.weights[at]:g})" if row.weights else "" for row, at in links]
+    texts = [
+        f"{name(row.page)} -> {name(row.links[at])}{weight}" for (row, at), weight in zip(links, weights)
+    ]
+    return ", ".join(texts) or "no link"

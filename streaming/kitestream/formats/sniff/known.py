@@ -1,0 +1,104 @@
+"""What is known by its look: separators, layouts that a template describes, and formats that are only refused."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from kitestream.formats.fields import is_number, split_fields
+from kitestream.formats.graph_lines import WITH_DICTIONARY
+from kitestream.formats.layout import Layout
+from kitestream.formats.pattern import compiled
+from kitestream.formats.sniff.head import Head, Line
+from kitestream.mapreduce import InputError
+
+SPACED_LIST = re.compile(rb"([^\s,]+) +([^\s,]+)(?:, ?[^\s,]+)*,?")
+OTHER_FORMATS = {
+    "Pajek": rb"(?i)\*(?:vertices|network)\b",
+    "XML": rb"<[?!]\w|<(?:graphml|gexf|mediawiki)\b|<(\w+)[^<>]*>(?:$|.*</\1>)",
+    "GML": rb"graph\s*\[\s*$",
+    "Graphviz's DOT": rb"(?:strict )?(?:(?:di)?graph\b[^\t]*\{|digraph *\S*$)",
+    "JSON": rb'[\[{]\s*(?:$|[\[{]?\s*"[^"]*"\s*:)|\[\s*\[.*,',
+    "RTF": rb"\{\\rtf",
+}
+# A template, and what no name may hold if it is to fit. In brackets, names may be quoted as Python and JSON do.
+LAYOUTS = {
+    **{rb"{page}%b%b" % (mark, links): barred for links in (b"[{links:,}]", b"{{{links:,}}}")
+       for mark, barred in ((b": ", rb"\n"), (rb"\t", rb"\n"), (b" ", b" "))},
+    rb"{page}\t[[{links:,}], {_}]": rb"\n",
+    rb"{page}\t[{{{links:,}}}, {_}]": rb"\n",
+    rb"({page}, [{links:,}])": rb"\n",
+    rb"({page},[{links:,}])": rb"\n",
+    rb"({page},{target})": rb"[,()]",
+    rb"[{page},{target}]": rb"[][,]",
+    rb"{page}: {links: }": rb"[, ]|:$",
+    rb"{page}: {links:,}": rb": |:$",
+    rb"{page}:{links: }": rb"[:, ]|^//",
+    rb"{page}:{links:,}": rb":|^//",
+}  # fmt: skip
+
+
+def other_format(first_line: bytes) -> str:
+    return next((name for name, start in OTHER_FORMATS.items() if re.match(start, first_line.strip())), "")
+
+
+def choose_separator(data: list[bytes]) -> str:
+    """The first of tab, semicolon, bar, comma and space that most lines have."""
+    several = [line for line in map(bytes.strip, data[:1000]) if re.search(rb"[\t;|, ]", line)]
+    tabbed, commas = [line for line in several if b"\t" in line], sum(b"," in line for line in several)
+
+    def most(mark: bytes) -> bool:
+        return 2 * sum(mark in re.sub(rb'"[^"]*"', b"", line) for line in several) > len(several)
+
+    is_even = len({len(line.split()) for line in several}) == 1 and not re.search(rb"[,;]", b"".join(several))
+    if 0 < len(tabbed) < len(several) and is_even and b" " not in b"".join(tabbed):
+        return "space"  # Tabs on some lines and spaces on others.
+    if 2 * len(tabbed) >= len(several) and any(b"\t" in line for line in data):
+        return "tab"
+    # In `gi|7,gi|9` the bars belong to the names.
+    in_names = all(re.fullmatch(rb"[^|, ]+\|[^, ]+[, ]+[^|, ]+\|.+", line[:999]) for line in several)
+    if most(b";") or most(b"|") and not in_names:
+        return "semicolon" if most(b";") else "bar"
+    lists = list(filter(None, map(SPACED_LIST.fullmatch, several)))
+    # Link lists whose tabs became spaces, unless the spaces are inside names: `New York,Boston`.
+    ends_meet = {it[1] for it in lists} & {it[2] for it in lists}
+    if len(lists) == len(several) and (commas < len(lists) or ends_meet):
+        return "space"
+    if any(all(map(is_number, line.split())) and len(line.split()) > 2 for line in several):
+        return "space"  # Decimal commas.
+    return "comma" if 2 * commas >= len(several) > 0 else "tab" if tabbed else "space"
+
+
+def known_layout(head: Head, rows: list[Line]) -> Layout | None:
+    choices, lines = head.choices, [row.text for row in rows[:300]]
+    weighs = choices.weight != "none"
+    ends = [found[1] for found in map(WITH_DICTIONARY.fullmatch, lines) if found]
+    separator = choices.separator or choose_separator(ends)
+    is_networkx = [len(split_fields(pair, separator)) for pair in ends] == [2] * len(lines)
+    is_networkx &= choices.format in (None, "edges") and (separator == "tab" or b"\t" not in lines[0])
+    if is_networkx and choices.columns in ([], ["3"], ["weight"]) and not (choices.source or choices.target):
+        return Layout("edges", separator, weight=2 if weighs else -1, dictionary=weighs)
+    if (
+        choices.format
+        or choices.columns
+        or choices.separator
+        or not re.search(rb"[:([{]", b"".join(lines[:9]))
+    ):
+        return None
+    for template, barred in LAYOUTS.items():
+        quotes, format = (
+            template.endswith((b"]", b"}}", b")")),
+            "links" if compiled(template).separator else "edges",
+        )
+        layout = Layout(format, guessed=weighs or not quotes, quotes=quotes, pattern=template.hex())
+        for weight in (-1, 2) if b"{{" in template and weighs else (-1,):
+            with suppress(InputError):
+                read = head._replace(lines=lines).read(layout._replace(weight=weight), choices.max_bad_lines)
+                pages, targets = {row.page for row in read}, {link for row in read for link in row.links}
+                # In `user:1,item` the colon belongs to a name, and shows that by leading to no page.
+                fits = 2 * len(read) > len(lines) and (
+                    quotes or pages & targets or lines[0].split()[0].endswith(b":")
+                )
+                if fits and not any(map(re.compile(barred).search, pages | targets)):
+                    return layout._replace(weight=weight)
+    return None

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from kiterank.compare.result import Result
 from kitestream.formats.choices import Choices
-from kitestream.formats.fields import is_number
 from kitestream.formats.pattern import as_template, compiled
 from kitestream.formats.sniff.advice import WORDS
+from kitestream.formats.sniff.checks import is_odd_number
 from kitestream.formats.source import HEAD_LINES
 from kitestream.mapreduce import InputError, quoted
 
@@ -29,36 +29,39 @@ class Side(NamedTuple):
 def between(gaps: list[bytes]) -> bytes:
     """A template for the text in one place of all lines."""
     if len(set(gaps)) == 1:
-        return as_template(gaps[0])
-    start = re.sub(rb"[\w.\x80-\xff]+$", b"", os.path.commonprefix(gaps))
-    end = os.path.commonprefix([gap[len(start) :][::-1] for gap in gaps])[::-1]
-    return b"%b{_}%b" % (as_template(start), as_template(re.sub(rb"^[\w.\x80-\xff]+", b"", end)))
+        return re.sub(
+            rb"-?\d+\.\d+(?:[eE][-+]?\d+)?", b"{_}", as_template(gaps[0])
+        )  # Later lines may differ.
+    start = re.sub(rb"[\w.\x80-\xff]+$", b"", os.path.commonprefix(gaps) or b"")
+    backwards = os.path.commonprefix([gap[len(start) :][::-1] for gap in gaps]) or b""
+    end = re.sub(rb"^[\w.\x80-\xff]+", b"", backwards[::-1])
+    return b"%b{_}%b" % (as_template(start), as_template(end))
+
+
+def template_for(lines: list[bytes], pages: list[re.Match[bytes]], ranks: list[re.Match[bytes]]) -> bytes:
+    is_page_first = pages[0].start() < ranks[0].start()
+    words = zip(pages, ranks) if is_page_first else zip(ranks, pages)
+    gaps = [
+        (line[: a.start()], line[a.end() : b.start()], line[b.end() :]) for line, (a, b) in zip(lines, words)
+    ]
+    before, middle, after = (between(list(gap)) for gap in zip(*gaps))
+    return before + middle.join([b"{page}", b"{rank}"] if is_page_first else [b"{rank}", b"{page}"]) + after
 
 
 def readings(head: list[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
     """Each template that takes one word of a line for its page and a fraction for its rank, with the pages."""
     lines = [line.strip() for line in head[:HEAD_LINES] if re.search(rb"\d\.\d", line) and len(line) < 10_000]
-    for word in WORDS[:2] if lines[1:] else ():
+    for word in (*WORDS[:2], rb'(?<=")[^"\s]+(?=")|[-+.\deE]+') if lines[1:] else ():
         rows = [list(re.finditer(word, line)) for line in lines]
-        places = range(min(PLACES_TRIED, *map(len, rows)))
-        fractions = (
-            at
-            for at in (*places, -1)
-            if places and all(is_number(row[at][0]) and not row[at][0].isdigit() for row in rows)
-        )
-        rank = next(fractions, None)
-        for page in places if rank is not None else ():
-            pages = [row[page][0] for row in rows]
-            spans = [
-                sorted([(*row[page].span(), b"{page}"), (*row[rank or 0].span(), b"{rank}")]) for row in rows
-            ]
-            gaps = [(line[: a[0]], line[a[1] : b[0]], line[b[1] :]) for line, (a, b) in zip(lines, spans)]
-            texts = [between(list(gap)) for gap in zip(*gaps)]
-            template = b"".join([texts[0], spans[0][0][2], texts[1], spans[0][1][2], texts[2]])
+        columns = [[row[at] for row in rows] for at in range(min(PLACES_TRIED, *map(len, rows)))]
+        candidates = [*columns, [row[-1] for row in rows]] if columns else []
+        ranks = next((it for it in candidates if all(is_odd_number(word[0]) for word in it)), None)
+        for column in columns if ranks else ():
+            template, pages = template_for(lines, column, ranks or []), [word[0] for word in column]
             with suppress(ValueError):
                 pattern = compiled(template)
                 read = [pattern.match(line)[pattern.fields.index("page")] for line in lines]
-                if read == pages and 2 * len(set(pages)) > len(pages):
+                if read == pages and column != ranks and 2 * len(set(pages)) > len(pages):
                     yield template, pages
 
 
@@ -83,6 +86,6 @@ def check_reading(result: Result, side: Side, other: Result | None) -> None:
     )
     for template, pages in found:
         if 2 * len(known.intersection(pages)) > len(pages):
-            line = next(line for line in result.head if pages[0] in line)
+            number, line = next(it for it in enumerate(result.head, 1) if pages[0] in it[1])
             cause = f"read as {result.format}, {quoted(line)} does not give the page {quoted(pages[0])}"
-            raise InputError(f"{cause}; give {side.flag} {compiled(template).shown}", result.path)
+            raise InputError(f"{cause}; give {side.flag} {compiled(template).shown}", result.path, number)

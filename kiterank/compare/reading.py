@@ -95,7 +95,7 @@ def recognise(source: Source, result: Result, side: Side, expect_matrix: bool | 
     if layout is None:
         any_kind = "a ranking or a matrix in UTF-8 (--exact compares any bytes)"
         template = not choices.pattern and likely_pattern(head)
-        advice = f"; give {side.flag} {compiled(template).shown}" if template else ""
+        advice = f"; give {side.flag} {compiled(template).shown if template else 'to describe its lines'}"
         raise no_ranking(source, compiled(choices.pattern).shown if choices.pattern else any_kind + advice)
     result.format = layout.format + (" with decimal commas" if layout.decimal_comma else "")
     above = [line for line in layout.above if not RULE.fullmatch(line)]

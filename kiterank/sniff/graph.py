@@ -12,6 +12,7 @@ from kiterank.runner.scratch import scratch_folder
 from kiterank.runner.steps import WHOLE_FILES
 from kiterank.storage import files
 from kiterank.storage.inputs import Input
+from kitestream.formats.choices import Choices
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.market import Market, check_entries
 from kitestream.formats.sniff import check_first_line, sniff
@@ -31,7 +32,7 @@ class Graph:
     def __init__(self, source: Input, options: GraphOptions) -> None:
         self.input = source
         self.options = options
-        choices = options.choices._replace(skip=source.skip)
+        choices = Choices(comments=False) if source.layout else options.choices
         self.head = Head(source.head_file, source.head, source.whole, choices, len(source.files) > 1)
         layout, self.as_written = (source.layout, []) if source.layout else sniff(self.head)
         undirected = options.undirected or layout.undirected
@@ -69,9 +70,8 @@ class Graph:
         if self.in_order or self.layout.multiline:
             return WHOLE_FILES
         has_hint = self.input.head and self.input.head[0].lower().startswith(b"sep=")
-        return (
-            self.input.first_split if self.layout.header or self.layout.skip or self.market or has_hint else 1
-        )
+        has_preamble = self.layout.header or self.layout.skip or self.market or has_hint
+        return self.input.first_split if has_preamble else 1
 
     def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str, pages: int) -> None:
         """What can be judged only once every line has been read."""

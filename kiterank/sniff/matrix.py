@@ -16,8 +16,8 @@ from kitestream.formats.fields import mark_of
 from kitestream.formats.market import Market, check_entries, find_market
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.sniff.checks import words_of
-from kitestream.formats.sniff.graph import said_of_matrix
 from kitestream.formats.sniff.head import Head
+from kitestream.formats.sniff.table import said_of_matrix
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError, quoted
 from kitestream.matmul.product import FactorReader
@@ -82,26 +82,18 @@ class Factor:
             list(factor.read(chunk[: chunk.find(b"\n", CHECKED_BYTES) + 1 or None]))
 
     def check_size_line(self, rows: int = 0) -> None:
-        """Stop if every number on the first line counts the rows or columns below. `rows` is how many, if known."""
-        lines = [row._replace(fields=words_of(row.text)) for row in self.head.rows()]
-        if (
-            self.market
-            or self.head.choices.header is not None
-            or len(lines) < 3
-            or not lines[0].text.strip()[:1].isdigit()
-        ):
+        """Stop if the first line is the size of the matrix below it. `rows` is how many those are, if known."""
+        lines = self.head.rows()
+        if self.market or self.head.choices.header is not None or len(lines) < 3:
             return
-        first, columns = lines[0], len(lines[1].fields)
-        if not rows and not self.input.whole:  # Rows of another length show it.
-            rows = (
-                int(first.fields[0][:20]) if first.fields[0].isdigit() and len(first.fields) < columns else -1
-            )
+        first, columns = words_of(lines[0].text), len(words_of(lines[1].text))
+        if not rows and not self.input.whole and len(first) < columns and b"".join(first).isdigit():
+            rows = int(first[0][:20])  # Its length shows that it is no row.
         size = [b"%d" % (rows or len(lines) - 1), b"%d" % columns]
-        if first.fields in (size, size[:1]):
-            cause = f"{quoted(first.text)} would be read as a row, but may be the matrix's size"
-            raise InputError(
-                f"{cause}; give --skip {first.number}, or --no-header", self.head.name, first.number
-            )
+        if first in (size, size[:1]):
+            cause = f"{quoted(lines[0].text)} would be read as a row, but may be the matrix's size"
+            advice = f"give --skip {lines[0].number}, or else --no-header"
+            raise InputError(f"{cause}; {advice}", self.head.name, lines[0].number)
 
     def measure(self) -> None:
         """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""

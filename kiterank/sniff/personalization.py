@@ -28,11 +28,10 @@ SERIES = (b"", b"0")  # The header that pandas gives one.
 def choose_layout(head: list[bytes], graph: Graph) -> Layout:
     """A tab always ends a name. Other marks do only before numbers, and a space only if names can hold none."""
     lines = [line for line in head if not is_remark(line)]
-    has_tabs = any(b"\t" in line.strip() for line in lines)
-    has_blanks = any(b" " in name for row in graph.rows for name in (row.page, *row.links))
-    for separator in (
-        () if has_tabs else ("semicolon", "bar", "comma", *([] if has_blanks else [graph.layout.separator]))
-    ):
+    separators = ["semicolon", "bar", "comma"]
+    if not any(b" " in row.page for row in graph.rows):
+        separators.append(graph.layout.separator)
+    for separator in [] if any(b"\t" in line.strip() for line in lines) else separators:
         rows = [fields for line in lines if len(fields := split_loosely(line, separator)) > 1]
         if rows and all(is_number(row[-1]) or HEADER.fullmatch(row[-1]) for row in rows):
             return Layout("personalization", separator, quotes=separator in ("comma", "semicolon"))
@@ -47,13 +46,8 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
     def add(fields: list[bytes], line: bytes) -> bytes:
         """The page, or nothing for a header or a row of separators."""
         page, *rest = fields
-        if (
-            layout.comments
-            and REMARK.match(line)
-            or rest
-            and not weights
-            and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES)
-        ):
+        is_header = rest and not weights and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES)
+        if is_header or layout.comments and REMARK.match(line):
             return b""
         check_names([page])
         page = unguard(page) if layout.quotes else page

@@ -42,7 +42,9 @@ LAYOUTS = (
 FAILED = re.compile(
     rb"\d[.,]\d|(?<!\w)(?:%b|none|nil|undefined|error)\W*$" % NO_NUMBER.pattern, re.IGNORECASE
 )
-COLUMNS = re.compile(rb"[,;|\t]\w[^,;|\t]*[,;|\t]\w")  # A header of three, which a layout of two cannot be under.
+COLUMNS = re.compile(
+    rb"[,;|\t]\w[^,;|\t]*[,;|\t]\w"
+)  # A header of three, which a layout of two cannot be under.
 # Likeliest first: beside a score, a column called `rank` holds places.
 RANK_COLUMNS = (b"pagerank", b"page_rank", b"score", b"pr", b"value", b"rank")
 LIKE_RANK = re.compile(rb"(?<![a-z])(?:(?:page)?rank|score|pr)s?(?![a-z])")

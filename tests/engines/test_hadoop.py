@@ -43,12 +43,14 @@ def test_the_library_gets_javas_ranks_from_workers_without_numpy_and_skips_a_lin
 ):
     path, heard = tmp_path / "a graph, 100%.txt", []
     # Beyond the head, where only a task finds it.
-    path.write_text(IMPORTS.read_text() + "#\n" * 40_000 + "a\tb\tc\n")
+    lines = IMPORTS.read_text().replace("\t", ' "$HOME" 0.5 -> ')
+    path.write_text("A title\n" + lines + "#\n" * 200_000 + "a\tb\tc\n")
+    reading = {"skip": 1, "pattern": '{page} "$HOME" {_} -> {links:,}', "max_bad_lines": 1}
     cluster = {"engine": "hadoop", "python": BARE_PYTHON, "stages": "blocks", "mappers": 2}
-    result = pagerank(path, max_bad_lines=1, progress=heard.append, **cluster)
+    result = pagerank(path, progress=heard.append, **reading, **cluster)
     printed = "".join(f"({page},{rank:.10f})\n" for page, rank in result.ranks.items())
     assert_same_lines(printed, DATA / "imports.ranks")
-    assert f"skipped {path}:40182: more than one tab" in "".join(heard) and capfd.readouterr() == ("", "")
+    assert f"skipped {path}:200183: expected" in "".join(heard) and capfd.readouterr() == ("", "")
     facts = result.summary
     assert len(facts["changes"]) == 10 and re.fullmatch(r"job_\d+_\d+", facts["steps"][0]["job_id"])
 

@@ -99,12 +99,15 @@ def grid(text):
 @pytest.mark.slow
 def test_lines_give_the_java_ranks_quietly_and_leave_only_the_work_folder(tmp_path):
     (tmp_path / "tmp").mkdir()
-    words = ["pagerank", IMPORTS, *SPARK, "--mappers", 3, "--reducers", 2, "--work", "work"]
+    lines = IMPORTS.read_text().replace("\t", " => ").replace("\n", "\n" + "#\n" * 1200)  # For three splits.
+    (path := tmp_path / "links").write_text("page => links\n" + lines)
+    reading = ["--header", "--pattern", "{page} => {links:,}"]
+    words = ["pagerank", path, *reading, *SPARK, "--mappers", 3, "--reducers", 2, "--work", "work"]
     done = kiterank(*words, cwd=tmp_path, env={"TMPDIR": str(tmp_path / "tmp")})
     assert sorted(done.stdout.splitlines()) == sorted((DATA / "imports.ranks").read_text().splitlines())
     assert done.stdout == kiterank("pagerank", IMPORTS).stdout
     assert not re.search("WARN|log4j|Stage", done.stderr)
-    assert sorted(os.listdir(tmp_path)) == ["tmp", "work"] and not os.listdir(tmp_path / "tmp")
+    assert sorted(os.listdir(tmp_path)) == ["links", "tmp", "work"] and not os.listdir(tmp_path / "tmp")
     assert sorted(os.listdir(tmp_path / "work/Data10")) == ["_SUCCESS", "part-00000", "part-00001"]
 
 

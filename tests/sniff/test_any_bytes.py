@@ -32,6 +32,8 @@ SAMPLES = [
     b"%%MatrixMarket matrix array integer general\n2 2\n1\n2\n3\n4\n", b"(1,1)\t1\n(1,2)\t2.5\n(2,1)\t0\n(2,2)\t4\n",
     b"(a,1.5000000000)\n(b,0.2500000000)\n", b"('a', 1.5)\n('b', 0.25)\n", b'"a"\t1.5\n"b"\t0.25\n', b"a\t2\nb\n",
     b"page,rank\na,1.5\nb,0.25\n", b",name,score\n0,a,1.5\n1,b,0.25\n", b"a\t1.5\tb,a\t1.0,2.0\nb\t0.25\t\n", b"1: 1.5\n2: 0.25\n",
+    b"a: b c\nb: a\n", b"a\t['b', 'c']\nb\t[]\n", b'"a"\t{"b": 2}\n', b"(1, 2)\n(2, 1)\n", b" u | v\n---+---\n a | b\n(1 row)\n",
+    b"3 2\n1 2\n2 3\n", b"a 0.5 b,c\nb 0.5 a\nc 0.5\n", b"Top\nNode:a, Score:1.5\nNode:b, Score:0.5\n", b"'u','v'\n'a','b'\n",
 ]  # fmt: skip
 DIRT = [
     *(bytes([byte]) for byte in b"\t\n\r ,;:\"'#%()[]{}\\.-+e0\0\x0b\x1c\xff"), b"", b"\n\n", b"\xef\xbb\xbf", b"\xc2\xa0",
@@ -45,6 +47,11 @@ OPTIONS = {
     "no_comments": [True],
     "undirected": [True],
     "max_bad_lines": [9],
+    "pattern": ["{page} {_} {links:,}", "{page},{target},{weight}"],
+    "separator": ["::", "|", " ", "]"],
+    "skip": [1, 9],
+    "header": [True],
+    "no_header": [True],
     "encoding": ["utf-16", "cp1252"],
 }
 
@@ -64,9 +71,9 @@ def any_bytes(chance):
 
 def read_graph(path, chance):
     options = GraphOptions(
-        **{key: chance.choice(values) for key, values in OPTIONS.items() if chance.random() < 0.15}
+        **{key: chance.choice(values) for key, values in OPTIONS.items() if chance.random() < 0.1}
     )
-    graph = Graph(Input(str(path), options.encoding, str(path.parent)), options)
+    graph = Graph(Input(str(path), options.encoding, str(path.parent), skip=options.skip), options)
     with suppress(InputError):
         list(graph.links())
     source = Source(io.BytesIO(path.read_bytes()), "file", max_bad_lines=options.max_bad_lines)
@@ -74,10 +81,12 @@ def read_graph(path, chance):
 
 
 def read_factor(path, chance):
-    factor = Factor(Input(str(path), "utf-8", str(path.parent), True), Choices(max_bad_lines=chance.choice([0, 9])))
+    choices = Choices(max_bad_lines=chance.choice([0, 9]), header=chance.choice([None, None, True, False]))
+    factor = Factor(Input(str(path), "utf-8", str(path.parent), True), choices)
+    factor.check_size_line()
     for read in FactorReader.entries, read_pieces:
         source = Source(io.BytesIO(path.read_bytes()), "file", max_bad_lines=factor.max_bad_lines)
-        list(read(FactorReader(source, str(factor.market or ""))))
+        list(read(FactorReader(source, str(factor.market or ""), str(factor.layout))))
 
 
 def read_seeds(path, chance):

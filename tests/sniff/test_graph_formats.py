@@ -118,6 +118,11 @@ READABLE = {
     "sqlite's columns": ("u  v\n-  --\na  b \nb  a \n", {}, "a>b b>a"),
     "Markdown": ("| from | to | weight |\n| --- | :-: | --: |\n| a | b | 2 |\n", {}, "a>b:2"),
     "lines of no-break spaces": ("\u00a0\na b c\n\u00a0 \u00a0\nb c\n\u3000\nc a\n", {}, TRIANGLE),
+    "a header declared, and in a comment": ("# from to\na b\nb a\n", {"header": True}, "a>b b>a"),
+    "a header declared, with a mark": ("#u v\n#a b\n", {"header": True, "no_comments": True}, "#a>b"),
+    "a quoted header declared": ('"who"\t"whom"\na\tb\n', {"header": True}, "a>b"),
+    "an underlined title": ("My small graph\n=====\na b\nb a\n", {}, "a>b b>a"),
+    "a lone page first": ("z\t\na\tb,c\nb\tc\nc\ta\n", {}, TRIANGLE),
     "any header, declared": ("who whom\na b c\nb c\nc a\n", {"header": True}, TRIANGLE),
     "numbers for a header, declared": ("0,1\n0,1\n1,0\n1,2\n", {"header": True}, "0>1 1>0 1>2"),
     "the usual names as pages, declared": ("from to\nto a\n", {"no_header": True}, "from>to to>a"),
@@ -270,11 +275,11 @@ LONG = [f"page{n}\tpage{n + 1}\n" for n in range(9000)]
 @pytest.mark.parametrize(
     ("first", "last", "message"),
     [
-        ("a\tb,c\n", "page5\tz\n", "'page5' starts several lines.*--format edges"),
+        ("a\tb,page7\n", "page5\tz\n", "'page5' starts several lines.*--format edges"),
         ("page5\tz\n", "a\tb,c\n", ":9002: a comma may belong to a name"),
         ("", "a\tb,c\npage5\tz\n", "'page5' starts several lines"),
         ("", "alone\n", "a name stands alone"),
-        ("a\tb\tc\n", "page5\tz\n", "starts several lines.*--format adjacency"),
+        ("a\tb\tpage7\n", "page5\tz\n", "starts several lines.*--format adjacency"),
         ("", "source\ttarget\n", ":9001: this looks like a header"),
     ],
 )

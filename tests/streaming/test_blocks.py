@@ -15,6 +15,7 @@ from kitestream.arrays import sums
 from kitestream.arrays.bulk import BulkReader
 from kitestream.arrays.messages import receive
 from kitestream.arrays.names import NameList, Names
+from kitestream.formats.fields import mark_of
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
@@ -34,6 +35,9 @@ LAYOUTS = [
     Layout("edges", "space", width=2, numeric=True, header=b"u\tv".hex()),
     Layout("edges", "tab", comments=False),
     Layout("edges", "comma", quotes=True, multiline=True, source=1, target=0, weight=2, type=3, width=4, header=b"to\tfrom\tweight\ttype".hex()),
+    Layout("edges", "bar", width=2, header=b"u\tv".hex(), first=b"7\t9".hex()),
+    Layout("adjacency", b"::".hex()),
+    Layout("edges", "comma", apostrophes=True, width=2),
     Layout("mtx", market=MARKET.format("real", "symmetric"), weight=2),
     Layout("mtx", market=MARKET.format("integer", "general")),
     Layout("mtx", market=MARKET.format("pattern", "general")),
@@ -45,6 +49,9 @@ DIRT = [
     b",",
     b";",
     b'"',
+    b"'",
+    b"|",
+    b":",
     b"#",
     b"%",
     b"%C3%85",
@@ -72,7 +79,7 @@ ODD_LINES = [
 
 
 def random_text(layout, chance):
-    mark = {"tab": b"\t", "space": b" ", "comma": b",", "semicolon": b";"}[layout.separator]
+    mark = mark_of(layout.separator)
     names = [b"%d" % chance.randrange(1, 121) for _ in range(5)]
     if layout.format != "mtx" and not layout.numeric:
         names += ["北京".encode(), b"a" * 8, b"a" * 9, b"long" * 40, *[b"Site A"] * (mark != b" ")]
@@ -123,7 +130,7 @@ def outcome(text, layout, in_bulk):
     if layout.format == "mtx":  # The first split makes every index a page, and has rows for that.
         pages, seen["rows"] = [], True
     return (
-        sorted(pages),
+        sorted({*pages, *layout.first_names}),
         Counter(links),
         Counter(listed),
         seen,

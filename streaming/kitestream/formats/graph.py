@@ -71,14 +71,11 @@ class GraphReader:
                 source.line -= 1
             self.chunks_read += 1
             self.text.may_skip = not self.piece
-            if self.late_header and holds_any(chunk, b"eoitEOIT"):
-                if found := self.late_header.search(b"\n" + chunk):
-                    cause = (
-                        "this looks like a header; move it to the top, or give --format edges if it is a link"
-                    )
-                    raise source.complaint(
-                        found[1], cause, source.line + 1 + chunk.count(b"\n", 0, found.start())
-                    )
+            header = self.late_header if holds_any(chunk, b"eoitEOIT") else None
+            if header and (found := header.search(b"\n" + chunk)):
+                cause = "this looks like a header; move it to the top, or give --no-header if it is a link"
+                number = source.line + 1 + chunk.count(b"\n", 0, found.start())
+                raise source.complaint(found[1], cause, number)
             yield self.text.tidy(chunk)
 
     @property

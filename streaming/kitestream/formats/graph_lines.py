@@ -59,7 +59,7 @@ def read_items(text: bytes, in_braces: bool) -> tuple[list[bytes], list[bytes]]:
 
 
 class LineParser:
-    """`parse` makes a row of a line's fields. It raises BadLine, which may be skipped, or InputError for a wrong guess."""
+    """`parse` makes a row of fields. It raises BadLine, which may be skipped, or InputError for a wrong guess."""
 
     def __init__(self, rows: RowReader, seen: dict[str, int]) -> None:
         self.source, self.pattern, self.seen = rows.source, rows.pattern, seen

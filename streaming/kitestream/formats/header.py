@@ -21,7 +21,7 @@ ENCODED_NAME = re.compile(rb"%(?:[C-F][0-9A-F]%[89AB][0-9A-F]|2[A-F]|2[0-9][A-Za
 # Excel's own hint at the top of a file.
 SEPARATOR_HINT = re.compile(rb'"?sep=."?\s*', re.I)
 RULE = re.compile(rb"(?=[-=+|: \t]*(?![^\n]))[^\n]*?(?:--|==|-  -)[^\n]*")
-FOOTER = rb"\(\d+ rows?\)|\d+ rows? (?:selected|in set)\b.*|Time taken: \d.*"
+FOOTER = re.compile(rb"\(\d+ rows?\)|\d+ rows? (?:selected|in set)\b.*|Time taken: \d.*")
 MOST_TITLE_LINES = 30
 
 
@@ -50,7 +50,11 @@ def find_ends(fields: list[bytes]) -> tuple[int, int] | None:
 
 
 def find_header(
-    head: list[bytes], separator: str, quote: bytes, fits: Callable[[list[bytes]], object]
+    head: list[bytes],
+    separator: str,
+    quote: bytes,
+    fits: Callable[[list[bytes]], object],
+    comments: bool = True,
 ) -> tuple[int, list[bytes]] | None:
     """The number and the lower-case fields of the first line that `fits`.
 
@@ -60,12 +64,15 @@ def find_header(
     rows = 0
     for number, line in enumerate(head, 1):
         fields = split_loosely(line.lower(), separator, quote)
-        if fields and not is_comment(line) and fits(fields):
+        if comments and is_comment(line) or SEPARATOR_HINT.fullmatch(line) or RULE.fullmatch(line):
+            continue
+        if fields and fits(fields):
             return None if len(fields) in widths else (number, fields)
-        if not fields and rows == 1:
-            widths.clear()
-        elif fields and not (is_comment(line) or SEPARATOR_HINT.fullmatch(line) or RULE.fullmatch(line)):
+        if fields:
             widths.add(len(fields) if all(fields[1:]) and not fields[0].endswith(b":") else 0)
-            if (rows := rows + 1) > MOST_TITLE_LINES:
-                break
+            rows += 1
+        elif rows == 1:
+            widths.clear()
+        if rows > MOST_TITLE_LINES:
+            break
     return None

@@ -30,7 +30,8 @@ def as_template(text: bytes) -> bytes:
 
 def read_template(template: bytes) -> tuple[list[bytes], list[str], bytes]:
     """The text around the fields, with one blank for each run; the fields; and the list's separator."""
-    texts, fields, separator = [b""], [], b""
+    texts, separator = [b""], b""
+    fields: list[str] = []
     for token in TOKEN.findall(template.strip(b" ")):
         if field := FIELD.fullmatch(token):
             name = (field[1] or field[2]).decode()

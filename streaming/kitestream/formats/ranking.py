@@ -46,75 +46,61 @@ class RankingReader:
         self.source, self.layout = source, layout
         number = COMMA_NUMBER if layout.decimal_comma else POINT_NUMBER
         self.number = re.compile(number)
-        if layout.above:
-            source.skip(
-                len(list(takewhile(lambda line: line in layout.above or not line.strip(), source.head()[0])))
-            )
-        # A page may start with #, so nothing is a comment.
+        above = takewhile(lambda line: line in layout.above or not line.strip(), source.head()[0])
+        source.skip(len(list(above)))
         padded = b'"?(?:%b)"?[,;]*' % number if layout.quoting == "csv" else number
+        # A page may start with #, and is only compared, so any bytes will do.
         self.text = RowReader(source, layout.text._replace(comments=False), padded)
-        fields = self.text.pattern.fields if self.text.pattern else []
-        self.page, self.rank = (
-            map(fields.index, ("page", "rank")) if fields else (layout.text.source, layout.text.target)
-        )
-        self.unnamed = [
-            at for at, name in enumerate(layout.text.columns) if not name and at not in (self.page, self.rank)
-        ]
-        self.is_guarded = CSV_HEADER[:-1] in layout.above
+        self.text.checks_text = False
+        self.page, self.rank = layout.text.source, layout.text.target
+        if pattern := self.text.pattern:
+            self.page, self.rank = pattern.fields.index("page"), pattern.fields.index("rank")
+        # A column without a name must be empty, or as the first hold the row numbers of pandas and R.
+        names = enumerate(layout.text.columns)
+        self.unnamed = [at for at, name in names if not name and at not in (self.page, self.rank)]
 
     def entries(self, chunk: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
         """Each line's page, rank and tail."""
         return self.text.read(chunk, self.entry)
 
-    def entry(self, fields: list[bytes], line: bytes) -> tuple[bytes, bytes, bytes]:
+    def entry(self, fields: list[bytes], _line: bytes) -> tuple[bytes, bytes, bytes]:
         layout = self.layout
-        fits = self.text.pattern or max(self.page, self.rank) < len(fields) <= layout.text.width
-        page, rank = (fields[self.page], fields[self.rank].strip(b'",;')) if fits else (b"", b"")
-        # A column without a name is empty, or holds the row numbers of pandas and R.
-        hides = any(
-            field and (at or not field.isdigit()) for at in self.unnamed for field in fields[at : at + 1]
-        )
-        if (
-            hides
-            or not page
-            or not self.number.fullmatch(rank)
-            or layout.quoting == "python"
-            and not LITERAL.fullmatch(page)
-        ):
-            raise BadLine(f"not a page and its rank in the format {layout.format}")
-        return self.unquote(page), rank.replace(b",", b"."), fields[2] if layout.format == RECORDS else b""
+        if self.text.pattern or max(self.page, self.rank) < len(fields) <= layout.text.width:
+            page, rank = fields[self.page], fields[self.rank].strip(b'",;')
+            hides = any(it and (at or not it.isdigit()) for at in self.unnamed for it in fields[at : at + 1])
+            is_page = LITERAL.fullmatch(page) if layout.quoting == "python" else page
+            if is_page and self.number.fullmatch(rank) and not hides:
+                return self.unquote(page), rank.replace(b",", b"."), fields[-1]
+        raise BadLine(f"not a page and its rank in the format {layout.format}")
 
     def unquote(self, page: bytes) -> bytes:
         if self.layout.quoting == "python":
             return unquote_literal(page)
         if self.layout.quoting and len(page) > 1 and page[:1] == page[-1:] == QUOTE:
             page = page[1:-1].replace(b'""', QUOTE)
-        return unguard(page) if self.is_guarded else page
+        return unguard(page) if CSV_HEADER[:-1] in self.layout.above else page
 
     def in_bulk(self, chunk: bytes) -> Columns | None:
         layout = self.layout
-        found = not (
-            layout.decimal_comma or layout.quoting == "python" or self.unnamed[-1:] > [0]
-        ) and self.text.columns(chunk)
-        if not found or not all(found[self.page]) or self.unnamed and not b"".join(found[0]).isdigit():
+        if layout.decimal_comma or self.unnamed not in ([], [0]) or not (found := self.text.columns(chunk)):
             return None
         pages, numbers = found[self.page], found[self.rank]
-        if layout.quoting and (QUOTE in chunk or b"'" in chunk):
-            pages = list(map(self.unquote, pages))
+        are_pages = all(map(LITERAL.fullmatch, pages) if layout.quoting == "python" else pages)
+        # Python would take 1_0 for a number.
+        if not are_pages or b"_" in b"".join(numbers) or self.unnamed and not b"".join(found[0]).isdigit():
+            return None
         with suppress(ValueError):
-            if self.text.pattern or b"_" not in b"".join(numbers):  # Python would take 1_0 for a number.
-                return Columns(
-                    pages, list(map(float, numbers)), numbers, found[2] if layout.format == RECORDS else []
-                )
+            if (layout.quoting or layout.above) and (QUOTE in chunk or b"'" in chunk):
+                pages = list(map(self.unquote, pages))
+            return Columns(pages, list(map(float, numbers)), numbers, found[-1])
         return None
 
     def columns(self) -> Iterator[Columns]:
         for chunk in self.text.chunks():
             if columns := self.in_bulk(chunk):
                 self.source.line += len(columns.pages)
-                yield columns
             elif entries := list(self.entries(chunk)):
                 pages, numbers, tails = map(list, zip(*entries))
-                yield Columns(
-                    pages, list(map(float, numbers)), numbers, tails if self.layout.format == RECORDS else []
-                )
+                columns = Columns(pages, list(map(float, numbers)), numbers, tails)
+            if columns:
+                yield columns if self.layout.format == RECORDS else columns._replace(tails=[])

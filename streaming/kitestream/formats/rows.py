@@ -24,6 +24,14 @@ def line_of(fields: Iterable[bytes], separator: str) -> bytes:
     return rb"""[ |"']*""" + between.join(b"(?:%b)" % field for field in fields) + edge
 
 
+def is_utf8(chunk: bytes) -> bool:
+    try:
+        check_text(chunk)
+    except BadLine:
+        return False
+    return True
+
+
 def holds_any(chunk: bytes, letters: bytes) -> bool:
     """A quick look that spares a chunk of numbers the search for a line of words."""
     return any(letter in chunk for letter in letters)
@@ -40,14 +48,16 @@ class RowReader:
         self.on_skip: Callable[[bytes], None] = lambda line: None  # Is given each bad line that is skipped.
         self.pending: list[bytes] = []  # The lines so far of a row whose quote is still open.
         self.may_skip = True  # Whether the line in hand may be skipped if it is bad.
-        self.furniture = None
+        self.checks_text = True
+        self.furniture = None  # Lines that belong to a table and are no rows.
         if columns := layout.columns:
             # Files joined with `cat` repeat their header, but one of numbers could as well be a row.
-            again = (
-                [] if all(map(is_number, columns)) else [line_of(map(re.escape, columns), layout.separator)]
+            header = line_of(map(re.escape, columns), layout.separator)
+            again = [] if all(map(is_number, columns)) else [header]
+            self.furniture = re.compile(
+                rb"\n(?:%b)(?=\n)" % b"|".join([*again, RULE.pattern, FOOTER.pattern]), re.I
             )
-            self.furniture = re.compile(rb"\n(?:%b)(?=\n)" % b"|".join([*again, RULE.pattern, FOOTER]), re.I)
-            self.telltales = b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()
+            self.telltales = b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()  # Each such line has one.
         if source.start == 0:
             source.skip(layout.skip)
             self.skip_header()
@@ -57,7 +67,7 @@ class RowReader:
         layout, columns, head = self.layout, self.layout.columns, self.source.head(shorten=True)[0]
         names = {name for at in (layout.source, layout.target) for name in columns[at : at + 1]}
         quote = layout.quote or QUOTE
-        found = names and find_header(head, layout.separator, quote, names.issubset)
+        found = names and find_header(head, layout.separator, quote, names.issubset, layout.comments)
         if found and columns in (found[1], [b"", *found[1]]):  # R gives its row numbers no header.
             self.source.skip(found[0])
             return
@@ -86,11 +96,7 @@ class RowReader:
         source, pattern, pending = self.source, self.pattern, self.pending
         separator, quote = self.layout.separator, self.layout.quote
         marked = self.layout.comments and (b"#" in chunk or b"%" in chunk)
-        try:
-            check_text(chunk)
-            is_text = True
-        except BadLine:
-            is_text = False
+        is_text = not self.checks_text or is_utf8(chunk)
         for line in source.lines(chunk):
             if pending:
                 pending.append(line)
@@ -107,11 +113,8 @@ class RowReader:
                 if fields:
                     yield parse(fields, line)
             except BadLine as cause:
-                if (
-                    isinstance(cause, OpenQuote)
-                    and self.layout.multiline
-                    and len(pending) < MOST_LINES_IN_A_FIELD
-                ):
+                may_go_on = self.layout.multiline and len(pending) < MOST_LINES_IN_A_FIELD
+                if isinstance(cause, OpenQuote) and may_go_on:
                     pending += [] if pending else [line]
                     continue
                 if not self.may_skip:
@@ -123,22 +126,18 @@ class RowReader:
 
     def columns(self, chunk: bytes) -> list[list[bytes]] | None:
         """A tidy chunk's fields by column, if every line is a plain row; else None, and `read` must take it."""
-        mark, width, lines = mark_of(self.layout.separator), self.layout.width, chunk.count(b"\n")
+        mark, width = mark_of(self.layout.separator), self.layout.width
         if self.pattern:
             found = self.pattern.split(chunk)
-        elif (
-            len(mark) == 1
-            and chunk.translate(None, bytes(set(range(256)) - set(mark + b'\n"')))
-            == (mark * (width - 1) + b"\n") * lines
-        ):
+        else:
+            marks = chunk.translate(None, bytes(range(256)).translate(None, mark + b'\n"'))
+            if len(mark) > 1 or marks != (mark * (width - 1) + b"\n") * chunk.count(b"\n"):
+                return None
             fields = chunk[:-1].replace(mark, b"\n").split(b"\n")
             found = [fields[at::width] for at in range(width)]
-        else:
-            found = None
-        return found and [[field.strip(b" ") for field in it] for it in found] if b" " in chunk else found
+        return [list(map(bytes.strip, column)) for column in found] if found and b" " in chunk else found
 
     def finish(self) -> None:
         if self.pending:
-            self.source.reject(
-                self.pending[0], "a quote is not closed", self.source.line - len(self.pending) + 1
-            )
+            first = self.source.line - len(self.pending) + 1
+            self.source.reject(self.pending[0], "a quote is not closed", first)

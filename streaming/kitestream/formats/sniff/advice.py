@@ -13,8 +13,8 @@ from kitestream.formats.choices import Choices
 from kitestream.formats.fields import is_number
 from kitestream.formats.pattern import as_template, compiled
 from kitestream.formats.sniff.checks import odd_fractions, odd_marks, odd_numbers, read_and_check
-from kitestream.formats.sniff.graph import usual_header
 from kitestream.formats.sniff.head import FORMATS, Doubt, Head, Option, shown
+from kitestream.formats.sniff.headers import usual_header
 from kitestream.mapreduce import InputError, quoted
 
 LETTER = rb"""(?:(?!-+>|\xe2\x86\x92%b)[^\s,;:|=()[\]{}<>"']|:(?=//))"""

@@ -42,20 +42,25 @@ def odd_fractions(rows: list[Read]) -> Iterator[Finding]:
             yield lists[0], f"every line has a fraction or a negative number in the {place} place"
 
 
-def odd_numbers(rows: list[Read]) -> Iterator[Finding]:
+def odd_numbers(rows: list[Read], has_columns: bool = True) -> Iterator[Finding]:
     """Whole numbers in the same place on every line that are no pages, and stray fractions."""
     lists = [row for row in rows if row.links]
     sources, longer = {row.page for row in lists}, [row for row in lists if row.links[1:]]
     for at, place in PLACES if longer and lists[1:] else ():
         column = [row.links[at] for row in lists]
-        is_same = len(set(column)) == 1 and len(column) == len(rows) > 2
+        is_same = len(set(column)) == 1 and len(column) == len(rows) > 3
         are_counts = all(number == b"%d" % (len(row.links) - 1) for number, row in zip(column, lists))
         if all(map(is_number, column)) and (is_same or are_counts or not any(map(is_number, sources))):
             yield longer[0], f"every line has a number in the {place} place that seems to be no page"
     last = {row.links[-1] for row in longer}
     others = {link for row in lists for link in row.links[:-1] or row.links}
-    is_common = 3 * len(longer) >= sum(len(row.links) for row in lists) and sources & others
-    if is_common and all(map(is_number, last)) and last.isdisjoint(others | {row.page for row in rows}):
+    is_column = has_columns and len(longer) > 1 and 3 * len(longer) >= sum(len(row.links) for row in lists)
+    if (
+        is_column
+        and sources & others
+        and all(map(is_number, last))
+        and last.isdisjoint(others | {row.page for row in rows})
+    ):
         yield longer[0], "the last column's numbers occur nowhere else"
     for row in rows if b"".join(sources).isdigit() else ():
         if not b"".join([row.page, *row.links]).isdigit() and any(map(is_odd_number, [row.page, *row.links])):
@@ -83,7 +88,8 @@ def odd_marks(rows: list[Read], is_edge_list: bool = False) -> Iterator[Finding]
     for mark in sorted(set(re.findall(rb"[^\w\x80-\xff]", sources[0]))):
         if mark not in all_targets and all(mark in source for source in sources):
             parts = [[part.strip(b"-") for part in source.split(mark)] for source in sources]
-            if 2 * sum(it[0] in pages or it[-1] in pages for it in parts) > len(rows):
+            # It stands between a page and something else, or it ends the source.
+            if 2 * sum(it[-1] in pages or it[0] != b"" and it[0] in pages for it in parts) > len(rows):
                 yield rows[0], f"every source has {quoted(mark)}, and no target has"
 
 
@@ -113,7 +119,12 @@ def check_ends(head: Head, rows: list[Read], layout: Layout) -> None:
     found = odd_fractions(rows)
     if not choices.format:
         is_edge_list = layout.format == "edges" and bool(layout.header or choices.weight)
-        found = chain(found, odd_numbers(rows), odd_sources(rows, layout), odd_marks(rows, is_edge_list))
+        found = chain(
+            found,
+            odd_numbers(rows, layout.format == "adjacency"),
+            odd_sources(rows, layout),
+            odd_marks(rows, is_edge_list),
+        )
     for row, cause in found:
         # Only a short list may be a link and its attributes.
         is_short = layout.format == "adjacency" and not any(row.links[2:] for row in rows)

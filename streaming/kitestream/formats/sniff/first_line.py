@@ -50,12 +50,14 @@ def stands_apart(head: Head, lines: list[Line], totals: Totals | None = None) ->
     links = sum(map(len, below)) - len(below)
     totals = totals or Totals(len(below), links, range(len(names), len(names) + 1))
     is_numbered, is_number_line = all(map(bytes.isdigit, names)), all(map(bytes.isdigit, first))
-    if is_number_line and are_counts(lines[0], lines[1:], names, totals):
+    if is_number_line and others == below and are_counts(lines[0], lines[1:], names, totals):
         return True
     if totals.ties or is_numbered and is_number_line or head.choices.format in ("edges", "csv"):
         return False
     if is_numbered or others[1:] and set(map(look, first)).isdisjoint(map(look, names)):
         return True
+    if len(first) == 1 and lines[0].text.endswith(b"\t") and any(row[2:] for row in below):
+        return False  # That is how link lists write a page without links.
     is_table = others[1:] and re.search(r"\.[ct]sv(\.\w+)?$", head.name, re.I)
     others_recur = totals.lines + totals.links > totals.pages[0]
     return bool(others_recur or is_table) and names.isdisjoint(first) and not all(map(is_number, first))

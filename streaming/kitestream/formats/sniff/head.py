@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from kitestream.formats.choices import Choices
 from kitestream.formats.fields import QUOTE, split_loosely
 from kitestream.formats.graph import GraphReader
-from kitestream.formats.header import RULE, SEPARATOR_HINT, is_comment
+from kitestream.formats.header import FOOTER, RULE, SEPARATOR_HINT, is_comment
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import LONG_LINE, Source
 from kitestream.mapreduce import InputError, quoted
@@ -59,7 +59,9 @@ class Head(NamedTuple):
             Line(number, line, split_loosely(line, separator, quote) or [b""])
             for number, line in enumerate(self.lines, self.choices.skip + 1)
             if number > after and line.strip(b" \t,;") and not (self.choices.comments and is_comment(line))
-            if not (SEPARATOR_HINT.fullmatch(line) or after and RULE.fullmatch(line))
+            if not (
+                SEPARATOR_HINT.fullmatch(line) or after and (RULE.fullmatch(line) or FOOTER.fullmatch(line))
+            )
         ]
 
     def choosing(self, **changes: Any) -> Head:

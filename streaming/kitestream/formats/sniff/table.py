@@ -1,4 +1,4 @@
-"""Whether a table of numbers is a graph's matrix, or lists its links."""
+"""Whether a graph is given as a matrix. A table of numbers may as well list its links."""
 
 from __future__ import annotations
 
@@ -7,7 +7,52 @@ import re
 from kitestream.formats.dense import find_dense
 from kitestream.formats.fields import is_number, split_loosely
 from kitestream.formats.layout import Layout
+from kitestream.formats.market import find_market
 from kitestream.formats.matrix import is_remark
+from kitestream.formats.sniff.head import READINGS, Doubt, Head
+from kitestream.mapreduce import InputError
+
+ZERO_OR_ONE = re.compile(rb"[01](?:[.,]0*)?")
+
+
+def said_of_matrix(head: Head) -> Layout:
+    """What the options say of a dense matrix, whose reader finds the rest."""
+    choices = head.choices
+    layout = Layout("matrix", choices.separator or "space", given=bool(choices.separator), skip=choices.skip)
+    if choices.header and (rows := head.rows(layout.separator)):
+        layout = layout.under(rows[0].fields)
+    return layout._replace(headless=choices.header is False, pattern=choices.pattern.hex())
+
+
+def with_entries(head: Head, layout: Layout, has_values: bool = True) -> Layout:
+    if head.choices.columns not in ([], ["3"]) or head.choices.source or head.choices.target:
+        raise InputError("a matrix has no columns to choose; its entries count unless --weight none")
+    return layout._replace(weight=2 if has_values and head.choices.weight != "none" else -1)
+
+
+def declared_matrix(head: Head) -> Layout | None:
+    """By a banner, a file's ending or --format."""
+    format = head.choices.format
+    if format in (None, "mtx", "matrix") and (market := find_market(head.lines, head.name)):
+        if market.rows != market.columns:
+            raise InputError(
+                f"a graph's matrix must be square, and this one is {market.rows} by {market.columns}"
+            )
+        return with_entries(head, Layout("mtx", market=str(market)), market.field != "pattern")
+    if format == "mtx" or not format and re.search(r"\.mtx(\.gz|\.bz2)?$", head.name, re.I):
+        raise InputError("no %%MatrixMarket banner; add it, or give another --format", head.name, 1)
+    return with_entries(head, said_of_matrix(head)) if format == "matrix" else None
+
+
+def guessed_matrix(head: Head) -> Layout | None:
+    if head.choices.format or head.choices.columns:
+        return None
+    verdict = looks_like_matrix(head.lines, head.whole, said_of_matrix(head))
+    if verdict is None and not head.choices.weight:
+        rows = head.rows()[bool(head.choices.header) :]
+        cause = f"starts a {len(rows)} by {len(rows)} table of numbers, which may be a matrix or links"
+        raise Doubt(rows[0].number, cause, {"format": "matrix"}, *READINGS)
+    return with_entries(head, said_of_matrix(head)) if verdict else None
 
 
 def looks_like_matrix(head: list[bytes], whole: bool, layout: Layout) -> bool | None:
@@ -23,9 +68,7 @@ def looks_like_matrix(head: list[bytes], whole: bool, layout: Layout) -> bool | 
         return square
     if size < 2 or sum(all(map(is_number, row)) for row in table) <= half:
         return False
-    if size > 2 and all(
-        re.fullmatch(rb"[01](?:[.,]0*)?", it) for row in table for it in row if is_number(it)
-    ):
+    if size > 2 and all(ZERO_OR_ONE.fullmatch(it) for row in table for it in row if is_number(it)):
         return True
     if size > 3 and sum(row[2:].count(b"0") > 1 for row in table) > half and (square or size > 5):
         return True
@@ -33,7 +76,6 @@ def looks_like_matrix(head: list[bytes], whole: bool, layout: Layout) -> bool | 
         return size > 3 and sum(not any(map(bytes.isdigit, row[:3])) for row in table) > half
     zero_diagonal = all(row[at : at + 1] == [b"0"] for at, row in enumerate(table))
     could_be_names = all(field.isdigit() for row in table for field in row[: 2 if size < 5 else None])
-    could_be_lists = len({row[0] for row in table}) == len(table) and all(
-        len(set(row[1:])) == size - 1 for row in table
-    )
+    could_be_lists = len({row[0] for row in table}) == len(table)
+    could_be_lists &= all(len(set(row[1:])) == size - 1 for row in table)
     return size > 2 and (zero_diagonal or not could_be_names or size > 4 and not could_be_lists) or None

@@ -37,6 +37,8 @@ LAYOUTS = [
     Layout("edges", "comma", quotes=True, multiline=True, source=1, target=0, weight=2, type=3, width=4, header=b"to\tfrom\tweight\ttype".hex()),
     Layout("edges", "bar", width=2, header=b"u\tv".hex(), first=b"7\t9".hex()),
     Layout("adjacency", b"::".hex()),
+    Layout("edges", "comma", pattern=b"{target},{page},{weight}".hex(), weight=2),
+    Layout("edges", "semicolon", pattern=b"{page};{target}".hex()),
     Layout("edges", "comma", apostrophes=True, width=2),
     Layout("mtx", market=MARKET.format("real", "symmetric"), weight=2),
     Layout("mtx", market=MARKET.format("integer", "general")),

@@ -13,7 +13,7 @@ from kitestream.arrays.names import BATCH, NameList, Names, padded_words
 from kitestream.formats.fields import mark_of
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.graph_lines import HEAVIEST, LIGHTEST, Row
-from kitestream.formats.header import ENCODED_NAME
+from kitestream.formats.header import ENCODED_NAME, is_comment
 from kitestream.formats.source import BadLine, check_text
 
 CHUNK = 1 << 20
@@ -69,7 +69,7 @@ class BulkReader:
         self.reader = reader
         self.layout = layout = reader.layout
         self.names = Names()  # Whoever takes the edges may put an empty table here between two of them.
-        self.separator = mark_of(layout.separator)
+        self.separator = b"\t" if layout.pattern else mark_of(layout.separator)
         self.mark = self.separator[0] if len(self.separator) == 1 else TAB
 
     def edges(self) -> Iterator[Edges]:
@@ -101,10 +101,9 @@ class BulkReader:
     def read_clean(self, chunk: bytes) -> Edges:
         """Every check comes before the first name is looked up, since that makes it a page."""
         format = self.layout.format
-        require(
-            format != "matrix"
-            and not (self.layout.dictionary or self.layout.pattern or self.reader.text.pending)
-        )
+        require(format != "matrix" and not self.layout.dictionary and not self.reader.text.pending)
+        if self.layout.pattern:
+            chunk = self.as_columns(chunk)
         if len(self.separator) > 1:
             require(TAB not in chunk)
             chunk = chunk.replace(self.separator, b"\t")
@@ -117,6 +116,19 @@ class BulkReader:
         if self.layout.undirected:
             return both_ways(edges)
         return edges._replace(sources=edges.targets, targets=edges.sources) if self.layout.reverse else edges
+
+    def as_columns(self, chunk: bytes) -> bytes:
+        """The links that a pattern finds, between tabs. Lists gain little by that."""
+        pattern = self.reader.text.pattern
+        require(self.layout.format == "edges" and not self.layout.quotes and HASH not in chunk)
+        if not chunk.isascii() or 0 in chunk:
+            check_text(chunk)
+        require(PERCENT not in chunk or not any(map(is_comment, chunk.split(b"\n"))))
+        if not (pattern and (columns := pattern.split(chunk))):
+            raise NotClean
+        named = dict(zip(pattern.fields, columns))
+        ordered = [named[name] for name in ("page", "target", "weight") if name in named]
+        return b"\n".join(map(b"\t".join, zip(*ordered))) + b"\n"
 
     def count_ties(self, edges: Edges, lines: int) -> None:
         first = self.names.ids_of(NameList.from_bytes(sorted(self.reader.first_names)))

@@ -123,7 +123,8 @@ class Pattern(NamedTuple):
         pieces, step = self.regex.split(chunk), len(self.fields) + 1
         if len(pieces) // step != chunk.count(b"\n") or pieces[-1] != b"\n":
             return None
-        return [pieces[at::step] for at in range(1, step)]
+        columns = [pieces[at::step] for at in range(1, step)]
+        return [[it or b"" for it in column] for column in columns] if self.separator else columns
 
     def items(self, links: bytes) -> list[bytes]:
         if self.separator == BLANK:

@@ -81,7 +81,8 @@ def shown(rows: list[Read], most: int = 3) -> str:
     """The first links, for the user to judge."""
 
     def name(page: bytes) -> str:
-        return page.decode() if re.fullmatch(rb"[\w.\-/]{1,60}", page) else quoted(page)
+        text = page[:999].decode(errors="replace")
+        return text if re.fullmatch(r"[\w.\-/]{1,60}", text) else quoted(page)
 
     links = [(row, at) for row in rows[:1000] for at in range(min(len(row.links), most))][:most]
     weights = [f" ({row.weights[at]:g})" if row.weights else "" for row, at in links]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, fields
 from kiterank.flags import COLUMN, COMMAND, Kind, checked, choice, number, option, whole
 from kitestream.formats.choices import Choices
 from kitestream.formats.fields import separator_of
-from kitestream.formats.pattern import compiled
+from kitestream.formats.pattern import compiled, unescaped
 from kitestream.formats.ranks import FORMATS
 from kitestream.mapreduce import InputError
 
@@ -43,7 +43,7 @@ def template(*shapes: str) -> Kind:
 
 
 def separator_text(text: str) -> str:
-    if not text or set(text) & set('\r\n"'):
+    if not text or set(unescaped(os.fsencode(text))) & set(b'\0\r\n"'):
         raise ValueError(
             "expected the text between fields, such as :: or \\t, without a quote or a line break"
         )
@@ -94,7 +94,7 @@ class TextOptions(Options):
 
     @property
     def choices(self) -> Choices:
-        separator = self.separator and separator_of(os.fsencode(self.separator.replace("\\t", "\t")))
+        separator = self.separator and separator_of(unescaped(os.fsencode(self.separator)))
         header = True if self.header else False if self.no_header else None
         said = Choices(pattern=os.fsencode(self.pattern or ""), separator=separator, header=header)
         return said._replace(skip=self.skip, max_bad_lines=self.max_bad_lines)

@@ -12,11 +12,11 @@ from kiterank.compare.result import Result
 from kitestream.formats.choices import Choices
 from kitestream.formats.pattern import as_template, compiled
 from kitestream.formats.sniff.advice import WORDS
-from kitestream.formats.sniff.checks import is_odd_number
 from kitestream.formats.source import HEAD_LINES
 from kitestream.mapreduce import InputError, quoted
 
 PLACES_TRIED = 8
+FRACTION = re.compile(rb"-?\d*\.\d+(?:[eE][-+]?\d+)?")
 
 
 class Side(NamedTuple):
@@ -29,9 +29,7 @@ class Side(NamedTuple):
 def between(gaps: list[bytes]) -> bytes:
     """A template for the text in one place of all lines."""
     if len(set(gaps)) == 1:
-        return re.sub(
-            rb"-?\d+\.\d+(?:[eE][-+]?\d+)?", b"{_}", as_template(gaps[0])
-        )  # Later lines may differ.
+        return FRACTION.sub(b"{_}", as_template(gaps[0]))  # Later lines may differ in one.
     start = re.sub(rb"[\w.\x80-\xff]+$", b"", os.path.commonprefix(gaps) or b"")
     backwards = os.path.commonprefix([gap[len(start) :][::-1] for gap in gaps]) or b""
     end = re.sub(rb"^[\w.\x80-\xff]+", b"", backwards[::-1])
@@ -55,7 +53,7 @@ def readings(head: list[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
         rows = [list(re.finditer(word, line)) for line in lines]
         columns = [[row[at] for row in rows] for at in range(min(PLACES_TRIED, *map(len, rows)))]
         candidates = [*columns, [row[-1] for row in rows]] if columns else []
-        ranks = next((it for it in candidates if all(is_odd_number(word[0]) for word in it)), None)
+        ranks = next((it for it in candidates if all(FRACTION.fullmatch(word[0]) for word in it)), None)
         for column in columns if ranks else ():
             template, pages = template_for(lines, column, ranks or []), [word[0] for word in column]
             with suppress(ValueError):
@@ -66,7 +64,12 @@ def readings(head: list[bytes]) -> Iterator[tuple[bytes, list[bytes]]]:
 
 
 def likely_pattern(head: list[bytes]) -> bytes:
-    return next((template for template, _ in readings(head)), b"")
+    """Words that count from 1 are more likely places than pages."""
+
+    def are_places(reading: tuple[bytes, list[bytes]]) -> bool:
+        return all(re.findall(rb"\d+", page) == [b"%d" % place] for place, page in enumerate(reading[1], 1))
+
+    return min(readings(head), key=are_places, default=(b"", []))[0]
 
 
 def check_reading(result: Result, side: Side, other: Result | None) -> None:

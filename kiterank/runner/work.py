@@ -24,8 +24,8 @@ from kitestream.mapreduce import InputError
 from kitestream.runtime.counters import Counters
 
 FORMAT = 2
-# The part of a layout that asks for more counters, and changes no record.
-FIRST_LINE = re.compile(r"/first:\w+")
+# The parts of a layout that ask for more counters, and change no record.
+FOR_CHECKS = re.compile(r"/first:\w+|/single\b")
 
 
 class Work:
@@ -83,7 +83,7 @@ class Work:
         shipped = {name: digest_of(path) for name, path in step.ship.items()}
         text = json.dumps([scripts, earlier, shipped, identify(step.files)])
         text = text.replace('"--personalized=', '"--preferred=')  # As journals spell it since format 1.
-        text = FIRST_LINE.sub("", text)
+        text = FOR_CHECKS.sub("", text)
         self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()
         return self.signatures[step.name]
 
@@ -163,7 +163,7 @@ class Work:
 
 def holds_since_format_1(step: Step) -> bool:
     """Whether today's scripts write what the release of format 1 wrote: `lines` do, unless personalized."""
-    if any(map(FIRST_LINE.search, step.mapper.options)):
+    if any(map(FOR_CHECKS.search, step.mapper.options)):
         return False
     options = step.reducer.options if step.reducer else []
     return not step.libraries and not any(option.startswith("--personalized") for option in options)

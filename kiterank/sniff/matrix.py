@@ -15,7 +15,7 @@ from kitestream.formats.dense import PLAIN, DenseReader, counts_as_row
 from kitestream.formats.fields import mark_of
 from kitestream.formats.market import Market, check_entries, find_market
 from kitestream.formats.matrix import is_remark
-from kitestream.formats.sniff.checks import words_of
+from kitestream.formats.sniff.ends import words_of
 from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.table import said_of_matrix
 from kitestream.formats.source import Source

@@ -7,14 +7,15 @@ import math
 import re
 import sys
 from collections.abc import Iterator
+from itertools import product
 
 from kiterank.storage.files import list_files, open_file
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import NO_NUMBER
 from kitestream.formats.fields import SEPARATORS, is_number, mark_of, split_loosely
-from kitestream.formats.header import RULE, without_table
+from kitestream.formats.header import RULE, SEPARATOR_HINT, without_table
 from kitestream.formats.layout import Layout
-from kitestream.formats.pattern import as_template
+from kitestream.formats.pattern import as_template, read_template
 from kitestream.formats.ranking import RECORDS, RankingLayout, RankingReader
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError, quoted
@@ -42,9 +43,6 @@ LAYOUTS = (
 FAILED = re.compile(
     rb"\d[.,]\d|(?<!\w)(?:%b|none|nil|undefined|error)\W*$" % NO_NUMBER.pattern, re.IGNORECASE
 )
-COLUMNS = re.compile(
-    rb"[,;|\t]\w[^,;|\t]*[,;|\t]\w"
-)  # A header of three, which a layout of two cannot be under.
 # Likeliest first: beside a score, a column called `rank` holds places.
 RANK_COLUMNS = (b"pagerank", b"page_rank", b"score", b"pr", b"value", b"rank")
 LIKE_RANK = re.compile(rb"(?<![a-z])(?:(?:page)?rank|score|pr)s?(?![a-z])")
@@ -55,18 +53,14 @@ def find_layout(head: list[bytes], choices: Choices) -> RankingLayout | None:
     """The layout that most lines fit. Where pages are numbers too, ranks are the ones with fractions."""
     lines = [line for line in head if line.strip()][:LINES_TRIED]
     best, most = None, (0, 0)
-    for layout in (
-        it._replace(decimal_comma=comma) for comma in (False, True) for it in layouts(lines, choices)
-    ):
+    for comma, layout in product((False, True), layouts(lines, choices)):
+        layout = layout._replace(decimal_comma=comma)
         source = Source(io.BytesIO(b"\n".join(lines)), "", max_bad_lines=sys.maxsize)
         reader = RankingReader(source, layout)
-        entries = [
-            (source.line, rank) for chunk in reader.text.chunks() for _, rank, _ in reader.entries(chunk)
-        ]
-        above = lines[: entries[0][0] - 1] if entries else []
-        is_title = layout.text.header or not any(map(COLUMNS.search, above))
-        if len(above) <= MOST_ABOVE and is_title and not any(map(FAILED.search, above)):
-            layout = layout._replace(above=tuple(above))
+        entries = [(source.line, it[1]) for chunk in reader.text.chunks() for it in reader.entries(chunk)]
+        above, header = lines[: entries[0][0] - 1] if entries else [], layout.above[-1:]
+        are_titles = len(above) <= MOST_ABOVE and all(it in header or is_title(it, layout) for it in above)
+        layout = layout._replace(above=tuple(above) if are_titles else header)
         headers = bool(entries and layout.text.header)
         score = len(entries) + headers, sum(not rank.isdigit() for _, rank in entries) + headers
         if score > most:
@@ -76,15 +70,22 @@ def find_layout(head: list[bytes], choices: Choices) -> RankingLayout | None:
     return best
 
 
+def is_title(line: bytes, layout: RankingLayout) -> bool:
+    """A line that has what stands between a page and its rank is an entry, though a broken one."""
+    text = layout.text
+    between = (read_template(text.template)[0][1] if text.pattern else mark_of(text.separator)).strip(b" ")
+    # But a sentence may end in a colon.
+    is_entry = between and re.search(rb"\w.*%b(?<!:$)" % re.escape(between), line[:999].rstrip(b" "))
+    return bool(SEPARATOR_HINT.fullmatch(line)) or not (is_entry or FAILED.search(line))
+
+
 def layouts(lines: list[bytes], choices: Choices) -> Iterator[RankingLayout]:
     if choices.pattern:
         yield RankingLayout("by a pattern", Layout("ranking", pattern=choices.pattern.hex()))
         return
-    named = (
-        [("separated", b"{page}%b{rank}" % as_template(mark_of(choices.separator)), "")]
-        if choices.separator
-        else []
-    )
+    named = []
+    if choices.separator:
+        named.append(("separated", b"{page}%b{rank}" % as_template(mark_of(choices.separator)), ""))
     for format, template, quoting in (*named, *LAYOUTS):
         yield RankingLayout(format, Layout("ranking", pattern=template.hex()), quoting)
     for at, header in enumerate(lines[:MOST_ABOVE]):

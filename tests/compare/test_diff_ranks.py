@@ -111,6 +111,8 @@ WRONG = {
     "out of order": ("".join([LINES[1], LINES[0], *LINES[2:]]), ONLY_ORDER),
     "ascending": ("".join(LINES[::-1]), ONLY_ORDER),
     "a failed entry on top": ("z\tnull\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
+    "an entry without a rank on top": ("(z,)\n" + IMPORTS, "1 unreadable line"),
+    "links on top": ("z\tb,c\ny\t\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "a log line": (IMPORTS + "Job done\n", "1 unreadable line"),
     "a matrix": ("1 2 3\n4 5 6\n", "a matrix against a ranking"),
 }

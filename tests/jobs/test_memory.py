@@ -169,6 +169,6 @@ def test_a_record_too_long_for_the_lines_stages_is_refused_or_left_to_blocks(tmp
     said = kiterank("pagerank", tmp_path / "hub.txt", "--stages", "lines", "--memory", 512, status=2).stderr
     assert "'hub' has too many links for one record" in said
     spoke = "s" * 4999  # Few links, so it passes for a small graph.
-    (tmp_path / "hub.txt").write_text("a\tb,c\nhub\t" + f"{spoke}," * 9000 + "\n")
+    (tmp_path / "hub.txt").write_text("a\tb,c\nhub\t" + f"{spoke}," * 9000 + "\nb\td\n")
     done = kiterank("pagerank", tmp_path / "hub.txt", "--memory", 512, "--iterations", 1, "--top", 1)
     assert "stages: blocks instead" in done.stderr and done.stdout == f"({spoke},1.0000000000)\n"

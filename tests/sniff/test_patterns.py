@@ -243,6 +243,11 @@ def test_a_result_in_another_layout_is_not_called_different(line, template, tmp_
         assert diff_texts(tmp_path, *texts, **{f"{side}_pattern": template})["verdict"] == "same"
 
 
+def test_places_are_not_advised_as_pages(tmp_path):
+    with pytest.raises(InputError, match=re.escape("give --actual-pattern 'Rank {_}: {page} ({rank})'")):
+        diff_texts(tmp_path, "Rank 1: 7 (1.5)\nRank 2: 9 (0.25)\n", REFERENCE)
+
+
 def test_a_product_by_pattern_and_a_title_that_is_passed_over_in_the_open(tmp_path):
     options = {"actual_pattern": "C[{row},{column}]={value}"}
     assert diff_texts(tmp_path, "C[1,2]=5\nC[1,1]=4\n", "4 5\n", **options)["verdict"] == "same"

@@ -102,6 +102,7 @@ class BulkReader:
         """Every check comes before the first name is looked up, since that makes it a page."""
         format = self.layout.format
         require(format != "matrix" and not self.layout.dictionary and not self.reader.text.pending)
+        require(not self.reader.may_be_parted(chunk))
         if self.layout.pattern:
             chunk = self.as_columns(chunk)
         if len(self.separator) > 1:

@@ -21,12 +21,15 @@ PERSONAL_FILE = "kiterank-personalization"
 EVIDENCE = ("comma_lines", "lone_names", "tight_comments", "marked_names")  # For or against a guess.
 # Counted only for `layout.first`. A tie is a link between a page of the first line and another.
 TOTALS = ("lines_read", "links_read", "ties")
+PARTED = ("parted_sources", "parted_targets")  # For `layout.single`: names that have one of these marks.
+LIST_MARKS = b" ;|"
 TIGHT_COMMENT = re.compile(rb"\s*[#%][^\s#%]")
 
 
 def counted(layout: Layout) -> tuple[str, ...]:
     """The counters that a reader reports."""
-    return (*EVIDENCE, "comment_lines", "matrix_lines", "rows", *(TOTALS if layout.first else ()))
+    awaited = (TOTALS if layout.first else ()) + (PARTED if layout.single else ())
+    return (*EVIDENCE, "comment_lines", "matrix_lines", "rows", *awaited)
 
 
 def is_personalization() -> bool:
@@ -81,6 +84,10 @@ class GraphReader:
     @property
     def counts_sources(self) -> bool:
         return self.layout.counts_sources and self.piece < 2
+
+    def may_be_parted(self, chunk: bytes) -> bool:
+        """One source with such a mark settles the matter."""
+        return self.layout.single and not self.seen["parted_sources"] and holds_any(chunk, LIST_MARKS)
 
     def rows(self) -> Iterator[Row]:
         for rows in chain(map(self.read, self.chunks()), [self.finish()]):
@@ -154,13 +161,16 @@ class GraphReader:
     def read_text(self, chunk: bytes) -> Iterator[Row]:
         seen, parser, first_names = self.seen, self.parser, self.first_names
         marked = self.layout.comments and (b"#" in chunk or b"%" in chunk)
-        counts_sources = self.counts_sources
+        counts_sources, is_parted = self.counts_sources, self.may_be_parted(chunk)
         for row in self.text.read(chunk, parser.parse):
             page, links, weights = row
             if marked:
                 seen["marked_names"] += any(map(is_comment, links))
             if counts_sources:
                 self.listed.append(page)
+            if is_parted:
+                seen["parted_sources"] += holds_any(page, LIST_MARKS)
+                seen["parted_targets"] += holds_any(b"".join(links), LIST_MARKS)
             if first_names:
                 seen["lines_read"] += 1
                 seen["links_read"] += len(links)

@@ -6,6 +6,7 @@ from typing import Optional
 
 from kitestream.formats.fields import LITERAL, mark_of, read_number, split_fields, unquote_literal
 from kitestream.formats.layout import Layout
+from kitestream.formats.pattern import compiled
 from kitestream.formats.rows import RowReader
 from kitestream.formats.source import BadLine
 from kitestream.mapreduce import quoted
@@ -20,7 +21,7 @@ QUOTED_LIST = re.compile(rb'"[^"]*,[^"]*"')
 # An item of a list or a dictionary, as Python, JSON or Java prints it.
 ITEM = rb"\s*(%b|[^\s,'\"[\]{}%%b][^,\"[\]{}%%b]*)" % LITERAL.pattern.replace(b'?("', b'?(?:"')
 LIST_ITEM = re.compile(ITEM % (b"", b"") + rb"()\s*(?:,|$)")
-DICTIONARY_ITEM = re.compile(ITEM % (b":", b":") + rb"\s*:\s*([^\s,]+)\s*(?:,|$)")
+DICTIONARY_ITEM = re.compile(ITEM % (b":=", b":=") + rb"\s*[:=]\s*([^\s,]+)\s*(?:,|$)")
 LONE_NAME = (
     "a name stands alone on a line; for a page without links give --format links, or --format adjacency"
 )
@@ -90,7 +91,9 @@ class LineParser:
         if not links and line.strip(b" ") == page and (layout.guessed or re.search(rb"[\s,;]", page)):
             raise BadLine(f"expected {self.pattern.shown}")
         if layout.guessed and self.pattern.separator == b" " and b"," in named["links"]:
-            raise self.source.complaint(line, "commas and blanks both seem to separate links; give --pattern")
+            lists = compiled(layout.template.replace(b"{links: }", b"{links:,}")).shown
+            cause = f"a comma may separate links or belong to a name; give --pattern {lists} or {self.pattern.shown}"
+            raise self.source.complaint(line, cause)
         if layout.quotes:
             page = unquote_literal(page)
             check_names([page, *links])

@@ -21,7 +21,7 @@ ENCODED_NAME = re.compile(rb"%(?:[C-F][0-9A-F]%[89AB][0-9A-F]|2[A-F]|2[0-9][A-Za
 # Excel's own hint at the top of a file.
 SEPARATOR_HINT = re.compile(rb'"?sep=."?\s*', re.I)
 RULE = re.compile(rb"(?=[-=+|: \t]*(?![^\n]))[^\n]*?(?:--|==|-  -)[^\n]*")
-FOOTER = re.compile(rb"\(\d+ rows?\)|\d+ rows? (?:selected|in set)\b.*|Time taken: \d.*")
+FOOTER = re.compile(rb"\(\d+ rows?(?: affected)?\)|\d+ rows? (?:selected|in set)\b.*|Time taken: \d.*")
 MOST_TITLE_LINES = 30
 
 

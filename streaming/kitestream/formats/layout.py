@@ -42,9 +42,9 @@ class Layout(NamedTuple):
     skip: int = 0  # Lines at the top of each file.
     headless: bool = False  # The user says that no line is a header.
     given: bool = False  # The user named a matrix's separator.
-    first: str = (
-        ""  # The names on a first line that only the whole input can vouch for, spelled as `header` is.
-    )
+    # These two leave a check to the whole input.
+    single: bool = False  # The head had one plain link a line, and later lines may have lists.
+    first: str = ""  # The names on a doubtful first line, spelled as `header` is.
 
     def __str__(self) -> str:
         given = self._asdict().items()

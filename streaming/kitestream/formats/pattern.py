@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from kitestream.formats.source import BadLine
 
-TOKEN = re.compile(rb"\{\{|\}\}|\{[^{}]*\}|(?:\\t|\t)* (?:\\t|[ \t])*|\\[t\\]|.", re.S)
+ESCAPE = re.compile(rb"\\[t\\]|\\x[0-7][0-9a-f]|\\0[0-7]{2}")
+TOKEN = re.compile(rb"\{\{|\}\}|\{[^{}]*\}|(?:\\t|\t)* (?:\\t|[ \t])*|%b|." % ESCAPE.pattern, re.S)
 FIELD = re.compile(rb"\{(?:(page|target|weight|row|column|value|rank|_)|(links):(.+))\}", re.S)
-ESCAPES = {b"{{": b"{", b"}}": b"}", rb"\t": b"\t", rb"\\": b"\\"}
+BRACES = {b"{{": b"{", b"}}": b"}"}
 NUMBERS = ("weight", "value", "rank")
 BLANK, BLANKS, END = b" ", rb"(?<![ \t])[ \t]+(?![ \t]|$)", rb"(?:$|(?<![ \t])[ \t]+$)"
 # NaN is matched, so that the reader can say what is wrong with it.
@@ -22,10 +23,15 @@ POINT_NUMBER = rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?
 COMMA_NUMBER = rb"[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?"
 
 
+def unescaped(text: bytes) -> bytes:
+    return ESCAPE.sub(lambda escape: escape[0].decode("unicode_escape").encode(), text)
+
+
 def as_template(text: bytes) -> bytes:
     """A template that matches this text."""
     text = re.sub(rb"[{}\\]", rb"\g<0>\g<0>", text)
-    return re.sub(rb"[ \t]* [ \t]*", BLANK, text).replace(b"\t", rb"\t")
+    text = re.sub(rb"[ \t]* [ \t]*", BLANK, text).replace(b"\t", rb"\t")
+    return re.sub(rb"[\x01-\x1f]", lambda control: rb"\x%02x" % control[0][0], text)
 
 
 def read_template(template: bytes) -> tuple[list[bytes], list[str], bytes]:
@@ -41,12 +47,12 @@ def read_template(template: bytes) -> tuple[list[bytes], list[str], bytes]:
                 raise ValueError("some text must stand between two fields")
             fields.append(name)
             texts.append(b"")
-            separator = field[3].replace(rb"\t", b"\t") if field[3] else separator
-        elif token not in ESCAPES and token[:1] in b"{}":
+            separator = unescaped(field[3]) if field[3] else separator
+        elif token not in BRACES and token[:1] in b"{}":
             known = "{page} {target} {weight} {links:SEP} {row} {column} {value} {rank} {_}"
             raise ValueError(f"{token.decode(errors='replace')} is none of {known}; write a brace twice")
         else:
-            texts[-1] += BLANK if BLANK in token else ESCAPES.get(token, token)
+            texts[-1] += BLANK if BLANK in token else BRACES.get(token) or unescaped(token)
     return texts, fields, separator
 
 

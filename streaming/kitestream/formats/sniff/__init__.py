@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from kitestream.formats.graph import LIST_MARKS
 from kitestream.formats.layout import Layout
-from kitestream.formats.sniff.checks import read_and_check, words_of
+from kitestream.formats.rows import holds_any
+from kitestream.formats.sniff.checks import read_and_check
+from kitestream.formats.sniff.ends import words_of
 from kitestream.formats.sniff.first_line import (
     MOST_ABOVE,
     Totals,
@@ -15,7 +18,7 @@ from kitestream.formats.sniff.first_line import (
 )
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.sniff.head import Doubt, Head, Line, Read, shown
-from kitestream.formats.source import NOT_TEXT, BadLine, check_text
+from kitestream.formats.source import HEAD_BYTES, NOT_TEXT, BadLine, check_text
 from kitestream.mapreduce import InputError, quoted
 
 
@@ -27,12 +30,22 @@ def sniff(head: Head) -> tuple[Layout, list[Read]]:
         layout, rows = read_and_check(head, head.choices.max_bad_lines)
     except InputError as error:
         raise explain(head, error) from None
+    if layout.counts_sources and layout.format == "links" and not head.whole:
+        are_plain = (
+            len(row.links) < 2 and not holds_any(b"".join([row.page, *row.links]), LIST_MARKS) for row in rows
+        )
+        layout = layout._replace(single=all(are_plain))
     if rows and may_doubt(head, layout):
         first = [rows[0].page, *rows[0].links]
         # A number among words occurs again whatever the line is, so the rest of the input would add nothing.
-        if head.whole or len(set(map(bytes.isdigit, first))) > 1 and rows[-1].page.isdigit():
+        is_final = head.whole or len(set(map(bytes.isdigit, first))) > 1 and rows[-1].page.isdigit()
+        # Counts above each of several files count that file's lines.
+        may_count_part = (
+            head.in_parts and b"".join(first).isdigit() and sum(map(len, head.lines)) < HEAD_BYTES // 2
+        )
+        if is_final or may_count_part:
             check_first_line(head, rows, None)
-        elif awaits_the_whole(as_lines(head, rows)):
+        if not is_final and awaits_the_whole(as_lines(head, rows)):
             layout = layout._replace(first=b"\t".join(first).hex())
     return layout, rows
 
@@ -65,9 +78,11 @@ def about_first_lines(head: Head, lines: list[Line], above: int) -> InputError:
     try:
         rows = sniff(head.choosing(skip=skip))[1] if skip < 4 * MOST_ABOVE or not head.choices.skip else []
         with suppress(InputError):
-            # --skip would cut every file of several, and --header only those that start with that line.
-            if (links or head.in_parts) and sniff(head.choosing(header=True))[1] == rows:
-                ways = ["--header"] if head.in_parts else ["--header", *ways]
+            under = sniff(head.choosing(header=True))[1]
+            # --skip cuts every file of several, and --header passes over that very line, wherever it stands.
+            if (links or head.in_parts) and under == [row for row in rows if row[1:3] != (page, links)]:
+                is_better = under != rows or head.in_parts and not b"".join([page, *links]).isdigit()
+                ways = ["--header"] if is_better else ["--header", *ways]
     except InputError as error:
         then = f". Then, on line {error.line}: {error.cause}"
     read_as = shown([Read(0, page, links)]) if links else "a page"

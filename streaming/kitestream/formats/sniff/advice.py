@@ -6,21 +6,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from operator import itemgetter
 
 from kitestream.formats.choices import Choices
 from kitestream.formats.fields import is_number
 from kitestream.formats.pattern import as_template, compiled
-from kitestream.formats.sniff.checks import odd_fractions, odd_marks, odd_numbers, read_and_check
-from kitestream.formats.sniff.head import FORMATS, Doubt, Head, Option, shown
+from kitestream.formats.sniff.checks import read_and_check
+from kitestream.formats.sniff.ends import MARKS, odd_ends
+from kitestream.formats.sniff.head import FORMATS, Doubt, Head, Option, Read, shown
 from kitestream.formats.sniff.headers import usual_header
 from kitestream.mapreduce import InputError, quoted
 
-LETTER = rb"""(?:(?!-+>|\xe2\x86\x92%b)[^\s,;:|=()[\]{}<>"']|:(?=//))"""
-# What a name may be: words with blanks between; a word; a whole number that pandas made a float; anything.
+LETTER = rb"""(?:(?!-+>|\xe2\x86\x92%b)[^\s,;:|=()[\]{}<>"'\x01-\x08]|:(?=//))"""
+# What a name may be: words with blanks between; a word; a whole number that pandas made a float; anything; letters.
 WORDS = [rb"(%b+(?: %b+)*)" % (LETTER % b"", LETTER % b""), rb"(%b+)" % (LETTER % b"")]
-WORDS += [rb"(%b+)" % (LETTER % rb"|\.0\b|(?<=\.)0\b"), rb"(\S+)"]
+WORDS += [rb"(%b+)" % (LETTER % rb"|\.0\b|(?<=\.)0\b"), rb"(\S+)", rb"([\w\x80-\xff]+)"]
 
 
 def filler(rows: list[list[bytes]], at: int, pages: list[bytes]) -> bytes:
@@ -56,8 +56,9 @@ def template_of(rows: list[list[bytes]], longest: list[bytes]) -> bytes:
         links = b"{links:%b}" % as_template(between.strip(b" ") or b" ")
     before = [b"{page}" if at == first else filler(rows, at, pages * (at > first)) for at in range(start)]
     after = [filler(rows, at - size, pages) or b"{_}" for at in range(end, size)]
-    if links == b"{target}" and after[:1] == [b"{_}"] and is_number(longest[2 * end + 1]):
-        after[0] = b"{weight}"
+    numbers = [at for at, it in enumerate(after) if it == b"{_}" and is_number(longest[2 * (end + at) + 1])]
+    if links == b"{target}" and numbers:
+        after[numbers[0]] = b"{weight}"
     texts = map(as_template, longest[: 2 * start + 1 : 2] + longest[2 * end :: 2])
     return b"".join(text + field for text, field in zip(texts, [*before, links, *after, b""]))
 
@@ -82,16 +83,23 @@ def flag(name: str, value: object) -> str:
     return f"--{name} {compiled(value).shown if isinstance(value, bytes) else value}"
 
 
+def is_sound(rows: list[Read]) -> bool:
+    """A pattern is our own idea, so it must give links between pages, and no target a mark that no source has."""
+    sources, targets = {row.page for row in rows}, {link for row in rows for link in row.links}
+    marks = map(re.compile, MARKS.values())
+    is_plain = not any(any(map(it.search, targets)) and not any(map(it.search, sources)) for it in marks)
+    return is_plain and (len(sources) < 2 or not sources.isdisjoint(targets))
+
+
 def advise(head: Head, doubt: Doubt) -> InputError:
     """An option is named if the lines then pass, and read in a way of its own. Those that read oddly come last."""
     works: dict[str, tuple[bool, str]] = {}
 
     def attempt(option: Option) -> bool:
         with suppress(InputError, ValueError):
-            rows = read_and_check(
-                head.choosing(**option), head.choices.max_bad_lines + len(head.lines) // 20
-            )[1]
-            is_odd = rows and any(chain(odd_fractions(rows), odd_numbers(rows), odd_marks(rows)))
+            allowed = head.choices.max_bad_lines + len(head.lines) // 20
+            rows = read_and_check(head.choosing(**option), allowed)[1]
+            is_odd = rows and (any(odd_ends(rows)) or "pattern" in option and not is_sound(rows))
             if any(row.links for row in rows) and (not is_odd or option in doubt.options):
                 near = [row for row in rows if row.number == doubt.line] or rows
                 text = f"{' '.join(map(flag, option, option.values()))} for {shown(near)}"

@@ -23,7 +23,7 @@ class Totals(NamedTuple):
 
 
 def look(name: bytes) -> tuple[bool, ...]:
-    return name.isdigit(), name[:1].isupper(), name[-1:].isdigit()
+    return is_number(name), name[:1].isupper(), name[-1:].isdigit()
 
 
 def are_counts(first: Line, below: list[Line], names: set[bytes], totals: Totals) -> bool:
@@ -82,6 +82,6 @@ def awaits_the_whole(lines: list[Line]) -> bool:
     """Whether a head leaves it open that its first line is a count, or has words that occur nowhere else."""
     first, *below = (line.fields for line in lines)
     names = {name for row in below if row != first for name in row}
-    if all(map(bytes.isdigit, first)):
+    if b"".join([*first, *names]).isdigit():
         return min(int(it[:20]) for it in first) >= min(len(below), len(names))
     return names.isdisjoint(first) and len(lines[0].text) < LONGEST_TITLE

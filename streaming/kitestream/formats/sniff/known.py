@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 
 from kitestream.formats.fields import is_number, split_fields
 from kitestream.formats.graph_lines import WITH_DICTIONARY
@@ -57,6 +56,9 @@ def choose_separator(data: list[bytes]) -> str:
         return "tab"
     # In `gi|7,gi|9` the bars belong to the names.
     in_names = all(re.fullmatch(rb"[^|, ]+\|[^, ]+[, ]+[^|, ]+\|.+", line[:999]) for line in several)
+    # And in `Home | Shop,About`, which shows by the part before the bar turning up nowhere else.
+    parts = [re.split(rb" ?[|,] ?", line) for line in several]
+    in_names |= most(b",") and {it[0] for it in parts}.isdisjoint(name for it in parts for name in it[1:])
     if most(b";") or most(b"|") and not in_names:
         return "semicolon" if most(b";") else "bar"
     lists = list(filter(None, map(SPACED_LIST.fullmatch, several)))
@@ -78,27 +80,28 @@ def known_layout(head: Head, rows: list[Line]) -> Layout | None:
     is_networkx &= choices.format in (None, "edges") and (separator == "tab" or b"\t" not in lines[0])
     if is_networkx and choices.columns in ([], ["3"], ["weight"]) and not (choices.source or choices.target):
         return Layout("edges", separator, weight=2 if weighs else -1, dictionary=weighs)
-    if (
-        choices.format
-        or choices.columns
-        or choices.separator
-        or not re.search(rb"[:([{]", b"".join(lines[:9]))
-    ):
+    is_told = choices.format or choices.columns or choices.separator
+    if is_told or not re.search(rb"[:([{]", b"".join(lines[:9])):
         return None
     for template, barred in LAYOUTS.items():
-        quotes, format = (
-            template.endswith((b"]", b"}}", b")")),
-            "links" if compiled(template).separator else "edges",
-        )
+        quotes = template.endswith((b"]", b"}}", b")"))
+        format = "links" if compiled(template).separator else "edges"
         layout = Layout(format, guessed=weighs or not quotes, quotes=quotes, pattern=template.hex())
         for weight in (-1, 2) if b"{{" in template and weighs else (-1,):
-            with suppress(InputError):
-                read = head._replace(lines=lines).read(layout._replace(weight=weight), choices.max_bad_lines)
-                pages, targets = {row.page for row in read}, {link for row in read for link in row.links}
-                # In `user:1,item` the colon belongs to a name, and shows that by leading to no page.
-                fits = 2 * len(read) > len(lines) and (
-                    quotes or pages & targets or lines[0].split()[0].endswith(b":")
-                )
-                if fits and not any(map(re.compile(barred).search, pages | targets)):
-                    return layout._replace(weight=weight)
+            if fits(head._replace(lines=lines), layout._replace(weight=weight), barred):
+                return layout._replace(weight=weight)
     return None
+
+
+def fits(head: Head, layout: Layout, barred: bytes) -> bool:
+    try:
+        rows = head.read(layout, head.choices.max_bad_lines)
+    except InputError:
+        return False
+    pages, targets = {row.page for row in rows}, {link for row in rows for link in row.links}
+    if 2 * len(rows) <= len(head.lines) or any(map(re.compile(barred).search, pages | targets)):
+        return False
+    # In `user:1,item` the colon belongs to a name, and shows that by leading to no page.
+    ends_page = not pages.isdisjoint(targets) or head.lines[0].split()[0].endswith(b":")
+    # Where a page starts several lines, they may be links with a weight.
+    return layout.quotes or ends_page and (len(pages) == len(rows) or not any(row.links[1:] for row in rows))

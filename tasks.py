@@ -159,6 +159,14 @@ def cluster_status() -> int:
 
 
 @Command
+def cluster_web() -> str:
+    """Print addresses at which a browser on this machine sees the one-machine cluster's own pages."""
+    from kitehdfs.cluster import web
+
+    return web.open_pages()
+
+
+@Command
 def cluster_stop() -> str:
     """Stop the one-machine cluster. Its HDFS keeps its files."""
     from kitehdfs.cluster import control
@@ -210,6 +218,6 @@ def neo4j_pagerank(
 
 namespace = Collection(
     *(pagerank, square, multiply, diff, stream, draw, put, get, cat, doctor),
-    Collection("cluster", cluster_start, cluster_status, cluster_stop),
+    Collection("cluster", cluster_start, cluster_status, cluster_web, cluster_stop),
     Collection("neo4j", neo4j_start, neo4j_stop, neo4j_load, neo4j_pagerank),
 )

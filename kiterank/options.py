@@ -172,6 +172,9 @@ class RunOptions(OutputOptions, ClusterOptions):
     mappers: int | None = option(None, "About how many splits a step's input gets.", whole(1, 100_000))
     reducers: int | None = option(None, "Reducers per step; with blocks, partitions.", whole(1, 50_000))
     dry_run: bool = option(False, "Print the commands, and run none.")
+    verbose: bool = option(
+        False, "Pass Hadoop's or Spark's own log through, with its percentages and counters."
+    )
     master: str | None = option(None, "The Spark master. Default: Spark embedded here.", Kind("URL"))
 
     def __post_init__(self) -> None:

@@ -8,6 +8,7 @@ Out: name <TAB> ok or failed <TAB> version or cause
 import platform
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from kitestream.mapreduce import emit, run
 
@@ -18,7 +19,9 @@ def main() -> None:
     for name, module in ("NumPy", "numpy"), ("SciPy", "scipy.sparse"):
         try:
             import_module(module)
-            emit(name.encode(), b"ok", import_module(name.lower()).__version__.encode())
+            library = import_module(name.lower())
+            origin = "shipped" if "libraries" in Path(library.__path__[0]).parts else "its own"
+            emit(name.encode(), b"ok", f"{library.__version__}, {origin}".encode())
         except (ImportError, OSError) as error:
             emit(name.encode(), b"failed", " ".join(str(error).split())[-200:].encode())
 

@@ -20,6 +20,17 @@ def path_without_hadoop():
     return os.pathsep.join(folder for folder in folders if not shutil.which("hadoop", path=folder))
 
 
+def write_site(folder, name, settings, final=False):
+    """Add settings to NAME-site.xml."""
+    file = Path(folder, f"{name}-site.xml")
+    properties = "".join(
+        f"<property><name>{key}</name><value>{value}</value><final>{str(final).lower()}</final></property>\n"
+        for key, value in settings.items()
+    )
+    text = file.read_text() if file.exists() else "<configuration></configuration>"
+    file.write_text(text.replace("</configuration>", f"{properties}</configuration>"))
+
+
 class Cluster:
     """The cluster whose KITERANK_HOME is `folder`. `home` is its stand-in for a HADOOP_HOME."""
 
@@ -57,6 +68,13 @@ class Cluster:
         )
         assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stderr[-4000:]}"
         return done
+
+    def site(self, folder, final=False, **files):
+        """The environment for a client whose site files have these further settings."""
+        conf = shutil.copytree(self.home / "etc/hadoop", folder / "site")
+        for name, settings in files.items():
+            write_site(conf, name, settings, final)
+        return {**self.env, "HADOOP_CONF_DIR": str(conf)}
 
     def pids(self):
         """The recorded daemons by name: namespace, namenode, datanode-1, nodemanager-1, and so on."""

@@ -17,11 +17,13 @@ class Daemon(NamedTuple):
     record: Path  # Holds its process id.
     log: Path  # It runs in this file's folder.
 
-    def start(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    def start(
+        self, command: Sequence[str], env: Mapping[str, str] | None = None, descriptors: Sequence[int] = ()
+    ) -> None:
         """Start it in a session of its own, with both outputs appended to its log."""
         with open(self.log, "ab") as log, open(self.record, "w") as record:
             more = {"stdin": DEVNULL, "stdout": log, "stderr": log, "start_new_session": True}
-            process = Popen(command, env=env, cwd=self.log.parent, **more)  # type: ignore[call-overload]
+            process = Popen(command, env=env, cwd=self.log.parent, pass_fds=descriptors, **more)  # type: ignore[call-overload]
             record.write(f"{process.pid}\n")
 
     def process(self) -> psutil.Process | None:

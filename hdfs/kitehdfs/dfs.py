@@ -10,20 +10,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import DEVNULL, PIPE, Popen, run
 from typing import IO, cast
 from weakref import WeakSet
 
-from kitehdfs import installation
+from kitehdfs import LOG_SETTINGS, installation
 from kitehdfs.diagnosis import diagnose
 from kitestream.mapreduce import InputError
 
-# By default a client retries a dead server for a quarter of an hour.
+# By default a client retries a dead server for a quarter of an hour. A job must not get these, or its tasks would too.
 IMPATIENT = {
     "ipc.client.connect.timeout": "8000",
     "ipc.client.connect.max.retries": "3",
     "ipc.client.connect.max.retries.on.timeouts": "2",
-    "dfs.client.failover.max.attempts": "4",
+    "dfs.client.failover.max.attempts": "8",
     "yarn.resourcemanager.connect.max-wait.ms": "15000",
     "yarn.resourcemanager.connect.retry-interval.ms": "3000",
 }
@@ -44,12 +44,18 @@ def defines(settings: Iterable[tuple[str, str]]) -> list[str]:
     return [word for key, value in settings for word in ("-D", f"{key}={value}")]
 
 
-def client_environment() -> dict[str, str]:
-    """Job ids and counters are logged at INFO, and Java garbles paths that its locale cannot spell."""
-    environment = {**os.environ, "HADOOP_ROOT_LOGGER": "INFO,console"}
+def java_environment() -> dict[str, str]:
+    """Java garbles paths that its locale cannot spell."""
+    environment = dict(os.environ)
     if "utf" not in (os.getenv("LC_ALL") or os.getenv("LC_CTYPE") or os.getenv("LANG") or "").lower():
         environment["LC_ALL"] = "C.UTF-8"
     return environment
+
+
+def client_environment() -> dict[str, str]:
+    """Java reads this variable last, so it wins over what hadoop-env.sh and the site's log4j.properties say."""
+    log = f"-Dlog4j.configuration={LOG_SETTINGS.as_uri()} -Dhadoop.root.logger=INFO,console"
+    return java_environment() | {"_JAVA_OPTIONS": f"{os.environ.get('_JAVA_OPTIONS', '')} {log}"}
 
 
 @contextmanager
@@ -72,7 +78,9 @@ def process(words: Sequence[str], stdin: int = DEVNULL, absent_ok: bool = False)
         if child.returncode and child not in abandoned:
             errors.seek(0)
             log = errors.read().decode(errors="replace")
-            other = re.search(r"^-?[a-zA-Z]+: (?!warning)", ABSENT.sub("", log), re.MULTILINE)
+            # A command's own errors start with its name. Hadoop's scripts and Java print other things there too.
+            name = next(word for word in words if word.startswith("-") and word != "-D")
+            other = re.search(rf"^-?{name[1:]}: |^Exception in thread", ABSENT.sub("", log), re.MULTILINE)
             if not (absent_ok and ABSENT.search(log) and not other):
                 raise diagnose(log)
 
@@ -91,12 +99,17 @@ def listing(*patterns: str, flags: Sequence[str] = ()) -> list[tuple[str, int, s
 def home() -> str:
     """The user's home as a URI. No command prints that, but one gives its file system and one its folders' names."""
     with ThreadPoolExecutor(1) as pool:
-        report = pool.submit(dfs, "-df", ".")
+        asking = [*installation.find().command("hdfs"), "getconf", "-confKey", "fs.defaultFS"]
+        answer = pool.submit(
+            run, asking, stdin=DEVNULL, capture_output=True, env=client_environment(), text=True
+        )
         upward = [".", ".."]
-        while (names := dfs("-stat", "%n/", *upward, upward[-1] + "/..").split())[-1] != "/":
+        while (names := re.findall("(?m)^.*/$", dfs("-stat", "%n/", *upward, upward[-1] + "/..")))[-1] != "/":
             upward.append(upward[-1] + "/..")
-        file_system = report.result().splitlines()[-1].split()[0]
-    return file_system.rstrip("/") + "".join(reversed(names)).rstrip("/")
+    file_system = re.findall(r"(?m)^[\w+.-]+://[^/\s]*", answer.result().stdout)
+    # Old sites write a NameNode's address without its scheme.
+    root = file_system[-1] if file_system else f"hdfs://{answer.result().stdout.strip()}"
+    return root + "/" + "".join(reversed(names)).strip("/")
 
 
 def make_folders(*paths: str, private: bool = False) -> None:

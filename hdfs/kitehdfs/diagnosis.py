@@ -6,6 +6,17 @@ import re
 
 from kitestream.mapreduce import EngineError, InputError, KiterankError
 
+TIMED_OUT = r"Timed out after (\d+) secs"
+NO_RESOURCE_MANAGER = (
+    "cannot reach the ResourceManager at {0}; start YARN (start-yarn.sh), or check HADOOP_CONF_DIR"
+)
+NO_NAME_NODE = (
+    "cannot reach the NameNode at {0}; start HDFS (start-dfs.sh), or check the address and HADOOP_CONF_DIR"
+)
+CLASS_VERSIONS = re.compile(
+    r"UnsupportedClassVersionError: (\S+) .*?version (\d+)\.\d(?:.*?up to (\d+)\.\d)?", re.S
+)
+JAVA_1 = 44  # What a class file's version is above its Java's.
 # The first pattern that the log holds wins. A group in it stands for {0}.
 KNOWN: list[tuple[str, type[KiterankError], str]] = [
     (
@@ -33,12 +44,17 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
     (
         r"Connecting to ResourceManager at (\S+)(?:(?!Submitt).)*(?:ConnectException|ConnectTimeout|NoRouteToHost)",
         EngineError,
-        "cannot reach the ResourceManager at {0}; start YARN (start-yarn.sh), or check HADOOP_CONF_DIR",
+        NO_RESOURCE_MANAGER,
     ),
     (
         r"Call From \S+ to (\S+) failed on (?:connection|socket timeout)|No Route to Host from +\S+ to (\S+)",
         EngineError,
-        "cannot reach the NameNode at {0}; start HDFS (start-dfs.sh), or check the address and HADOOP_CONF_DIR",
+        NO_NAME_NODE,
+    ),
+    (
+        r"Incomplete HDFS URI, no host: (\S+)",
+        InputError,
+        "{0}: this Hadoop has no HDFS; set fs.defaultFS in core-site.xml, or give a local path",
     ),
     (
         r"UnknownHostException: (?:Invalid host name: )?([^\n]*)",
@@ -49,6 +65,12 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
         r"is running (?:\d+B )?beyond (?:the ')?(?i:physical|virtual)'? memory limits?\. (Current usage: [^;]*)",
         EngineError,
         "YARN killed a container for its memory ({0}); raise --memory or --reducers",
+    ),
+    (
+        TIMED_OUT,
+        EngineError,
+        "a task timed out: it neither read, wrote nor reported for {0} s. If it is only slow, "
+        "give --define mapreduce.task.timeout=MILLISECONDS",
     ),
     (r"OutOfMemoryError", EngineError, "a task's JVM ran out of memory; raise --memory"),
     (
@@ -78,15 +100,31 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
     (r"No FileSystem for scheme:? (\S+)", InputError, "Hadoop knows no file system {0}"),
 ]
 LOG_LINE = re.compile(
-    r"\s+at |\s+\.\.\. |.*\b(?:INFO|WARN|DEBUG)\b|packageJobJar|Streaming Command Failed|\t|Usage: |\s*$"
+    r"\s+at |\s+\.\.\. |.*\b(?:INFO|WARN|DEBUG)\b|WARNING: |Picked up "
+    r"|packageJobJar|Streaming Command Failed|\t|Usage: |\s*$"
 )
 
 
 def recognise(log: str) -> KiterankError | None:
+    if found := CLASS_VERSIONS.search(log):
+        has = f"Java {int(found[3]) - JAVA_1}" if found[3] else "an older one"
+        cause = f"{found[1].replace('/', '.')} needs Java {int(found[2]) - JAVA_1}, and is run on {has}"
+        return EngineError(
+            f"{cause}; set JAVA_HOME there to a newer Java, or for Java 8 and 11 use Spark 3.5"
+        )
     for pattern, kind, message in KNOWN:
         if found := re.search(pattern, log, re.MULTILINE | re.DOTALL):
             return kind(message.format(*filter(None, found.groups())))
     return None
+
+
+def unreachable(server: str | None, log: str) -> KiterankError:
+    """For a client that keeps trying a server, or with None the two of a pair in turn."""
+    is_yarn = "Failing over to" in log
+    is_yarn |= bool(server and re.search(rf"ResourceManager at \S*:{server.rpartition(':')[2]}\b", log))
+    return EngineError(
+        (NO_RESOURCE_MANAGER if is_yarn else NO_NAME_NODE).format(server or "any of its addresses")
+    )
 
 
 def diagnose(log: str) -> KiterankError:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from kitehdfs.cluster.plan import ENTER, ClusterFolder
+from kitehdfs.site import read_site
 from kitestream.mapreduce import EngineError, InputError
 
 # Below Hadoop's home: Apache's layout, Homebrew's, and the sibling folder of Bigtop, Cloudera and HDP.
@@ -53,17 +54,21 @@ class Hadoop:
         usual = (self.home / "etc/hadoop", self.home / "libexec/etc/hadoop", Path("/etc/hadoop/conf"))
         return next((folder for folder in usual if folder.is_dir()), None)
 
+    @cached_property
+    def site(self) -> dict[str, str]:
+        """Its settings. Without site files to read, it is taken for a cluster."""
+        unknown = {} if self.conf_dir else {"fs.defaultFS": "", "mapreduce.framework.name": ""}
+        return read_site(self.conf_dir or self.home) | unknown
+
     @property
     def runs_locally(self) -> bool:
         """Whether jobs run in the client's own JVM, as they do until mapred-site.xml names YARN."""
-        if self.conf_dir is None:
-            return False
-        site = self.conf_dir / "mapred-site.xml"
-        return not (site.exists() and re.search(r">\s*yarn|include", site.read_text(errors="replace")))
+        return self.site["mapreduce.framework.name"] == "local"
 
-    def mentions(self, setting: str) -> bool:
-        sites = self.conf_dir.glob("*.xml") if self.conf_dir else ()
-        return any(os.access(site, os.R_OK) and setting.encode() in site.read_bytes() for site in sites)
+    @property
+    def has_hdfs(self) -> bool:
+        """Until core-site.xml names one, Hadoop's file system is this machine's, and has no homes."""
+        return not self.site["fs.defaultFS"].startswith("file:")
 
     @property
     def enter(self) -> list[str]:

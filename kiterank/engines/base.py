@@ -25,6 +25,9 @@ class Engine(ABC):
         # The user's files by the paths of the copies that tasks read, for errors that name one.
         self.copies: dict[str, str] = {}
 
+    def sweep(self, may_go: Callable[[str], bool]) -> None:  # noqa: B027
+        """Clear what killed runs left outside their local folders. `may_go` hears each token, and may spare it."""
+
     @abstractmethod
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         """Run a step, or raise TaskFailure. Given a new `folder`, also leave the parts and _SUCCESS in it."""

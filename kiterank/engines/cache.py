@@ -2,38 +2,26 @@
 
 import hashlib
 import os
-import platform
-import py_compile
 import re
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Callable
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZipFile
 
 from kitehdfs import dfs
 from kitehdfs.installation import Hadoop
 from kitehdfs.yarn import HOME
 from kiterank import progress
+from kiterank.engines.libraries import libraries_name, pack_libraries, source_files
 from kiterank.options import ClusterOptions
 from kiterank.runner.steps import STREAMING, Step
 from kitestream.mapreduce import InputError, KiterankError
 
 ARCHIVE_ENDING = re.compile(r"\.(zip|tar|tar\.gz|tgz)$")
-# Only a worker with the same kind of Python looks into the copies; any other uses its own, if it has any.
-SITE_CUSTOMIZE = """import os, platform, sys
-sys.path.insert(0, os.path.join(os.path.dirname(__file__), sys.implementation.cache_tag + "-" + platform.machine()))
-"""
-
-
-def source_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - {"__pycache__", "tests"})
-        yield from (Path(parent, name) for name in sorted(names) if not name.endswith(".pyi"))
 
 
 def pack_scripts(archive: Path) -> None:
@@ -41,37 +29,6 @@ def pack_scripts(archive: Path) -> None:
     with ZipFile(archive, "w", strict_timestamps=False) as packed:
         for file in source_files(STREAMING):
             packed.write(file, file.relative_to(STREAMING))
-
-
-def library_folders(libraries: tuple[str, ...]) -> list[Path]:
-    """Each package, and the shared objects that its wheel keeps beside it."""
-    specs = [find_spec(library) for library in libraries]
-    folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
-    return folders + [libs for folder in folders if (libs := folder.with_suffix(".libs")).is_dir()]
-
-
-def pack_libraries(libraries: tuple[str, ...], archive: Path) -> None:
-    tag = sys.implementation.cache_tag
-    compiled = archive.with_suffix(".pyc")
-    with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
-        packed.writestr("sitecustomize.py", SITE_CUSTOMIZE)
-        for folder in library_folders(libraries):
-            for file in source_files(folder):
-                name = Path(f"{tag}-{platform.machine()}", file.relative_to(folder.parent))
-                packed.write(file, name)
-                # A worker's copy is read-only and has new dates, so it needs bytecode that asks for neither.
-                unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
-                if file.suffix == ".py" and py_compile.compile(
-                    str(file), str(compiled), str(name), invalidation_mode=unchecked, quiet=2
-                ):
-                    packed.write(compiled, name.parent / "__pycache__" / f"{name.stem}.{tag}.pyc")
-
-
-def libraries_name(libraries: tuple[str, ...]) -> str:
-    from importlib.metadata import version  # Slow to import, and needed only here.
-
-    versions = "-".join(f"{library}-{version(library)}" for library in libraries)
-    return re.sub(r"[^\w.-]", "-", f"{versions}-{sys.implementation.cache_tag}-{platform.machine()}.zip")
 
 
 def workers_python(options: ClusterOptions, same_machine: bool) -> str:

@@ -3,14 +3,13 @@
 import os
 import re
 import secrets
-import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from io import BytesIO
 
 from kitehdfs import dfs, yarn
-from kitehdfs.diagnosis import diagnose
 from kitehdfs.installation import find
+from kitehdfs.yarn import output_of
 from kiterank.jobs.stages import REMEDIES
 from kiterank.options import ClusterOptions, RunOptions
 from kiterank.runner.opening import open_run
@@ -20,20 +19,11 @@ from kiterank.storage.inputs import InMemory
 from kitestream.mapreduce import EngineError, KiterankError
 
 
-def output_of(command: list[str]) -> str:
-    env = dfs.client_environment()
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env)
-    text = (done.stdout + done.stderr).decode(errors="replace")
-    if done.returncode:
-        raise diagnose(text)
-    return text
-
-
 def java() -> str:
     home = os.environ.get("JAVA_HOME")
     program = f"{home}/bin/java" if home else "java"
     try:
-        return output_of([program, "-version"]).splitlines()[0]
+        return " ".join(re.findall(r"(?m)^\w+ version .*", output_of([program, "-version"])))
     except OSError:
         raise EngineError(f"cannot run {program}; install a JDK, and set JAVA_HOME to its folder") from None
 
@@ -43,6 +33,8 @@ def hadoop() -> str:
 
 
 def hdfs_home() -> str:
+    if not find().has_hdfs:
+        return "not in use: files are this machine's, unless core-site.xml sets fs.defaultFS"
     folder = yarn.scratch_of(secrets.token_hex(6))
     dfs.make_folders(folder, private=True)
     try:
@@ -55,8 +47,7 @@ def hdfs_home() -> str:
 def workers() -> str:
     if find().runs_locally:
         return "not in use: jobs run in Hadoop's local runner, unless mapreduce.framework.name is yarn"
-    nodes = output_of(yarn.command("node", "-list"))
-    running = len(re.findall(r"\sRUNNING\s", nodes))
+    running = yarn.workers()
     if not running:
         raise EngineError(
             "no NodeManager is running; see `yarn node -list -all`: a disk over 90% full takes one out"

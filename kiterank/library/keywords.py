@@ -41,6 +41,7 @@ class ProductKeywords(TextKeywords, total=False):
     mappers: Optional[int]
     reducers: Optional[int]
     dry_run: bool
+    verbose: bool
     master: Optional[str]
     define: Union[Mapping[str, object], Iterable[str]]
     queue: Optional[str]

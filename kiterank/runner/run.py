@@ -41,7 +41,7 @@ class Run:
 
     def execute(self, pipeline: Pipeline) -> None:
         """Run every step, and deliver the last final one's output once the pipeline has accepted its counters."""
-        sweep([*self.reads.paths, *filter(None, [self.options.work, self.options.output])])
+        self.sweep()
         self.open_work()
         step = next(pipeline)
         while True:
@@ -53,6 +53,11 @@ class Run:
         if last := self.result:
             progress.show("")
             self.output.write(self.engine.read(last.name), last.reducers if last.reducer else 0)
+
+    def sweep(self) -> None:
+        sweep([*self.reads.paths, *filter(None, [self.options.work, self.options.output])])
+        if not self.options.dry_run:
+            self.engine.sweep(self.sweep_killed)
 
     def open_work(self) -> None:
         if (path := self.options.work) and not self.work:
@@ -91,7 +96,8 @@ class Run:
             counters = self.compute(step, folder)
         seconds, kept = round(time.monotonic() - started, 3), step.name in self.kept
         self.steps.append({"name": step.name, "seconds": seconds, "job_id": counters.job_id, "kept": kept})
-        progress.report(f"{step.name}: {'kept from an earlier run' if kept else f'done in {seconds:.1f} s'}")
+        how = "kept from an earlier run" if kept else f"done in {seconds:.1f} s"
+        progress.report(f"{step.name}: {how}" + (f", as {counters.job_id}" if counters.job_id else ""))
         if step.check:
             step.check(counters)
         return counters

@@ -11,7 +11,7 @@ from io import BufferedIOBase
 
 import psutil
 
-from kitehdfs import dfs, yarn
+from kitehdfs import dfs, leftovers
 from kiterank.storage.base import IN_USE, File, FileSystem, Output
 from kiterank.storage.job_folder import JobFolder, listing
 from kitestream.mapreduce import EngineError, InputError
@@ -90,9 +90,7 @@ class HadoopFileSystem(FileSystem):
             elif other["token"] in held or other["pid"] != os.getpid() and psutil.pid_exists(other["pid"]):
                 advice = f". If process {other['pid']} is not kiterank: hdfs dfs -rm {lock}"
             else:
-                yarn.kill_jobs(other["token"])
-                if sweep(other["token"]):
-                    dfs.remove(yarn.scratch_of(other["token"]))
+                leftovers.clear(other["token"], sweep)
             # Of two runs that find the same dead holder, only one can make its file.
             if advice or not moved(lock, f"{journal}/dead-{other['token']}") or not moved(own, lock):
                 dfs.remove(own)

@@ -1,11 +1,12 @@
 """Short runs on real HDFS and YARN. The long ones are in test_hadoop_references.py and test_hadoop_faults.py."""
 
 import gzip
+import os
 import re
-import shutil
 
 import pytest
 
+from clusters import write_site
 from kiterank import pagerank
 from oracle import assert_same_lines, exact_ranks
 from support import ADD, BARE_PYTHON, DATA, IMPORTS, TEXT, WORDS, kiterank
@@ -47,6 +48,9 @@ def test_the_library_gets_javas_ranks_from_workers_without_numpy_and_skips_a_lin
     path.write_text("A title\n" + lines + "#\n" * 200_000 + "a\tb\tc\n")
     reading = {"skip": 1, "pattern": '{page} "$HOME" {_} -> {links:,}', "max_bad_lines": 1}
     cluster = {"engine": "hadoop", "python": BARE_PYTHON, "stages": "blocks", "mappers": 2}
+    # As on HDP, the containers' class path has no site files, and a task must still leave its message in HDFS.
+    jars = f"{in_hadoop.home}/share/hadoop/common/lib/*"
+    cluster["define"] = {"mapreduce.application.classpath": jars, "yarn.application.classpath": jars}
     result = pagerank(path, progress=heard.append, **reading, **cluster)
     printed = "".join(f"({page},{rank:.10f})\n" for page, rank in result.ranks.items())
     assert_same_lines(printed, DATA / "imports.ranks")
@@ -95,20 +99,14 @@ def test_a_dry_run_shows_the_streaming_command_with_the_users_settings(hadoop):
     printed = kiterank("pagerank", IMPORTS, *words, "--dry-run", env=hadoop.env).stdout
     jobs = [line for line in printed.splitlines() if f"hadoop jar {hadoop.streaming_jar}" in line]
     wanted = ("queuename=lab", "mapreduce.map.memory.mb=777", '"/opt/my py/python"')
+    assert "connect.max" not in printed  # The master and the tasks would get it too.
     assert len(jobs) == 12 and all(text in job for job in jobs for text in wanted)
 
 
-def site_with(hadoop, folder, settings, final=False):
-    """The environment for a client whose site sets these."""
-    site = shutil.copytree(hadoop.home / "etc/hadoop", folder / "site") / "mapred-site.xml"
-    properties = "".join(
-        f"<property><name>{key}</name><value>{value}</value><final>{str(final).lower()}</final></property>"
-        for key, value in settings.items()
-    )
-    site.write_text(site.read_text().replace("</configuration>", f"{properties}</configuration>"))
-    return {**hadoop.env, "HADOOP_CONF_DIR": str(site.parent)}
-
-
+# As Apache's scripts speak up for an old variable, and as students silence Hadoop.
+NOISY_AND_QUIET = """echo 'WARNING: HADOOP_PREFIX has been replaced by HADOOP_HOME. Using value of HADOOP_PREFIX.' >&2
+export HADOOP_ROOT_LOGGER=WARN,console
+"""
 HOSTILE_SITE = {
     "mapreduce.input.linerecordreader.line.maxlength": 5,
     "mapreduce.input.pathFilter.class": "org.apache.hadoop.fs.NoSuchFilter",
@@ -126,8 +124,11 @@ HOSTILE_SITE = {
 def test_the_kite_from_one_hdfs_folder_into_another_whatever_the_site_sets(hadoop, place, tmp_path):
     hadoop.run("hadoop", "fs", "-mkdir", "-p", f"{place}/in", f"{place}/out")
     hadoop.run("hadoop", "fs", "-put", DATA / "kite.txt", f"{place}/in")
-    kiterank(
-        "square", f"{place}/in", "--output", f"{place}/out", env=site_with(hadoop, tmp_path, HOSTILE_SITE)
+    site = hadoop.site(tmp_path, mapred=HOSTILE_SITE)
+    (tmp_path / "site/hadoop-env.sh").write_text(NOISY_AND_QUIET)
+    done = kiterank("square", f"{place}/in", "--output", f"{place}/out", "--verbose", env=site)
+    assert re.search(
+        r"(job_\d+_\d+): running Result.*map 100% reduce 100%.*nonzero=\d+.*as \1", done.stderr, re.S
     )
     result = hadoop.run("hdfs", "dfs", "-cat", f"{place}/out/part-r-00000").stdout
     assert result == (DATA / "kite.square.cells").read_text()
@@ -135,6 +136,16 @@ def test_the_kite_from_one_hdfs_folder_into_another_whatever_the_site_sets(hadoo
 
 def test_a_setting_that_the_site_made_final_stops_the_job(hadoop, tmp_path):
     # In the local runner, tasks read the client's site files, as workers read their own.
-    site = site_with(hadoop, tmp_path, {"mapreduce.input.linerecordreader.line.maxlength": 5}, final=True)
+    site = hadoop.site(tmp_path, final=True, mapred={"mapreduce.input.linerecordreader.line.maxlength": 5})
     words = ["pagerank", IMPORTS, "--engine", "hadoop", "--define", "mapreduce.framework.name=local"]
     assert "line.maxlength to '5' whatever a job asks" in kiterank(*words, env=site, status=2).stderr
+
+
+def test_a_hadoop_that_was_never_configured(hadoop, tmp_path):
+    for folder in ("conf", "here"):
+        (tmp_path / folder).mkdir()
+    write_site(tmp_path / "conf", "core", {})
+    env = {**hadoop.env, "HADOOP_CONF_DIR": str(tmp_path / "conf")}
+    words = ["pagerank", IMPORTS, "--engine", "hadoop", "--stages", "blocks"]
+    assert_same_lines(kiterank(*words, env=env, cwd=tmp_path / "here").stdout, DATA / "imports.ranks")
+    assert not os.listdir(tmp_path / "here")

@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from clusters import java8_env, running_cluster
 from kiterank import multiply
 from support import COMMAND, DATA, IMPORTS, SHORT_LIVED, environment, kiterank, need
 
@@ -305,3 +306,44 @@ def test_executors_on_yarn_read_hdfs(hadoop, tmp_path):
     cluster = ["--master", "yarn", "--mappers", 2, "--define", "spark.executor.instances=1"]
     done = kiterank("pagerank", path, *cluster, env=hadoop.env)
     assert done.stdout == kiterank("pagerank", IMPORTS).stdout
+
+
+@pytest.fixture
+def old_spark():
+    need(os.environ.get("SPARK3_HOME"), "a Spark 3.5, named by SPARK3_HOME")
+    return {"SPARK_HOME": os.environ["SPARK3_HOME"], **java8_env()}
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("stages", ["lines", "blocks"])
+def test_spark_3_of_spark_home_on_java_8(stages, old_spark):
+    done = kiterank(
+        "pagerank", IMPORTS, *SPARK, "--stages", stages, "--reducers", 2, "--verbose", env=old_spark
+    )
+    assert done.stdout == kiterank("pagerank", IMPORTS).stdout and "INFO DAGScheduler" in done.stderr
+    assert (
+        kiterank("square", DATA / "kite.txt", *SPARK, env=old_spark).stdout
+        == (DATA / "kite.square").read_text()
+    )
+
+
+@pytest.mark.cluster
+def test_on_a_yarn_of_java_8_spark_3_runs_and_spark_4_gets_a_sentence(old_spark, tmp_path):
+    with running_cluster(tmp_path, env=java8_env()) as cluster:
+        kiterank("put", IMPORTS, "/imports.txt", env=cluster.env)
+        words = ["pagerank", "hdfs:///imports.txt", "--master", "yarn", "--stages", "blocks"]
+        kiterank(*words, "--output", "hdfs:///ranks", env=cluster.env | old_spark)
+        assert kiterank("cat", "/ranks", env=cluster.env).stdout == kiterank("pagerank", IMPORTS).stdout
+        said = kiterank(*words, env=cluster.env, status=3).stderr
+        assert "needs Java 17, and is run on Java 8" in said.splitlines()[-1] and "\tat " not in said
+
+
+def test_a_spark_home_that_holds_none_or_too_old_a_one(tmp_path):
+    env = {"SPARK_HOME": str(tmp_path)}
+    assert "set SPARK_HOME to a Spark" in kiterank("pagerank", IMPORTS, *SPARK, env=env, status=3).stderr
+    (tmp_path / "jars").mkdir()
+    (tmp_path / "jars/spark-core_2.11-2.4.8.jar").touch()
+    assert (
+        "is Spark 2.4, and 3.5 is the oldest"
+        in kiterank("pagerank", IMPORTS, *SPARK, env=env, status=3).stderr
+    )

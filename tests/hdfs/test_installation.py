@@ -57,6 +57,18 @@ def test_hadoop_home_comes_before_path(root, monkeypatch):
         hadoop.streaming_jar(str(root / "absent.jar"))
 
 
+def test_site_files_are_read_as_hadoop_reads_them(root, monkeypatch):
+    make(root / "links" / "hadoop")
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(root))
+    assert find().runs_locally and not find().has_hdfs
+    one = "<configuration {}><property><name> {} </name><value>{}</value></property>{}</configuration>".format
+    (root / "core-site.xml").write_text(one("", "fs.default.name", "hdfs://${host}:9000", "<!-- yarn -->"))
+    (root / "more.xml").write_text(one("", "mapreduce.framework.name", "yarn", ""))
+    including = 'xmlns:xi="http://www.w3.org/2001/XInclude"'
+    (root / "mapred-site.xml").write_text(one(including, "host", "master", '<xi:include href="more.xml"/>'))
+    assert not find().runs_locally and find().site["fs.defaultFS"] == "hdfs://master:9000"
+
+
 def test_no_hadoop_says_what_to_do(root, monkeypatch):
     with pytest.raises(EngineError, match="cluster.start"):
         find()

@@ -40,7 +40,7 @@ def start(workers: int | None, version: str | None, no_namespace: bool, open_yar
             raise InputError("the cluster is running with other options; run cluster.stop first")
         else:
             _revive(cluster, plan, say)
-    return f"{_summary(plan)}\n{_path_line(cluster)}"
+    return f"{_summary(plan)}\n{_path_line(cluster)}\nFor Hadoop's web pages, run the task cluster.web."
 
 
 def status() -> tuple[str, bool]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from kitehdfs import LOG_SETTINGS
 from kitehdfs.cluster import jvm, settings
 from kitehdfs.cluster.plan import ENTER, ClusterFolder, ClusterPlan
 
@@ -54,7 +55,7 @@ def _folder_without(jars: Path, names: set[str]) -> Path:
 
 def _write_configuration(cluster: ClusterFolder, plan: ClusterPlan) -> None:
     cluster.conf.mkdir(parents=True)
-    (cluster.conf / "log4j.properties").write_text(settings.LOG4J)
+    shutil.copyfile(LOG_SETTINGS, cluster.conf / LOG_SETTINGS.name)
     for name, values in settings.site_files(cluster, plan).items():
         lines = [
             f"  <property><name>{key}</name><value>{escape(str(value))}</value></property>\n"

@@ -14,7 +14,7 @@ from kitestream.mapreduce import EngineError
 FOLDER = "cluster"
 ENTER = Path("libexec", "enter-namespace")
 
-# The numbers that the courses use. Workers take any free port and report it to their master.
+# The numbers that the courses use. But for their pages, workers take any free port and report it to their master.
 USUAL_PORTS = {
     "namenode": 9000,
     "namenode-web": 9870,
@@ -27,6 +27,7 @@ USUAL_PORTS = {
     "historyserver-admin": 10033,
     "historyserver-web": 19888,
 }
+WORKER_PAGES = {"datanode": 9864, "nodemanager": 8042}  # The first worker's; the others follow ten apart.
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class ClusterPlan:
     @property
     def ports(self) -> dict[str, int]:
         return USUAL_PORTS if self.namespace else self.loopback_ports
+
+    def web_port(self, daemon: str) -> int:
+        """0 for a worker outside a namespace, which takes any that is free."""
+        role, _, number = daemon.partition("-")
+        if number:
+            return WORKER_PAGES[role] + 10 * (int(number) - 1) if self.namespace else 0
+        return self.ports[f"{role}-web"]
 
     @property
     def anchor(self) -> str:

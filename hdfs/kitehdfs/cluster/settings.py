@@ -9,19 +9,6 @@ from kitehdfs.cluster.plan import ClusterFolder, ClusterPlan
 Settings = dict[str, object]
 ANY_PORT = "127.0.0.1:0"
 
-LOG4J = """\
-hadoop.root.logger=INFO,console
-log4j.rootLogger=${hadoop.root.logger}
-log4j.appender.console=org.apache.log4j.ConsoleAppender
-log4j.appender.console.target=System.err
-log4j.appender.console.layout=org.apache.log4j.PatternLayout
-log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
-# Maven's jars come without the native libraries, which every command would otherwise remark on.
-log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
-log4j.logger.org.apache.hadoop.conf.Configuration.deprecation=WARN
-log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
-"""
-
 # By default Hadoop takes ten minutes to give up on a worker.
 QUICK_TO_GIVE_UP: dict[str, Settings] = {
     "core-site.xml": {"ipc.client.connect.max.retries": 3},
@@ -70,6 +57,8 @@ def worker_settings(plan: ClusterPlan, number: str) -> Settings:
         "dfs.datanode.data.dir": Path(plan.scratch, "data", f"worker-{number}").as_uri(),
         "yarn.nodemanager.local-dirs": scratch / "local",
         "yarn.nodemanager.log-dirs": scratch / "logs",
+        "dfs.datanode.http.address": f"127.0.0.1:{plan.web_port(f'datanode-{number}')}",
+        "yarn.nodemanager.webapp.address": f"localhost:{plan.web_port(f'nodemanager-{number}')}",
     }
 
 
@@ -107,7 +96,6 @@ def _hdfs(cluster: ClusterFolder, plan: ClusterPlan) -> Settings:
         "dfs.namenode.replication.considerLoad": "false",
         "dfs.datanode.hostname": "localhost",
         "dfs.datanode.address": ANY_PORT,
-        "dfs.datanode.http.address": ANY_PORT,
         "dfs.datanode.ipc.address": ANY_PORT,
     }
 
@@ -116,6 +104,7 @@ def _yarn(cluster: ClusterFolder, plan: ClusterPlan) -> Settings:
     return {
         "yarn.application.classpath": ",".join(jvm.class_path(cluster)),
         "yarn.log-aggregation-enable": "true",
+        "yarn.log.server.url": f"http://{_address(plan, 'historyserver-web')}/jobhistory/logs",
         "yarn.log-aggregation.retain-seconds": 7 * 24 * 3600,
         "yarn.resourcemanager.hostname": "localhost",
         "yarn.resourcemanager.address": _address(plan, "resourcemanager"),
@@ -129,9 +118,8 @@ def _yarn(cluster: ClusterFolder, plan: ClusterPlan) -> Settings:
         "yarn.scheduler.minimum-allocation-mb": 128,
         "yarn.scheduler.maximum-allocation-mb": worker_megabytes(plan),
         "yarn.nodemanager.hostname": "localhost",
-        # These two are told to others as written, so they need the name that tokens are made for.
+        # This is told to others as written, so it needs the name that tokens are made for.
         "yarn.nodemanager.address": "localhost:0",
-        "yarn.nodemanager.webapp.address": "localhost:0",
         "yarn.nodemanager.localizer.address": ANY_PORT,
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
         "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "org.apache.hadoop.mapred.ShuffleHandler",

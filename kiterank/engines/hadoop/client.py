@@ -6,13 +6,14 @@ import os
 import re
 import signal
 import threading
+import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
-from kitehdfs import dfs, yarn
-from kitehdfs.diagnosis import diagnose, recognise
+from kitehdfs import dfs, history, yarn
+from kitehdfs.diagnosis import TIMED_OUT, diagnose, recognise, unreachable
 from kiterank import progress as screen
 from kiterank.engines.base import Progress
 from kiterank.runner.signals import uninterrupted
@@ -28,6 +29,10 @@ DAMAGED = re.compile(
     r"(?i)unexpected end of (input )?stream|not a gzip file|gzip stream|crc error|incorrect (header|data) check"
     r"|invalid (distance|block|code|stored|literal)|stream corrupted|bad block header|block overrun"
 )
+RETRY = re.compile(r"Retrying connect to server: (\S+?)\.? |Failing over to|Trying to failover")
+# The seconds for which a job that is not yet submitted waits for a server, and for one of a pair to take over.
+# Settings would do this too, but Hadoop hands those on to the master and the tasks.
+WAIT_FOR_SERVER, WAIT_FOR_FAILOVER = 8, 60
 PATIENCE = 45
 STILL_WAITING = (
     "still waiting for a container; the queue is busy, or `yarn node -list` shows no worker with room"
@@ -35,7 +40,7 @@ STILL_WAITING = (
 
 
 class SilentFailure(EngineError):
-    """A task of an uber job failed in Java, and the client was not told why."""
+    """A task failed in Java, and the client was not told why: the job ran in its master, or had ended already."""
 
 
 @contextmanager
@@ -57,11 +62,13 @@ def tied_to_us(command: list[str], cwd: str) -> Iterator[Popen[bytes]]:
 
 
 class StreamingJob:
-    def __init__(self, command: list[str], cwd: str, logs: str, step: Step) -> None:
-        self.command, self.cwd, self.logs, self.step = command, cwd, logs, step
+    def __init__(self, step: Step, logs: str, history_folder: str, verbose: bool) -> None:
+        self.step, self.logs, self.history_folder, self.verbose = step, logs, history_folder, verbose
         self.id = ""
-        self.finished = False
+        self.ending = ""  # SUCCEEDED, FAILED or KILLED, once it is known.
         self.counters = Counters()
+        self.counters_due = -1  # Those that the client has announced and not yet printed.
+        self.retrying_since = 0.0
         self.log: deque[str] = deque(maxlen=3000)
         self.failures: Counter[str] = Counter()
         self.reminder = threading.Timer(
@@ -72,24 +79,22 @@ class StreamingJob:
     def application(self) -> str:
         return self.id.replace("job_", "application_")
 
-    def run(self, progress: Progress) -> Counters:
+    def run(self, command: list[str], cwd: str, progress: Progress) -> Counters:
         try:
-            with tied_to_us(self.command, self.cwd) as client:
-                assert client.stdout
-                self.follow((line.decode(errors="replace").rstrip("\n") for line in client.stdout), progress)
-                status = client.wait()
+            with tied_to_us(command, cwd) as client:
+                self.follow(self.lines_of(client), progress)
         finally:
             self.reminder.cancel()
             # Ending the client does not end the job.
-            if self.id and not self.finished and "local" not in self.id:
+            if self.id and not self.ending and "local" not in self.id:
                 uninterrupted(lambda: yarn.application("-kill", self.application))
-        if status:
-            log = "\n".join(self.log)
-            if failure := self.failure() or recognise(log):
-                raise failure
-            if "running in uber mode : true" in log and "failed with state FAILED" in log:
-                raise SilentFailure(f"{self.id} failed; see `yarn logs -applicationId {self.application}`")
-            raise diagnose(log)
+        if self.ending != "SUCCEEDED":
+            raise self.explain()
+        if self.counters_due:
+            self.counters = Counters()
+            for group, name, value in history.counters_of(self.id, self.history_folder, self.logs):
+                self.count(group, name, value)
+        self.counters.job_id = self.id
         if self.counters.numbers["logs"]:
             logs = self.task_logs("messages")
             if len(logs) != self.counters["logs"]:
@@ -98,42 +103,86 @@ class StreamingJob:
                 self.counters.read_log(lines)
         return self.counters
 
+    def lines_of(self, client: Popen[bytes]) -> Iterator[str]:
+        for raw in client.stdout or ():
+            line = raw.decode(errors="replace").rstrip("\n")
+            if line.startswith("Picked up _JAVA_OPTIONS"):
+                continue
+            if self.ending and RETRY.search(line):
+                return  # It would ask a history server that does not run, for minutes.
+            self.log.append(line)
+            if self.verbose:
+                screen.say(line)
+            yield line
+
     def follow(self, lines: Iterator[str], progress: Progress) -> None:
         group = ""
         for line in lines:
-            self.log.append(line)
             if found := re.search(r"Submitting tokens for job: (job_\w+)", line):
-                self.id = self.counters.job_id = found[1]
+                self.id = found[1]
+                screen.report(f"{self.id}: running {self.step.name}")
                 progress(f"{self.id} is waiting for a container", None)
                 self.reminder.start()
             elif found := re.search(r" (map (\d+)% reduce (\d+)%)", line):
                 self.reminder.cancel()
                 share = (int(found[2]) + int(found[3])) / (200 if self.step.reducer else 100)
                 progress(f"{self.id} {found[1]}", share)
-            elif re.search(r"Job job_\w+ (completed successfully|failed with state)", line):
-                self.finished = True
+            elif found := re.search(
+                r"completed successfully|(?:failed with state |FinalApplicationStatus=)([A-Z]+)", line
+            ):
+                self.ending = found[1] or "SUCCEEDED"
+            elif found := RETRY.search(line):
+                self.after_retry(found[1], progress)
             elif found := re.search(r"Task Id : attempt_(\w+)_\d+, Status : FAILED", line):
-                self.log.append(reason := next(lines, ""))
-                self.after_failed_attempt(found[1], reason)
-            elif self.finished and (found := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):
-                if not BUILT_IN_COUNTERS.match(group):
-                    self.counters.count(group, found[1], int(found[2]))
+                self.after_failed_attempt(found[1], next(lines, ""))
+            elif self.ending and (found := re.search(r"Job: Counters: ([1-9]\d*)$", line)):
+                self.counters_due = int(found[1])
+            elif self.counters_due > 0 and (found := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):
+                self.counters_due -= 1
+                self.count(group, found[1], int(found[2]))
             elif re.match(r"\t[^\t]", line):
                 group = line.strip()
+
+    def count(self, group: str, name: str, value: int) -> None:
+        if not BUILT_IN_COUNTERS.match(group):
+            self.counters.count(group, name, value)
+
+    def after_retry(self, server: str | None, progress: Progress) -> None:
+        """A job that runs is waited for as long as the site's own settings say."""
+        self.retrying_since = self.retrying_since or time.monotonic()
+        if self.id:
+            progress(f"{self.id} is out of reach, and Hadoop tries again", None)
+        elif time.monotonic() - self.retrying_since > (WAIT_FOR_SERVER if server else WAIT_FOR_FAILOVER):
+            raise unreachable(server, "\n".join(self.log))
 
     def after_failed_attempt(self, task: str, reason: str) -> None:
         """Hadoop tries a task four times. That mends a lost worker, but not bad input or a missing Python."""
         self.failures[task] += 1
-        failure = self.failure()
-        if isinstance(failure, TaskFailure):
+        failure, timed_out = self.failure(), re.search(TIMED_OUT, reason)
+        if isinstance(failure, TaskFailure) and not timed_out:
             hopeless = failure.is_bad_input or failure.lacks_library or failure.cannot_run
             if hopeless or failure.exit_status < 128 and (self.step.foreign or self.failures[task] > 1):
                 raise failure
-        elif failure:
+        elif failure and not timed_out:
             raise failure
-        elif re.search(r"memory limit|OutOfMemory", reason):
+        elif re.search(r"memory limit|OutOfMemory", reason) or timed_out and self.failures[task] > 1:
             raise recognise(reason) or diagnose(reason)
-        screen.say(f"{self.step.name}: a task failed, and Hadoop tries it again")
+        what = f"timed out after {timed_out[1]} s without a sign of life" if timed_out else "failed"
+        screen.say(f"{self.step.name}: a task {what}, and Hadoop tries it again")
+
+    def explain(self) -> KiterankError:
+        log = "\n".join(self.log)
+        if self.ending == "KILLED" and "failed with state" not in log:
+            log += "\nfailed with state KILLED"
+        if failure := self.failure() or recognise(log):
+            return failure
+        if (
+            self.ending == "FAILED"
+            and "running in uber mode : false" not in log
+            and "due to: Application" not in log
+        ):
+            return SilentFailure(f"{self.id} failed; see `yarn logs -applicationId {self.application}`")
+        return diagnose(log)
 
     def failure(self) -> KiterankError | None:
         """Why a task failed, where the cause lies with the input or the script rather than with Hadoop."""

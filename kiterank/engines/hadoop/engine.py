@@ -7,12 +7,12 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from kitehdfs import dfs, installation
+from kitehdfs import dfs, history, installation, leftovers
 from kitehdfs.yarn import job_name, scratch_of
 from kiterank import progress as screen
 from kiterank.engines import cache
@@ -41,19 +41,25 @@ class HadoopEngine(Engine):
         super().__init__(options, scratch, token, reads_hdfs)
         self.hadoop = installation.find()
         self.jar = self.hadoop.streaming_jar(options.streaming_jar)
-        self.home = scratch_of(token)
+        self.home = scratch_of(token) if self.hadoop.has_hdfs else f"file:{scratch}/hadoop"
         self.cache = cache.DistributedCache(options, scratch, self.hadoop)
         self.folders: dict[str, str] = {}
         self.sizes: dict[str, int] = {}
         self.parts: dict[str, int] = {}
         self.unwanted: list[str] = []
         self.background = ThreadPoolExecutor(1)
+        self.sweeping: Future[None] | None = None
         self.has_home = False
 
     def make_home(self) -> None:
         if not self.has_home:
             self.has_home = True
-            dfs.make_folders(f"{self.home}/logs", private=True)
+            dfs.make_folders(f"{self.home}/logs", f"{self.home}/{leftovers.owner_mark()}", private=True)
+
+    def sweep(self, may_go: Callable[[str], bool]) -> None:
+        """Beside the first job, since it costs a JVM. What cannot be cleared now is left for the next run."""
+        if self.hadoop.has_hdfs and not self.sweeping:
+            self.sweeping = self.background.submit(leftovers.clear_killed_runs, may_go)
 
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         progress("preparing", None)
@@ -81,8 +87,9 @@ class HadoopEngine(Engine):
         self, step: Step, inputs: list[str], output: str, progress: Progress, uber: bool = True
     ) -> Counters:
         try:
-            command = self.command(step, inputs, output, uber)
-            return StreamingJob(command, self.scratch, f"{self.home}/logs", step).run(progress)
+            folder = (self.hadoop.site | self.options.defined)[history.FOLDER]
+            job = StreamingJob(step, f"{self.home}/logs", folder, self.options.verbose)
+            return job.run(self.command(step, inputs, output, uber), self.scratch, progress)
         except KiterankError:
             with suppress(KiterankError):
                 dfs.remove(output)
@@ -119,6 +126,10 @@ class HadoopEngine(Engine):
         settings = {"mapreduce.job.name": job_name(step.name, self.token)}
         settings |= settings_for(step, self.hadoop, self.options, uber)
         settings["kiterank.logs"] = f"{self.home}/logs"
+        if not self.hadoop.has_hdfs:  # Its local runner would leave folders in /tmp.
+            settings["hadoop.tmp.dir"] = settings["mapreduce.jobtracker.staging.root.dir"] = (
+                f"{self.scratch}/runner"
+            )
         if step.side:
             settings["kiterank.side.folder"] = dfs.escape(self.folders[step.side])
         # A task for each small part would start more JVMs than the work is worth.
@@ -187,7 +198,7 @@ class HadoopEngine(Engine):
 
     def close(self) -> None:
         self.background.shutdown(cancel_futures=True)
-        if self.has_home and not self.options.dry_run:
+        if self.has_home and self.hadoop.has_hdfs and not self.options.dry_run:
             dfs.remove(self.home)
 
 

@@ -1,6 +1,6 @@
 """The settings of one Streaming job. All exist in Hadoop 2.7 or are ignored by it; --define overrides any."""
 
-from kitehdfs.dfs import IMPATIENT
+from kitehdfs.history import AS_JSON
 from kitehdfs.installation import Hadoop
 from kiterank.options import RunOptions
 from kiterank.runner.steps import WHOLE_FILES, Step, jvm_heap, script_memory
@@ -47,7 +47,7 @@ DELIMITER = "textinputformat.record.delimiter"
 def pinned(hadoop: Hadoop, options: RunOptions) -> dict[str, object]:
     """What a cluster's own defaults must not change. A task checks that none of the worst is final there."""
     settings: dict[str, object] = {**LOSSLESS, **USUAL}
-    if hadoop.mentions(DELIMITER):
+    if DELIMITER in hadoop.site:
         settings[DELIMITER] = "\n"
     checked = {**LOSSLESS, DELIMITER: ""}
     pairs = [f"{key}={value}" for key, value in checked.items() if key not in options.defined]
@@ -62,7 +62,7 @@ def settings_for(step: Step, hadoop: Hadoop, options: RunOptions, may_be_uber: b
     # In a later split of a .bz2 file, nobody could say which line is bad.
     whole = any(compression(file.path) == ".bz2" for file in step.files)
     settings: dict[str, object] = {
-        **IMPATIENT,
+        **AS_JSON,
         **pinned(hadoop, options),
         "mapreduce.job.reduces": reducers,
         "mapreduce.job.maps": options.mappers or (1 if step.size < TINY else 2),

@@ -15,6 +15,7 @@ from pyspark.serializers import NoOpSerializer
 
 from kitehdfs.folders import cache_folder
 from kiterank.engines import cache
+from kiterank.engines.libraries import libraries_name, pack_libraries
 from kiterank.engines.spark.settings import Setup
 from kiterank.runner.steps import STREAMING, Step
 from kiterank.storage import files
@@ -73,10 +74,10 @@ class SparkCache:
         return links
 
     def libraries(self, names: tuple[str, ...]) -> Path:
-        packed = cache_folder() / "libraries" / cache.libraries_name(names)
+        packed = cache_folder() / "libraries" / libraries_name(names)
         if not packed.exists():
             self.say(f"packing {packed}, once")
-            cache.pack_libraries(names, self.scratch / packed.name)
+            pack_libraries(names, self.scratch / packed.name)
             packed.parent.mkdir(parents=True, exist_ok=True)
             # Under a name of its own first, in case another run is doing the same.
             os.replace(shutil.move(self.scratch / packed.name, f"{packed}.{self.setup.token}"), packed)

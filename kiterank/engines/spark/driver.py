@@ -90,6 +90,8 @@ class Driver:
         if addresses:
             deadline.start()
         self.context = SparkContext(conf=conf)
+        if self.setup.options.verbose:
+            self.context.setLogLevel("INFO")
         deadline.cancel()
         threading.Thread(target=self.watch, args=(self.context,), daemon=True).start()
         return Application(self.context, self.setup, lambda text: self.reply("say", text))

@@ -19,13 +19,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from kitehdfs import dfs, installation
+from kitehdfs import dfs, installation, yarn
 from kitehdfs.java import find_java
-from kiterank import extras
 from kiterank import progress as screen
 from kiterank.engines.base import Engine, Progress
 from kiterank.engines.cache import workers_python
 from kiterank.engines.spark.diagnosis import diagnose
+from kiterank.engines.spark.release import find_spark
 from kiterank.engines.spark.settings import LOOPBACK, Setup
 from kiterank.engines.tasks import REDUCERS_HERE
 from kiterank.options import RunOptions
@@ -36,7 +36,6 @@ from kitestream.mapreduce import KiterankError
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import sort_command
 
-JAVAS = (17, 21, 25)
 # The driver finds our modules as we did. PYTHONPATH would also reach scripts that run on another Python.
 START = "import sys; sys.path[:] = sys.argv[1:]; from kiterank.engines.spark.driver import Driver; Driver().serve()"
 SECONDS_TO_STOP = 20
@@ -47,7 +46,7 @@ class SparkEngine(Engine):
 
     def __init__(self, options: RunOptions, scratch: str, token: str, reads_hdfs: bool) -> None:
         super().__init__(options, scratch, token, reads_hdfs)
-        extras.require("spark")
+        self.spark = find_spark()
         writes_hdfs = not all(map(files.is_local, [options.output or "", options.work or ""]))
         self.hadoop = installation.find() if options.master == "yarn" or reads_hdfs or writes_hdfs else None
         self.enter = self.hadoop.enter if self.hadoop else []
@@ -61,6 +60,7 @@ class SparkEngine(Engine):
         self.driver: subprocess.Popen[bytes] | None = None
         self.reducer_share = REDUCERS_HERE if self.setup.embedded else (128 << 20, 50_000)
         self.described = False
+        self.logged = 0  # The bytes of the log that were passed on.
 
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         ship = {name: os.path.abspath(path) for name, path in step.ship.items()}
@@ -131,8 +131,12 @@ class SparkEngine(Engine):
         driver.stdout.close()
 
     def start(self) -> subprocess.Popen[bytes]:
-        environment = dfs.client_environment()
-        environment |= {"JAVA_HOME": str(find_java(JAVAS, "Spark").home), "TMPDIR": self.scratch}
+        if self.options.master == "yarn":
+            yarn.workers()  # Spark would wait a quarter of an hour for a ResourceManager that is down.
+        java = find_java(self.spark.javas, self.spark.name)
+        environment = dfs.java_environment() | {"JAVA_HOME": str(java.home), "TMPDIR": self.scratch}
+        if home := environment.pop("SPARK_HOME", ""):
+            environment["SPARK_HOME"] = os.path.abspath(home)
         environment["PYSPARK_PYTHON"] = self.setup.pyspark_python
         if self.hadoop and self.hadoop.conf_dir:
             environment["HADOOP_CONF_DIR"] = str(self.hadoop.conf_dir)
@@ -140,7 +144,14 @@ class SparkEngine(Engine):
             environment["SPARK_LOCAL_IP"] = LOOPBACK
         with open(self.log, "wb") as log:
             return subprocess.Popen(
-                [*self.enter, sys.executable, "-c", START, *map(os.path.abspath, sys.path)],
+                [
+                    *self.enter,
+                    sys.executable,
+                    "-c",
+                    START,
+                    *self.spark.modules,
+                    *map(os.path.abspath, sys.path),
+                ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -148,6 +159,15 @@ class SparkEngine(Engine):
                 env=environment,
                 start_new_session=True,
             )
+
+    def pass_log_on(self) -> None:
+        if self.options.verbose:
+            with open(self.log, "rb") as log:
+                log.seek(self.logged)
+                text = log.read().rpartition(b"\n")[0]
+            self.logged += len(text)
+            for line in filter(None, text.decode(errors="replace").split("\n")):
+                screen.say(line)
 
     def ask(self, method: str, *arguments: object) -> None:
         list(self.answers(method, *arguments))
@@ -168,6 +188,7 @@ class SparkEngine(Engine):
                 kind, content = pickle.load(self.driver.stdout)
             except (EOFError, pickle.UnpicklingError):
                 kind, content = "crash", "its driver ended"
+            self.pass_log_on()
             if kind == "end":
                 return
             if kind == "error":

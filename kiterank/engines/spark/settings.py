@@ -7,7 +7,6 @@ import re
 import sys
 from dataclasses import dataclass
 
-from kitehdfs.dfs import IMPATIENT
 from kiterank.engines.cache import workers_python
 from kiterank.engines.tasks import CORES, Interpreter
 from kiterank.options import RunOptions
@@ -65,7 +64,6 @@ class Setup:
             # Java's streams remember this many objects, and each of ours is megabytes.
             "spark.serializer.objectStreamReset": 2,
             "spark.hadoop.mapreduce.output.fileoutputformat.compress": "false",
-            **{f"spark.hadoop.{key}": value for key, value in IMPATIENT.items()},
         }
         if self.on_loopback:
             settings |= {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK}

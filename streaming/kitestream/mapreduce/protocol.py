@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from kitestream.mapreduce.errors import InputError, KiterankError
-from kitestream.mapreduce.task import task_setting, tell_master
+from kitestream.mapreduce.task import keep_alive, task_setting, tell_master
 
 # Our own buffer, because PYTHONUNBUFFERED would cost a system call for every record.
 output = open(1 if sys.__stdout__ else os.devnull, "wb", 1 << 16, closefd=not sys.__stdout__)  # noqa: SIM115
@@ -74,6 +74,7 @@ def allow_long_integers() -> None:
 def run(main: Callable[..., None]) -> None:
     """Run a script's main function. An error of ours is printed, and its fields go to the Master."""
     allow_long_integers()
+    keep_alive()
     gc.freeze()  # Or Python ends by searching all that was imported for garbage, a tenth of a short task.
     try:
         main(**read_options(main))

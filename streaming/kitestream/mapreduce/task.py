@@ -1,7 +1,9 @@
 """What a task is told, and its way back to the Master: counters and messages, both on standard error."""
 
+import _thread
 import os
 import sys
+import time
 
 COUNTER = "reporter:counter:kiterank,"
 MESSAGE = "kiterank:message:"
@@ -29,6 +31,24 @@ def report(line: str) -> None:
     """In a pipe typed by hand nobody collects these lines, so none are printed."""
     if task_setting("mapreduce.job.id"):
         sys.stderr.write(line + "\n")
+
+
+def keep_alive() -> None:
+    """Hadoop kills a task that is silent for too long. So report while we compute, and not while we only wait."""
+    seconds = min(int(task_setting("mapreduce.task.timeout", 0)) / 1000 / 5, 60)
+
+    def beat() -> None:
+        while True:
+            used = time.process_time()
+            time.sleep(seconds)
+            if time.process_time() - used > seconds / 200:
+                try:
+                    os.write(2, f"{STATUS}computing\n".encode())
+                except OSError:
+                    os._exit(141)  # Hadoop has ended the task, and before version 3 may not end us.
+
+    if seconds > 0:
+        _thread.start_new_thread(beat, ())  # `threading` would take longer to import than many a task takes.
 
 
 def increment(**counters: int) -> None:

@@ -29,10 +29,7 @@ class Counters:
 
     def __getitem__(self, name: str) -> int:
         if name not in self.numbers:
-            raise EngineError(
-                f"a step's counter {name!r} never arrived. On Hadoop, a slow client gets counters "
-                "only from the history server; start it (mapred --daemon start historyserver)"
-            )
+            raise EngineError(f"a step's counter {name!r} never arrived; --verbose shows those that did")
         return self.numbers[name]
 
     def told(self, name: str) -> list[tuple[Any, ...]]:

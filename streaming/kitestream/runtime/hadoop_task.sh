@@ -8,18 +8,28 @@
 export LC_ALL=C OPENBLAS_NUM_THREADS=1
 unset PYTHONSAFEPATH
 
-dfs() {
-    LC_ALL=C.UTF-8 HADOOP_USER_NAME=$mapreduce_job_user_name "${JAVA_HOME:+$JAVA_HOME/bin/}java" \
-        -Xmx96m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+IgnoreUnrecognizedVMOptions \
-        -XX:CompressedClassSpaceSize=64m org.apache.hadoop.fs.FsShell -fs "$fs_defaultFS" "$@"
-}
-
 folder=$(mktemp -d "${TMPDIR:-.}/kiterank.XXXXXX") || exit
 trap 'rm -rf "$folder"' EXIT
 
+# A container's class path need not hold the site's files, but the job's own settings have all that they say.
+settings=()
+if [ -f job.xml ]; then
+    settings=(-conf job.xml)
+    ln -s "$PWD/job.xml" "$folder/core-site.xml"
+fi
+
+dfs() {
+    LC_ALL=C.UTF-8 HADOOP_USER_NAME=$mapreduce_job_user_name CLASSPATH=$CLASSPATH:$folder \
+        "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx96m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+        -XX:+IgnoreUnrecognizedVMOptions -XX:CompressedClassSpaceSize=64m org.apache.hadoop.fs.FsShell \
+        "${settings[@]}" -fs "$fs_defaultFS" "$@"
+}
+
 if [ "$mapreduce_task_ismap" = false ] && [ -n "$kiterank_side_folder" ]; then
     part=$(printf part-%05d "$mapreduce_task_partition")
-    dfs -cat "$kiterank_side_folder/$part" </dev/null >"$folder/side" || exit
+    # A line for every 64 MB, lest Hadoop take a long copy for a task that hangs.
+    (set -o pipefail; dfs -cat "$kiterank_side_folder/$part" </dev/null | tee "$folder/side" |
+        while [ "$(head -c 67108864 | wc -c)" -gt 0 ]; do echo reporter:status:fetching >&2; done) || exit
     export kiterank_side=$folder/side
 fi
 

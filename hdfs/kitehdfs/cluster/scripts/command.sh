@@ -27,6 +27,7 @@ done
 word=$1
 shift
 
+[ ! -f "${HADOOP_CONF_DIR:-$conf}/hadoop-env.sh" ] || . "${HADOOP_CONF_DIR:-$conf}/hadoop-env.sh"
 export JAVA_HOME="$java_home" HADOOP_HOME="$home" HADOOP_CONF_DIR="${HADOOP_CONF_DIR:-$conf}"
 export CLASSPATH="$jars:$HADOOP_CONF_DIR${HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}"
 

@@ -51,7 +51,13 @@ def odd_places(rows: list[Read]) -> Iterator[Finding]:
     longer = [row for row in lists if row.links[1:]]
     for at, place in PLACES if longer and lists[1:] else ():
         column = [row.links[at] for row in lists]
-        if len(set(column)) == 1 and (len(column) == len(rows) > 3 or NO_NAME.fullmatch(column[0])):
+        # A word that has a line of its own is a page, and a number may be one and a first rank all the same.
+        is_page = not is_number(column[0]) and any(row.page == column[0] for row in rows)
+        if (
+            len(set(column)) == 1
+            and not is_page
+            and (len(column) == len(rows) > 3 or NO_NAME.fullmatch(column[0]))
+        ):
             yield longer[0], f"every line has {quoted(column[0])} in the {place} place"
         are_counts = all(number == b"%d" % (len(row.links) - 1) for number, row in zip(column, lists))
         if are_counts or all(map(is_number, column)) and not any(is_number(row.page) for row in lists):

@@ -1,0 +1,33 @@
+"""A finished job's counters, from the file that its master leaves for a history server, whether or not one runs."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator
+
+from kitehdfs import dfs
+from kitestream.mapreduce import EngineError
+
+FOLDER = "mapreduce.jobhistory.intermediate-done-dir"
+# Hadoop 3 would write Avro's binary form.
+AS_JSON = {"mapreduce.jobhistory.jhist.format": "json"}
+TRIES = 5
+
+
+def counters_of(job: str, folder: str, own_path: str) -> Iterator[tuple[str, str, int]]:
+    """Group, name and value. `own_path` is any that the job's user owns."""
+    user = dfs.dfs("-stat", "%u", dfs.escape(own_path)).strip()
+    folder = folder.replace("${user.name}", user)
+    for _ in range(TRIES):
+        for line in dfs.dfs("-cat", f"{dfs.escape(f'{folder}/{user}')}/{job}-*.jhist", absent_ok=True).split(
+            "\n"
+        ):
+            if line.startswith('{"type":"JOB_FINISHED"'):
+                (event,) = json.loads(line)["event"].values()
+                for group in event["totalCounters"]["groups"]:
+                    yield from ((group["displayName"], it["name"], it["value"]) for it in group["counts"])
+                return
+        time.sleep(1)
+    cause = f"{job} succeeded, but no history server has its counters, and {folder} has no file of it"
+    raise EngineError(f"{cause}; start one (mapred --daemon start historyserver)")

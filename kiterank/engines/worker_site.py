@@ -1,0 +1,41 @@
+"""Shipped as sitecustomize.py beside the Master's libraries. They are used only where a worker's own will not do."""
+
+import os
+import platform
+import re
+import sys
+from importlib import import_module
+
+HERE = os.path.dirname(__file__)
+# The oldest that the stages run on, and the part of each that they load.
+NEEDED = {"numpy": ((1, 25), "numpy"), "scipy": ((1, 11), "scipy.sparse")}
+
+
+def has_own(names: list[str]) -> bool:
+    loaded = set(sys.modules)
+    try:
+        for oldest, module in map(NEEDED.__getitem__, names):
+            import_module(module)
+            version = sys.modules[module.partition(".")[0]].__version__
+            if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
+                raise ImportError(version)
+    except Exception:
+        for name in set(sys.modules) - loaded:
+            if name.partition(".")[0] in names:
+                del sys.modules[name]
+        return False
+    return True
+
+
+def choose() -> None:
+    # A worker with another kind of Python finds nothing there, and keeps to its own.
+    shipped = os.path.join(
+        HERE, f"{sys.implementation.cache_tag}-{platform.machine()}", "python", "site-packages"
+    )
+    with open(os.path.join(HERE, "names")) as names:
+        if os.path.isdir(shipped) and not has_own(names.read().split()):
+            sys.path.insert(0, shipped)
+
+
+if __name__ == "sitecustomize":
+    choose()

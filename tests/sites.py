@@ -120,7 +120,7 @@ class Site(ExitStack):
         queues = {"root.queues": "default", "root.default.capacity": 100, "maximum-am-resource-percent": 0.5}
         write_site(
             self.conf,
-            "capacity-scheduler",
+            "yarn",
             {f"yarn.scheduler.capacity.{key}": it for key, it in queues.items()},
         )
 

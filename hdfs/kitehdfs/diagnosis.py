@@ -6,7 +6,7 @@ import re
 
 from kitestream.mapreduce import EngineError, InputError, KiterankError
 
-TIMED_OUT = r"Timed out after (\d+) secs"
+TIMED_OUT = r"(?:Timed out after|task timeout set:) (\d+)(?: secs|s, taskTimedOut: true)"
 NO_RESOURCE_MANAGER = (
     "cannot reach the ResourceManager at {0}; start YARN (start-yarn.sh), or check HADOOP_CONF_DIR"
 )

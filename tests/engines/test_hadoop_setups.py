@@ -11,7 +11,7 @@ import pytest
 
 from clusters import write_site
 from kitehdfs import dfs
-from support import BARE_PYTHON, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
+from support import BARE_PYTHON, IMPORTS, ROOT, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
 
 pytestmark = pytest.mark.cluster
 YARN = ("--engine", "hadoop")
@@ -75,10 +75,10 @@ def test_an_unconfigured_hadoop_with_partitions_messages_and_doctor(hadoop, tmp_
         (tmp_path / folder).mkdir()
     write_site(tmp_path / "conf", "core", {})
     there = {"env": {**hadoop.env, "HADOOP_CONF_DIR": str(tmp_path / "conf")}, "cwd": tmp_path / "here"}
-    (bad := tmp_path / "bad.txt").write_text(ROUNDING.read_text() + "#\n" * 40_000 + "a\tb\tc\n")
+    (bad := tmp_path / "bad.txt").write_text(IMPORTS.read_text() + "#\n" * 40_000 + "a\tb\tc\n")
     words = ["pagerank", bad, *YARN, "--stages", "blocks", "--reducers", 2, "--iterations", 1]
-    assert "bad.txt:40007: more than one tab" in kiterank(*words, status=2, **there).stderr
-    expected = kiterank("pagerank", ROUNDING, "--iterations", 1).stdout
+    assert "bad.txt:40182: more than one tab" in kiterank(*words, status=2, **there).stderr
+    expected = kiterank("pagerank", IMPORTS, "--iterations", 1).stdout
     assert kiterank(*words, "--max-bad-lines", 1, **there).stdout == expected
     assert "FAILED" not in kiterank("doctor", **there).stdout
     assert "has no HDFS" in kiterank("pagerank", "hdfs:///input", status=2, **there).stderr
@@ -94,11 +94,12 @@ def test_under_viewfs(hadoop, tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     dfs.make_folders(".kiterank")
     assert re.fullmatch(r"viewfs://lab/user/\w+", dfs.home())
+    assert kiterank(*ONE_JOB, "--python", BARE_PYTHON, env=site).stdout == ROUNDING_RANKS
 
 
 def probe(hadoop, python, master=sys.executable):
     done = subprocess.run(
-        [master, "-m", "kiterank", "doctor", "--python", python],
+        [master, "-m", "invoke", "--search-root", ROOT, "doctor", "--python", python],
         env=environment(hadoop.env),
         capture_output=True,
         text=True,

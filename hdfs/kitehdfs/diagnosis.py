@@ -42,6 +42,11 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
         "no room: a disk or a quota is full, or no DataNode is up; see `hdfs dfsadmin -report`",
     ),
     (
+        r"Could not get Job info from RM",
+        EngineError,
+        "the ResourceManager was restarted and has forgotten the job; with --work, run again to carry on",
+    ),
+    (
         r"Connecting to ResourceManager at (\S+)(?:(?!Submitt).)*(?:ConnectException|ConnectTimeout|NoRouteToHost)",
         EngineError,
         NO_RESOURCE_MANAGER,

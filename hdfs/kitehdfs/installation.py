@@ -56,9 +56,7 @@ class Hadoop:
 
     @cached_property
     def site(self) -> dict[str, str]:
-        """Its settings. Without site files to read, it is taken for a cluster."""
-        unknown = {} if self.conf_dir else {"fs.defaultFS": "", "mapreduce.framework.name": ""}
-        return read_site(self.conf_dir or self.home) | unknown
+        return read_site(self.conf_dir)
 
     @property
     def runs_locally(self) -> bool:

@@ -17,7 +17,7 @@ from kitehdfs import dfs, yarn
 
 def machine() -> str:
     """Names the processes whose ids mean the same as ours. A host's name alone may be a clone's or a container's."""
-    identity = socket.gethostname()
+    identity = f"{os.getuid()}@{socket.gethostname()}"  # Other users' processes may be hidden.
     with suppress(OSError):
         identity += Path("/proc/sys/kernel/random/boot_id").read_text() + os.readlink("/proc/self/ns/pid")
     return hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -36,8 +36,8 @@ def has_ended(process: int) -> bool:
 
 
 def clear(token: str, may_go: Callable[[str], bool]) -> None:
-    yarn.kill_jobs(token)
-    if may_go(token):
+    """While a job may be left, so is the folder by which a later run finds it."""
+    if yarn.kill_jobs(token) and may_go(token):
         dfs.remove(yarn.scratch_of(token))
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,24 +17,28 @@ DEFAULTS = {
     "mapreduce.jobhistory.intermediate-done-dir": "${yarn.app.mapreduce.am.staging-dir}/history/done_intermediate",
 }
 OLD_NAMES = {"fs.default.name": "fs.defaultFS"}
+# For a site whose files say nothing that we can read.
+A_CLUSTER = DEFAULTS | {"fs.defaultFS": "", "mapreduce.framework.name": ""}
 
 
 def properties(file: Path, depth: int = 0) -> Iterator[tuple[str, str]]:
-    """A file that cannot be read has none; Hadoop will say what is wrong with it."""
-    with suppress(OSError, ElementTree.ParseError):
-        for element in ElementTree.parse(file).iter():
-            if element.tag == "property":
-                name = element.findtext("name", element.get("name", "")).strip()
-                yield OLD_NAMES.get(name, name), element.findtext("value", element.get("value", "")).strip()
-            elif element.tag == INCLUDE and depth < MOST_NESTED:
-                yield from properties(
-                    file.parent / element.get("href", "").removeprefix("file://"), depth + 1
-                )
+    for element in ElementTree.parse(file).iter() if file.exists() else ():
+        if element.tag == "property":
+            name = element.findtext("name", element.get("name", "")).strip()
+            yield OLD_NAMES.get(name, name), element.findtext("value", element.get("value", "")).strip()
+        elif element.tag == INCLUDE and depth < MOST_NESTED:
+            yield from properties(file.parent / re.sub("^file:/+", "/", element.get("href", "")), depth + 1)
 
 
-def read_site(folder: Path) -> dict[str, str]:
-    files = (folder / f"{name}-site.xml" for name in ("core", "hdfs", "mapred", "yarn"))
-    settings = DEFAULTS | {name: value for file in files for name, value in properties(file)}
+def read_site(folder: Path | None) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    defaults = DEFAULTS if folder else A_CLUSTER
+    for name in ("core", "hdfs", "mapred", "yarn") if folder else ():
+        try:
+            settings.update(properties(Path(folder or "", f"{name}-site.xml")))
+        except (OSError, ValueError, LookupError, ElementTree.ParseError):  # Java reads more kinds of XML.
+            defaults = A_CLUSTER
+    settings = defaults | settings
 
     def expanded(value: str) -> str:
         for _ in range(MOST_NESTED):

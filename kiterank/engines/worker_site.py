@@ -5,6 +5,7 @@ import platform
 import re
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 HERE = os.path.dirname(__file__)
 # The oldest that the stages run on, and the part of each that they load.
@@ -12,13 +13,17 @@ NEEDED = {"numpy": ((1, 25), "numpy"), "scipy": ((1, 11), "scipy.sparse")}
 
 
 def has_own(names: list[str]) -> bool:
+    """Nothing is loaded that will be turned down, since the shipped copy would then get its shared objects."""
+    if not all(map(find_spec, names)):
+        return False
+    from importlib.metadata import version  # Slow to import.
+
     loaded = set(sys.modules)
     try:
-        for oldest, module in map(NEEDED.__getitem__, names):
-            import_module(module)
-            version = sys.modules[module.partition(".")[0]].__version__
-            if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
-                raise ImportError(version)
+        if any(tuple(map(int, re.findall(r"\d+", version(name))[:2])) < NEEDED[name][0] for name in names):
+            return False
+        for name in names:
+            import_module(NEEDED[name][1])
     except Exception:
         for name in set(sys.modules) - loaded:
             if name.partition(".")[0] in names:

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from clusters import write_site
+from clusters import java8_env, running_cluster, write_site
 from kitehdfs import dfs
 from support import BARE_PYTHON, IMPORTS, ROOT, ROUNDING, ROUNDING_RANKS, environment, kiterank, need, started
 
@@ -23,6 +23,18 @@ IMPATIENT = (
     "mapreduce.task.timeout.check-interval-ms=500",
 )
 IMPATIENT += ("--define", "mapreduce.task.progress-report.interval=500")
+
+
+@pytest.fixture(scope="module", params=["3.4.2", "2.7.7"])
+def either(request, tmp_path_factory):
+    """The shared cluster, and then the oldest Hadoop, whose commands and logs differ."""
+    if request.param == "3.4.2":
+        yield request.getfixturevalue("hadoop")
+    else:
+        with running_cluster(
+            tmp_path_factory.mktemp("old"), "--version", request.param, env=java8_env()
+        ) as old:
+            yield old
 
 
 def test_put_and_get_under_warnings(hadoop, place, tmp_path):
@@ -44,9 +56,9 @@ def test_a_task_that_computes_in_silence_outlives_the_timeout(hadoop, tmp_path):
     assert done.stdout == "done\t\n" and "timed out" not in done.stderr
 
 
-def test_a_task_that_hangs_is_said_to_time_out(hadoop):
+def test_a_task_that_hangs_is_said_to_time_out(either):
     words = ["stream", ROUNDING, *YARN, "--mapper", "sleep 300", "--reducer", "cat", "--reducers", 2]
-    said = kiterank(*words, *IMPATIENT, env=hadoop.env, status=3).stderr
+    said = kiterank(*words, *IMPATIENT, env=either.env, status=3).stderr
     assert "timed out after 6 s" in said and "mapreduce.task.timeout" in said.splitlines()[-1]
 
 
@@ -58,14 +70,14 @@ def test_tasks_keep_the_sites_patience(hadoop):
     ]
 
 
-def test_a_client_that_misses_the_end_needs_no_history_server(hadoop, tmp_path):
+def test_a_client_that_misses_the_end_needs_no_history_server(either, tmp_path):
     # The server that does run would move the job's file away from a folder that it knows.
     history = {
         "mapreduce.jobhistory.address": "localhost:1",
         "mapreduce.jobhistory.intermediate-done-dir": "/tmp/no",
     }
     late = ["--define", "mapreduce.client.progressmonitor.pollinterval=25000", "--verbose"]
-    done = kiterank(*ONE_JOB, *late, env=hadoop.site(tmp_path, mapred=history))
+    done = kiterank(*ONE_JOB, *late, env=either.site(tmp_path, mapred=history))
     assert done.stdout == ROUNDING_RANKS and "Redirecting to job history server" in done.stderr
     assert "6 pages, 7 links" in done.stderr and "Counters:" not in done.stderr
 
@@ -114,7 +126,10 @@ def test_a_workers_own_numpy_comes_first_unless_it_is_broken(hadoop, tmp_path):
     assert "its own" in probe(hadoop, own)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "broken"], check=True)
     (packages,) = tmp_path.glob("broken/lib/*/site-packages")
-    (packages / "numpy.py").write_text("raise OSError('libblas.so.3: cannot open shared object file')")
+    for name in ("numpy", "scipy"):
+        (packages / f"{name}.py").write_text("raise OSError('libblas.so.3: cannot open shared object file')")
+        (packages / f"{name}-2.0.dist-info").mkdir()
+        (packages / f"{name}-2.0.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 2.0\n")
     assert "shipped" in probe(hadoop, tmp_path / "broken/bin/python")
 
 
@@ -127,15 +142,15 @@ def test_numpy_from_conda_loads_on_a_worker_without_it(hadoop):
     assert "shipped" in probe(hadoop, BARE_PYTHON, master=conda)
 
 
-def test_the_next_run_clears_a_killed_runs_job_and_scratch_and_spares_a_live_one(hadoop):
+def test_the_next_run_clears_a_killed_runs_job_and_scratch_and_spares_a_live_one(either):
     def left():
-        jobs = re.findall(r"kiterank-(\w+)-Result", hadoop.run("yarn", "application", "-list").stdout)
+        jobs = re.findall(r"kiterank-(\w+)-Result", either.run("yarn", "application", "-list").stdout)
         return set(jobs), set(
-            re.findall(r"scratch-(\w+)", hadoop.run("hdfs", "dfs", "-ls", ".kiterank").stdout)
+            re.findall(r"scratch-(\w+)", either.run("hdfs", "dfs", "-ls", ".kiterank").stdout)
         )
 
     def sleeper():
-        run = started("stream", ROUNDING, *YARN, "--mapper", "sleep 600", after=": running", env=hadoop.env)
+        run = started("stream", ROUNDING, *YARN, "--mapper", "sleep 600", after=": running", env=either.env)
         while not (new := left()[0] - known):
             time.sleep(0.5)
         known.update(new)
@@ -147,6 +162,6 @@ def test_the_next_run_clears_a_killed_runs_job_and_scratch_and_spares_a_live_one
         killed.kill()
         killed.wait()
         assert all(dead <= it for it in left())
-        assert kiterank(*ONE_JOB, env=hadoop.env).stdout == ROUNDING_RANKS
+        assert kiterank(*ONE_JOB, env=either.env).stdout == ROUNDING_RANKS
         assert all(spared <= it and not dead & it for it in left())
         live.send_signal(signal.SIGTERM)

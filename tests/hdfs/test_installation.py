@@ -67,6 +67,8 @@ def test_site_files_are_read_as_hadoop_reads_them(root, monkeypatch):
     including = 'xmlns:xi="http://www.w3.org/2001/XInclude"'
     (root / "mapred-site.xml").write_text(one(including, "host", "master", '<xi:include href="more.xml"/>'))
     assert not find().runs_locally and find().site["fs.defaultFS"] == "hdfs://master:9000"
+    (root / "core-site.xml").write_text('<?xml version="1.0" encoding="GBK"?><configuration/>')
+    assert find().has_hdfs
 
 
 def test_no_hadoop_says_what_to_do(root, monkeypatch):

@@ -97,6 +97,8 @@ def test_a_request_without_the_secret_or_one_that_writes_gets_nothing(hadoop, ad
         "/static/../logLevel",
         "/static/%2e%2E/fsck",
         "/static/..;/fsck",
+        "/static/%u002e%u002e/fsck",
+        "/ws/v1/cluster/scheduler/%61ctivities",
         "/logLevel;.html",
         "/proxy/application_1_1/logLevel",
         "/webhdfs/v1/a?op=OPEN&OP=delete",

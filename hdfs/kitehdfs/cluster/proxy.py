@@ -51,8 +51,12 @@ class Door(NamedTuple):
 
 def only_reads(target: str) -> bool:
     path, _, query = target.partition("?")
-    # Jetty resolves dots and drops what follows a semicolon, and would then serve another path than was judged.
-    if not READING.fullmatch(path) or re.search(r"(?:^|[/\\])\.\.?(?:[/\\;]|$)", unquote(path)):
+    # Jetty undoes escapes, %u002e too, resolves dots and drops what follows a semicolon, and would then serve
+    # another path than was judged.
+    is_plain = not re.search(r"%(?![0-9A-Fa-f]{2})", path) and not re.search(
+        r"[/\\]\.\.?(?:[/\\;]|$)", unquote(path)
+    )
+    if not (is_plain and READING.fullmatch(path) and READING.fullmatch(unquote(path))):
         return False
     operations = {value.lower() for name, value in parse_qsl(query) if name.lower() == "op"}
     return not path.startswith("/webhdfs") or bool(operations) and operations <= READING_FILES

@@ -30,6 +30,10 @@ DAMAGED = re.compile(
     r"|invalid (distance|block|code|stored|literal)|stream corrupted|bad block header|block overrun"
 )
 RETRY = re.compile(r"Retrying connect to server: (\S+?)\.? |Failing over to|Trying to failover")
+ENDED = re.compile(
+    r"Job: Job job_\w+ (?:completed successfully$|failed with state ([A-Z]+))"
+    r"|Application state is completed\. FinalApplicationStatus=([A-Z]+)"
+)
 # The seconds for which a job that is not yet submitted waits for a server, and for one of a pair to take over.
 # Settings would do this too, but Hadoop hands those on to the master and the tasks.
 WAIT_FOR_SERVER, WAIT_FOR_FAILOVER = 8, 60
@@ -68,7 +72,8 @@ class StreamingJob:
         self.ending = ""  # SUCCEEDED, FAILED or KILLED, once it is known.
         self.counters = Counters()
         self.counters_due = -1  # Those that the client has announced and not yet printed.
-        self.retrying_since = 0.0
+        self.retries: dict[str | None, tuple[float, float]] = {}  # For each server, the first and the last.
+        self.asks_history = False
         self.log: deque[str] = deque(maxlen=3000)
         self.failures: Counter[str] = Counter()
         self.reminder = threading.Timer(
@@ -83,6 +88,8 @@ class StreamingJob:
         try:
             with tied_to_us(command, cwd) as client:
                 self.follow(self.lines_of(client), progress)
+                if not self.asks_history and not self.ending and client.wait() == 0:
+                    self.ending = "SUCCEEDED"
         finally:
             self.reminder.cancel()
             # Ending the client does not end the job.
@@ -90,6 +97,10 @@ class StreamingJob:
                 uninterrupted(lambda: yarn.application("-kill", self.application))
         if self.ending != "SUCCEEDED":
             raise self.explain()
+        if not self.id:
+            raise EngineError(
+                "Hadoop logged no job's id or counters; does hadoop-env.sh set _JAVA_OPTIONS anew?"
+            )
         if self.counters_due:
             self.counters = Counters()
             for group, name, value in history.counters_of(self.id, self.history_folder, self.logs):
@@ -108,8 +119,9 @@ class StreamingJob:
             line = raw.decode(errors="replace").rstrip("\n")
             if line.startswith("Picked up _JAVA_OPTIONS"):
                 continue
-            if self.ending and RETRY.search(line):
+            if self.asks_history and RETRY.search(line):
                 return  # It would ask a history server that does not run, for minutes.
+            self.asks_history |= "Redirecting to job history server" in line
             self.log.append(line)
             if self.verbose:
                 screen.say(line)
@@ -127,10 +139,8 @@ class StreamingJob:
                 self.reminder.cancel()
                 share = (int(found[2]) + int(found[3])) / (200 if self.step.reducer else 100)
                 progress(f"{self.id} {found[1]}", share)
-            elif found := re.search(
-                r"completed successfully|(?:failed with state |FinalApplicationStatus=)([A-Z]+)", line
-            ):
-                self.ending = found[1] or "SUCCEEDED"
+            elif found := ENDED.search(line):
+                self.ending = self.ending or found[1] or found[2] or "SUCCEEDED"
             elif found := RETRY.search(line):
                 self.after_retry(found[1], progress)
             elif found := re.search(r"Task Id : attempt_(\w+)_\d+, Status : FAILED", line):
@@ -149,10 +159,13 @@ class StreamingJob:
 
     def after_retry(self, server: str | None, progress: Progress) -> None:
         """A job that runs is waited for as long as the site's own settings say."""
-        self.retrying_since = self.retrying_since or time.monotonic()
+        now = time.monotonic()
+        first, last = self.retries.get(server, (now, now))
+        first = first if now - last < PATIENCE else now
+        self.retries[server] = first, now
         if self.id:
             progress(f"{self.id} is out of reach, and Hadoop tries again", None)
-        elif time.monotonic() - self.retrying_since > (WAIT_FOR_SERVER if server else WAIT_FOR_FAILOVER):
+        elif now - first > (WAIT_FOR_SERVER if server else WAIT_FOR_FAILOVER):
             raise unreachable(server, "\n".join(self.log))
 
     def after_failed_attempt(self, task: str, reason: str) -> None:

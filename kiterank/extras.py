@@ -6,6 +6,7 @@ from kitestream.mapreduce import InputError
 
 MODULES = {
     "spark": ("pyspark",),
+    "parquet": ("pyarrow",),
     "neo4j": ("neo4j",),
     "draw": ("matplotlib", "networkx", "noto_cjk_sans_otc"),
 }

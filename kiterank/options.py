@@ -14,6 +14,7 @@ from kitestream.formats.choices import Choices
 from kitestream.formats.fields import separator_of
 from kitestream.formats.pattern import compiled, unescaped
 from kitestream.formats.ranks import FORMATS
+from kitestream.formats.where import Condition
 from kitestream.mapreduce import InputError
 
 ENGINE, CONVENTION = choice("local", "hadoop", "spark"), choice("classic", "probability", "neo4j")
@@ -50,6 +51,17 @@ def separator_text(text: str) -> str:
     return text
 
 
+def null_word(text: str) -> str:
+    if not text.strip():
+        raise ValueError("expected a word, such as NULL; an empty target is missing anyway")
+    return text.strip()
+
+
+def condition(text: str) -> str:
+    Condition.parse(text)
+    return text
+
+
 LINKS = template("page target", "page target weight", "page links", "page links weight")
 CELLS, RESULT = template("row column value"), template("page rank", "row column value")
 
@@ -83,11 +95,20 @@ class TextOptions(Options):
     header: bool = option(False, "The first row is a header.")
     no_header: bool = option(False, "The first row is no header, title or count.")
     pattern: str | None = option(None, "A line for each cell, such as '{row} {column} {value}'.", CELLS)
+    null: str | None = option(None, "This word marks a missing value, as \\N does.", Kind("WORD", null_word))
+    no_null: bool = option(False, "No word marks a missing value.")
+    where: tuple[str, ...] = option(
+        (),
+        "Keep the rows or partitions with this value; also !=. Repeatable.",
+        Kind("COLUMN=VALUE", condition),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.header and self.no_header:
             raise InputError("give --header or --no-header, not both")
+        if self.null and self.no_null:
+            raise InputError("give --null or --no-null, not both")
         for name in ("separator", "source", "target") if self.pattern else ():
             if getattr(self, name, None):
                 raise InputError(f"--pattern describes the whole line; leave out --{name}")
@@ -97,11 +118,14 @@ class TextOptions(Options):
         separator = self.separator and separator_of(unescaped(os.fsencode(self.separator)))
         header = True if self.header else False if self.no_header else None
         said = Choices(pattern=os.fsencode(self.pattern or ""), separator=separator, header=header)
-        return said._replace(skip=self.skip, max_bad_lines=self.max_bad_lines)
+        said = said._replace(null=os.fsencode(self.null or ""), no_null=self.no_null)
+        return said._replace(
+            where=tuple(map(Condition.parse, self.where)), skip=self.skip, max_bad_lines=self.max_bad_lines
+        )
 
 
 @dataclass(frozen=True)
-class GraphOptions(TextOptions):
+class LinkOptions(TextOptions):
     """Reading the input"""
 
     format: str | None = option(None, "Default: from its first lines.", GRAPH_FORMAT)
@@ -112,7 +136,7 @@ class GraphOptions(TextOptions):
     no_comments: bool = option(False, "Lines that start with # or % are links, not comments.")
     undirected: bool = option(False, "Every link goes both ways.")
     reverse: bool = option(False, "Turn every link round.")
-    merge_duplicates: bool = option(False, "Make repeated links one; their weights add up.")
+    pages: str | None = option(None, "A list of all pages: an id a line, perhaps with a tab and a name.")
 
     @property
     def choices(self) -> Choices:
@@ -124,7 +148,16 @@ class GraphOptions(TextOptions):
         said = super().choices._replace(
             format=None if self.pattern else self.format, comments=not self.no_comments
         )
-        return said._replace(source=self.source, target=self.target, weight=weight)
+        return said._replace(
+            source=self.source, target=self.target, weight=weight, has_pages=bool(self.pages)
+        )
+
+
+@dataclass(frozen=True)
+class GraphOptions(LinkOptions):
+    """Reading the input"""
+
+    merge_duplicates: bool = option(False, "Make repeated links one; their weights add up.")
 
 
 @dataclass(frozen=True)
@@ -238,4 +271,6 @@ class DiffOptions(GraphOptions):
             raise InputError(
                 "--pattern is for --graph; for a result give --actual-pattern or --reference-pattern"
             )
+        if (self.where or self.pages) and not self.graph:
+            raise InputError("--where and --pages are for --graph; all of a result is compared")
         super().__post_init__()

@@ -6,19 +6,25 @@ Out: page <TAB> links <TAB> link,link <TAB> weight,weight
      page <TAB> exists      for a link's target, which may have no line of its own
      page <TAB> listed      for each line, if the format was guessed from there being one a page
      page <TAB> personalized <TAB> weight <TAB> where the personalization names it
+     page <TAB> named       for each of --pages
 """
 
 from kitestream.formats.graph import is_personalization, open_split
+from kitestream.formats.page_list import is_page_list, listed_pages
 from kitestream.formats.source import Source
 from kitestream.mapreduce import emit, read_lines, run
 from kitestream.pagerank.building import Targets, by_page
 from kitestream.pagerank.pages import join_links, join_weights
 
 
-def main(layout: str = "", max_bad_lines: int = 0) -> None:
+def main(layout: str = "", max_bad_lines: int = 0, named: bool = False) -> None:
     if is_personalization():
         for line in read_lines():
             emit(line.replace(b"\t", b"\tpersonalized\t", 1))
+        return
+    if named and is_page_list():
+        for page, _ in listed_pages():
+            emit(page, b"named")
         return
     targets = Targets()
     for page, links, weights in by_page(open_split(Source.of_task(max_bad_lines), layout)):

@@ -14,10 +14,14 @@ from kitestream.pagerank.rule import Rule
 
 
 def main(
-    damping: float = 0.85, convention: str = "classic", personalized: float = 0.0, merge: str = ""
+    damping: float = 0.85,
+    convention: str = "classic",
+    personalized: float = 0.0,
+    merge: str = "",
+    named: bool = False,
 ) -> None:
     rule = Rule(damping, convention, personalized=personalized)
-    census, checks = Census(), Checks()
+    census, checks = Census(), Checks(named)
     for name, values in read_groups():
         links, personalization = [], b""
         for kind, *fields in checks.checked(name, values):

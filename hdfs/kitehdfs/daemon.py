@@ -30,7 +30,12 @@ class Daemon(NamedTuple):
         """After a crash or a reboot the id may be a stranger's, which shows by running in another folder."""
         with suppress(psutil.Error, FileNotFoundError, ValueError, IndexError):
             process = psutil.Process(int(self.record.read_text().split()[0]))
-            return process if Path(process.cwd()) == self.log.parent.resolve() else None
+            folder = self.log.parent.resolve()
+            # A JVM leaves its folder for a moment as it starts, but keeps its output.
+            if Path(process.cwd()) == folder or (str(folder / self.log.name), 1) in [
+                (file.path, file.fd) for file in process.open_files()
+            ]:
+                return process
         return None
 
 

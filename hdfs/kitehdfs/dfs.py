@@ -135,10 +135,10 @@ def move(source: str, target: str) -> None:
 
 
 @contextmanager
-def reading(*paths: str) -> Iterator[BufferedReader]:
-    """The bytes of some files, one after another. The caller may stop early."""
+def reading(*paths: str, unpack: bool = False) -> Iterator[BufferedReader]:
+    """The bytes of some files, one after another, perhaps through Hadoop's codecs. The caller may stop early."""
     complaint = None
-    with process(["-cat", *map(escape, paths)]) as child:
+    with process(["-text" if unpack else "-cat", *map(escape, paths)]) as child:
         stream = cast(BufferedReader, child.stdout)
         try:
             yield stream

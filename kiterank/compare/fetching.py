@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from io import BufferedIOBase
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from typing import NamedTuple
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Given, InMemory
+from kiterank.storage.text import open_file
 from kitestream.mapreduce import InputError, KiterankError
-from kitestream.runtime.splits import unpacked
 
 
 class Part(NamedTuple):
@@ -21,10 +21,8 @@ class Part(NamedTuple):
     path: str
     local: str
 
-    @contextmanager
-    def open(self) -> Iterator[BufferedIOBase]:
-        with open(self.local, "rb") as stream, unpacked(stream, self.path) as text:
-            yield text
+    def open(self) -> AbstractContextManager[BufferedIOBase]:
+        return open_file(File(self.local), self.path)
 
 
 class Stored(NamedTuple):

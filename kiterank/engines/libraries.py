@@ -1,4 +1,4 @@
-"""Packing the Master's NumPy and SciPy, for workers that have none of their own."""
+"""Packing the Master's libraries, such as NumPy and pyarrow, for workers that have none of their own."""
 
 import hashlib
 import os
@@ -51,7 +51,8 @@ def pack_libraries(libraries: tuple[str, ...], archive: Path) -> None:
             packed.write(file, lib / file.name)
         for folder in folders:
             for file in source_files(folder):
-                name = lib / "python/site-packages" / file.relative_to(folder.parent)
+                top = folder.parent.parent if folder.parent.name == "backports" else folder.parent
+                name = lib / "python/site-packages" / file.relative_to(top)
                 packed.write(file, name)
                 # A worker's copy is read-only and has new dates, so it needs bytecode that asks for neither.
                 unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH

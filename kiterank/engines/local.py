@@ -19,14 +19,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kiterank.engines.base import Engine, Progress
-from kiterank.engines.tasks import CORES, REDUCERS_HERE, Interpreter, splits_for
+from kiterank.engines.tasks import CORES, REDUCERS_HERE, Interpreter, PieceList, piece_lists, splits_for
 from kiterank.options import RunOptions
 from kiterank.runner.steps import STREAMING, Step, jvm_heap, script_memory
 from kiterank.storage import files
-from kiterank.storage.inputs import EXPANSION
+from kitestream.formats.archives import EXPANSION, compression
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import Pipes, Stdin, sort_command, task_environment
-from kitestream.runtime.splits import Split, compression
+from kitestream.runtime.splits import Split
 
 SHUFFLED = ["-k2R", "--random-source=_seed"]
 VALUE_ORDERS = {"arrival": ["-s"], "ascending": [], "descending": ["-k2r"], "shuffled": SHUFFLED}
@@ -35,6 +35,8 @@ SECONDS_BETWEEN_LOOKS = 0.25
 SMALL = 4 << 20
 # The settings that change what a script prints.
 TYPED = ("mapreduce_map_input_file", "mapreduce_map_input_start", "mapreduce_task_partition", "kiterank_side")
+UNPACKERS = {".gz": "gzip -dc", ".bz2": "bzip2 -dc", ".xz": "xz -dc", ".zst": "zstd -dc", ".zip": "unzip -p"}
+UNPACKERS[".deflate"] = "pigz -dzc <"
 
 
 class Variation(NamedTuple):
@@ -71,7 +73,7 @@ class LocalEngine(Engine):
         self.shuffle = f"{scratch}/shuffle"
 
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
-        new = [file for file in step.files if file.path not in self.fetched]
+        new = [file for file in step.files + step.opened if file.path not in self.fetched]
         for file, copy in zip(new, files.fetch(new, f"{self.scratch}/fetched")):
             self.fetched[file.path], self.copies[copy] = copy, file.path
         home = self.place(step, folder)
@@ -82,7 +84,10 @@ class LocalEngine(Engine):
             shutil.copy(path, f"{self.shuffle}/{name}")
         if self.variation.value_order == "shuffled":
             Path(self.shuffle, "_seed").write_bytes(random.Random(self.variation.seed).randbytes(64))
-        paths = [self.fetched[file.path] for file in step.files]
+        paths = [
+            it.write().path for it in self.lists(step, [self.fetched[file.path] for file in step.opened])
+        ]
+        paths += [self.fetched[file.path] for file in step.files]
         paths += [part for name in step.folders for part in self.parts[name]]
         inputs = [(path, os.path.getsize(path)) for path in paths]
         maps, reduces = self.plan(step, inputs, f"{home}/_temporary")
@@ -100,6 +105,9 @@ class LocalEngine(Engine):
         if folder:
             files.file_system(folder).put(home, folder)
         return Counters.of(task.counters for task in maps + reduces)
+
+    def lists(self, step: Step, places: list[str]) -> list[PieceList]:
+        return piece_lists(step, places, self.options.mappers, CORES, self.scratch)
 
     def place(self, step: Step, folder: str | None) -> str:
         return os.path.abspath(folder) if folder and files.is_local(folder) else f"{self.scratch}/{step.name}"
@@ -173,12 +181,15 @@ class LocalEngine(Engine):
         home, inputs = self.place(step, folder), []
         before = [["mkdir", "-p", home, self.shuffle]]
         before += [["cp", os.path.abspath(path), self.shuffle] for path in step.ship.values()]
-        for number, file in enumerate(step.files):
+        for number, file in enumerate(step.opened + step.files):
             copy = os.path.abspath(file.path)
             if not files.is_local(file.path):
                 copy = f"{self.scratch}/fetched/{step.name}-{number}/{file.name}"
                 before += [["mkdir", "-p", os.path.dirname(copy)], ["hdfs", "dfs", "-get", file.path, copy]]
             inputs.append((copy, file.size))
+        lists = self.lists(step, [path for path, _ in inputs])
+        inputs[: len(step.opened)] = [it.file[:2] for it in lists]
+        before += [it.command for it in lists]
         inputs += [(part, 0) for name in step.folders for part in self.parts[name]]
         if step.ship:
             before.append(["cd", self.shuffle])
@@ -217,7 +228,7 @@ def shell_line(task: Task) -> str:
     if task.split:
         path = shlex.quote(task.split.path)
         if ending := compression(task.split.path):
-            pipe.insert(0, f"{'gzip' if ending == '.gz' else 'bzip2'} -dc {path}")
+            pipe.insert(0, f"{UNPACKERS[ending]} {path}")
         elif not os.path.exists(task.split.path):
             pipe.insert(0, f"cat {path}" if task.split.start == 0 else "true")
         elif is_whole(task.split):

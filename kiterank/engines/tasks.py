@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from kiterank.runner.steps import Script, Step
+from kiterank.storage.base import File
+from kitestream.formats.source import PIECES_FILE
+from kitestream.runtime.pieces import FilePiece
 from kitestream.runtime.splits import Split, cut
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -21,6 +26,49 @@ def splits_for(step: Step, inputs: list[tuple[str, int]], asked: int | None, cor
     total = sum(size for _, size in inputs)
     mappers = asked or cores * (1 + total // (cores * LARGEST_SPLIT))
     return cut(inputs, max(total // mappers, step.smallest_split, 1 if asked else SMALLEST_SPLIT))
+
+
+class PieceList(NamedTuple):
+    """What one mapper opens, as a file for its standard input."""
+
+    path: str
+    lines: list[str]
+
+    @property
+    def file(self) -> File:
+        return File(self.path, sum(map(len, self.lines)) + len(self.lines))
+
+    def write(self) -> File:
+        Path(self.path).write_text("".join(f"{line}\n" for line in self.lines))
+        return self.file
+
+    @property
+    def command(self) -> list[str]:
+        """What `write` does."""
+        return ["sh", "-c", 'printf "%s\\n" "$@" > "$0"', self.path, *self.lines]
+
+
+def piece_lists(
+    step: Step,
+    places: Sequence[str],
+    asked: int | None,
+    cores: int,
+    folder: str,
+    largest: int = LARGEST_SPLIT,
+) -> list[PieceList]:
+    """An archive has a mapper to itself, and a table is shared out evenly. Tasks find the files at `places`."""
+    total = sum(file.size for file in step.opened)
+    mappers = asked or min(cores * (1 + total // (cores * largest)), 1 + total // SMALLEST_SPLIT)
+    lists: dict[int, list[str]] = {}
+    before = 0
+    for number, (file, place) in enumerate(zip(step.opened, places)):
+        count = max(1, round(file.size * mappers / total)) if step.columns else 1
+        for start, end in ((file.size * at // count, file.size * (at + 1) // count) for at in range(count)):
+            mapper = (before + (start + end) // 2) * mappers // total if step.columns else number
+            piece = FilePiece(file.path, place, start, end, file.size, list(step.columns))
+            lists.setdefault(mapper, []).append(str(piece))
+        before += file.size
+    return [PieceList(f"{folder}/{step.name}-{at}.{PIECES_FILE}", lines) for at, lines in lists.items()]
 
 
 class Interpreter(NamedTuple):

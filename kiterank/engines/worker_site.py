@@ -10,11 +10,12 @@ from importlib.util import find_spec
 HERE = os.path.dirname(__file__)
 # The oldest that the stages run on, and the part of each that they load.
 NEEDED = {"numpy": ((1, 25), "numpy"), "scipy": ((1, 11), "scipy.sparse")}
+NEEDED |= {"pyarrow": ((14, 0), "pyarrow.parquet"), "backports.zstd": ((1, 0), "backports.zstd")}
 
 
 def has_own(names: list[str]) -> bool:
     """Nothing is loaded that will be turned down, since the shipped copy would then get its shared objects."""
-    if not all(map(find_spec, names)):
+    if not all(find_spec(name.partition(".")[0]) for name in names):
         return False
     from importlib.metadata import version  # Slow to import.
 
@@ -26,7 +27,7 @@ def has_own(names: list[str]) -> bool:
             import_module(NEEDED[name][1])
     except Exception:
         for name in set(sys.modules) - loaded:
-            if name.partition(".")[0] in names:
+            if any(name.partition(".")[0] == it.partition(".")[0] for it in names):
                 del sys.modules[name]
         return False
     return True

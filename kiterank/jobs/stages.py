@@ -14,7 +14,7 @@ MOST_FOR_LINES = 300_000
 # Past this, falling back unasked would turn seconds into hours.
 MOST_FOR_FALLBACK = 10_000_000
 REMEDIES = (
-    "install NumPy and SciPy on the workers, name a Python like the Master's with --python, "
+    "install them on the workers, name a Python like the Master's with --python, "
     "ship one with --python-archive, or give --stages lines"
 )
 

@@ -15,6 +15,9 @@ class TextKeywords(TypedDict, total=False):
     header: bool
     no_header: bool
     pattern: Optional[str]
+    null: Optional[str]
+    no_null: bool
+    where: Union[str, Iterable[str], Mapping[str, object]]
     memory: int
     progress: Union[bool, Callable[[str], object]]
 

@@ -19,7 +19,7 @@ from kitestream.mapreduce import InputError
 from kitestream.matmul.product import Shape, market_header
 
 GRAPH = "the graph"
-NO_NAME = re.compile(r"[\t\n\r\0\ufeff\ud800-\udfff]|^[ \v\f]|[ \v\f]$|^[\s\u200b,;]*$")
+NO_NAME = re.compile(r"[\t\n\r\0\ufeff\ud800-\udfff]|^[ \v\f]|[ \v\f]$|^[\s\u200b,;]*$|^\\N$")
 
 
 class Labels(dict[Any, bytes]):

@@ -48,7 +48,10 @@ class Ranking(JobResult):
         lines = (line.split(b"\t") for line in self.text.split(b"\n")[:-1])
         ranks = read_ranks(self.output) if self.output else ((page, float(rank)) for page, rank in lines)
         in_order = sorted(ranks, key=lambda entry: -entry[1])
-        return {self.pages[page] if page in self.pages else page.decode(): rank for page, rank in in_order}
+        named = {self.pages[page] if page in self.pages else page.decode(): rank for page, rank in in_order}
+        if len(named) < len(in_order):
+            raise InputError("some pages share a name, which a mapping cannot hold; use to_pandas()")
+        return named
 
     def to_pandas(self) -> Any:
         """A frame with the columns `page` and `rank`."""

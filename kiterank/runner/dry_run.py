@@ -1,5 +1,6 @@
 """A run that only collects its steps' commands, as a script for a shell."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from kiterank.progress import counted
@@ -42,7 +43,12 @@ class DryRun(Run):
         reducers = counted(step.reducers if step.reducer else 0, "reducer")
         memory = f"tasks of {self.options.memory} MB ({self.resources.memory} for the script)"
         self.commands.append(f"# {step.name}: {reducers}, {memory}")
-        self.commands.extend(self.engine.commands(step, self.folder_for(step)))
+        is_text = not (step.final and self.parquet)
+        self.commands.extend(
+            self.engine.commands(step if is_text else replace(step, final=False), self.folder_for(step))
+        )
+        if not is_text:
+            self.commands.append(f"# kiterank itself then writes {step.name}'s lines as Parquet")
         if step.repeats_until:
             self.commands.append(f"# ... and so on, until {step.repeats_until}")
             self.commands.append("echo 'a script cannot test --tolerance; give --iterations' >&2; exit 2")

@@ -10,7 +10,7 @@ NO_ROOM = "a disk is full; free some space, or point TMPDIR or --work at another
 
 
 class MissingLibrary(EngineError):
-    """The workers cannot load NumPy or SciPy."""
+    """The workers cannot load a library of the step's."""
 
 
 def explain(step: Step, failure: TaskFailure, reads: Reads) -> KiterankError:

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Mapping
 from kiterank import progress
 from kiterank.options import RunOptions
 from kiterank.storage.files import lies_in
-from kiterank.storage.inputs import Given, Input
+from kiterank.storage.inputs import UNSAID, Given, Input
+from kitestream.formats.choices import Choices
 from kitestream.formats.source import REPORTED_LINES, too_many
 from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.counters import Counters
 
 
 class Reads:
-    def __init__(self, options: RunOptions, scratch: str, copies: Mapping[str, str]) -> None:
+    def __init__(self, options: RunOptions, scratch: str, copies: Mapping[str, str], on_hadoop: bool) -> None:
+        self.on_hadoop = on_hadoop
         self.written = {"--output": options.output, "--summary": options.summary}
         self.scratch = scratch
         self.copies = copies
@@ -21,8 +23,8 @@ class Reads:
         self.bad_lines = 0
         self.protect(filter(None, [options.python_archive, options.streaming_jar]))
 
-    def open(self, path: Given, encoding: str, whole_rows: bool = False, skip: int = 0) -> Input:
-        source = Input(path, encoding, self.scratch, whole_rows, skip)
+    def open(self, path: Given, encoding: str, whole_rows: bool = False, choices: Choices = UNSAID) -> Input:
+        source = Input(path, encoding, self.scratch, whole_rows, choices, self.on_hadoop)
         self.protect(map(source.origin, source.files))
         self.inputs.append(source)
         return source

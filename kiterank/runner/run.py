@@ -31,13 +31,16 @@ class Run:
     def __init__(self, engine: Engine, output: Output, summary: Output | None, stack: ExitStack) -> None:
         self.options = options = engine.options
         self.engine, self.output, self.summary, self.stack = engine, output, summary, stack
-        self.reads = Reads(options, engine.scratch, engine.copies)
+        self.reads = Reads(options, engine.scratch, engine.copies, engine.name == "hadoop")
         memory, in_parts = script_memory(options.memory), output.folder is not None
         self.resources = Resources(memory, options.reducers, *engine.reducer_share, in_parts, engine.scratch)
         self.work: Work | None = None
         self.kept: dict[str, str] = {}  # An earlier run's folders, which stay unread until a step needs them.
         self.result: Step | None = None
         self.steps: list[Summary] = []
+        self.parquet: Callable[[], dict[str, type]] | None = (
+            None  # Gives the columns of a result in that format.
+        )
 
     def execute(self, pipeline: Pipeline) -> None:
         """Run every step, and deliver the last final one's output once the pipeline has accepted its counters."""
@@ -52,7 +55,10 @@ class Run:
                 break
         if last := self.result:
             progress.show("")
-            self.output.write(self.engine.read(last.name), last.reducers if last.reducer else 0)
+            if self.parquet:
+                self.output.write_parquet(self.engine.read(last.name), self.parquet(), self.engine.scratch)
+            else:
+                self.output.write(self.engine.read(last.name), last.reducers if last.reducer else 0)
 
     def sweep(self) -> None:
         sweep([*self.reads.paths, *filter(None, [self.options.work, self.options.output])])
@@ -77,7 +83,7 @@ class Run:
     def folder_for(self, step: Step) -> str | None:
         """Where a step's output is to stay, if anywhere."""
         if step.final or not self.options.work:
-            return self.output.folder if step.final else None
+            return self.output.folder if step.final and not self.parquet else None
         folder = files.join(self.options.work, step.name)
         self.reads.check_replaceable(folder)
         for flag, path in self.reads.written.items():

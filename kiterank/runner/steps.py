@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from kiterank.storage.base import File
+from kiterank.storage.inputs import Input
+from kitestream.formats.archives import NO_CODEC, ZSTD, compression
 from kitestream.runtime.counters import Counters
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -41,6 +43,8 @@ class Step:
     reducers: int = 1
     files: tuple[File, ...] = ()  # The mappers read these files of the user's,
     folders: tuple[str, ...] = ()  # and the output of these earlier steps.
+    opened: tuple[File, ...] = ()  # They open these themselves: see runtime/pieces.py.
+    columns: tuple[str, ...] = ()  # What to read of those, if they are a table's.
     side: str = ""  # Each reducer also gets this earlier step's same-numbered part, as $kiterank_side.
     one_key_each: bool = False  # No reducer gets two keys, so there is nothing to sort, only to merge.
     smallest_split: int = 1  # WHOLE_FILES gives each file to one mapper.
@@ -53,6 +57,19 @@ class Step:
     remark: str = ""  # On the plan, said before it runs.
     check: Callable[[Counters], None] | None = None  # Judges its counters, once it has really run.
     repeats_until: str = ""  # What decides whether another like it follows.
+
+    def reading(self, source: Input) -> Step:
+        """This step, with mappers that also read an input."""
+        columns = tuple(source.table.chosen) if source.table else ()
+        opened = tuple(it for it in source.files if it.size and (columns or compression(it.path) in NO_CODEC))
+        poured = tuple(it for it in source.files if not columns and compression(it.path) not in NO_CODEC)
+        libraries: tuple[str, ...] = ("pyarrow",) if columns else ()
+        if any(compression(it.path) == ".zst" for it in opened) and ZSTD.startswith("backports"):
+            libraries += (ZSTD,)
+        files = (poured if opened else tuple(source.files)) + self.files
+        return replace(
+            self, files=files, opened=opened, columns=columns, libraries=self.libraries + libraries
+        )
 
     @property
     def earlier(self) -> tuple[str, ...]:

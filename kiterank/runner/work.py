@@ -24,8 +24,8 @@ from kitestream.mapreduce import InputError
 from kitestream.runtime.counters import Counters
 
 FORMAT = 2
-# The parts of a layout that ask for more counters, and change no record.
-FOR_CHECKS = re.compile(r"/first:\w+|/single\b")
+# The parts of a layout that earlier journals lack: they ask for more counters, or mend a misreading.
+FOR_CHECKS = re.compile(r"/first:\w+|/single\b|/bare_null\b")
 
 
 class Work:
@@ -81,7 +81,7 @@ class Work:
         scripts = [script and script.words("") for script in (step.mapper, step.combiner, step.reducer)]
         earlier = [self.signatures[name] for name in step.earlier]
         shipped = {name: digest_of(path) for name, path in step.ship.items()}
-        text = json.dumps([scripts, earlier, shipped, identify(step.files)])
+        text = json.dumps([scripts, earlier, shipped, identify(step.opened + step.files)])
         text = text.replace('"--personalized=', '"--preferred=')  # As journals spell it since format 1.
         text = FOR_CHECKS.sub("", text)
         self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()

@@ -2,39 +2,48 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kiterank import progress
-from kiterank.options import GraphOptions
+from kiterank.options import LinkOptions
 from kiterank.runner.scratch import scratch_folder
 from kiterank.runner.steps import WHOLE_FILES
-from kiterank.storage import files
+from kiterank.sniff.page_list import PageList
+from kiterank.sniff.table import table_layout
 from kiterank.storage.inputs import Input
-from kitestream.formats.choices import Choices
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.market import Market, check_entries
 from kitestream.formats.sniff import check_first_line, sniff
 from kitestream.formats.sniff.checks import check_guess
 from kitestream.formats.sniff.first_line import Totals
-from kitestream.formats.sniff.head import Head, shown
-from kitestream.formats.source import Source
+from kitestream.formats.sniff.head import Head, Read, shown
 from kitestream.mapreduce import InputError, quoted
 
 # Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
 MOST_ONLY_DECLARED = 10_000_000
 # To tell whether a first line counts the pages, `links` holds this many at most.
 MOST_COUNTED = 2_000_000
+MOST_SEARCHED = 32 << 20
 
 
 class Graph:
-    def __init__(self, source: Input, options: GraphOptions) -> None:
+    def __init__(self, source: Input, options: LinkOptions, pages: Input | None = None) -> None:
         self.input = source
         self.options = options
-        choices = Choices(comments=False) if source.layout else options.choices
-        self.head = Head(source.head_file, source.head, source.whole, choices, len(source.files) > 1)
-        layout, self.as_written = (source.layout, []) if source.layout else sniff(self.head)
+        self.head = Head(source.head_file, source.head, source.whole, source.choices, len(source.files) > 1)
+        self.as_written: list[Read] = []
+        if source.table:
+            layout = table_layout(source, source.choices)
+            self.head = self.head._replace(
+                lines=source.head, choices=source.choices._replace(skip=0, comments=False)
+            )
+        elif source.layout:
+            layout = source.layout
+        else:
+            layout, self.as_written = sniff(self.head)
         undirected = options.undirected or layout.undirected
         self.layout = layout._replace(undirected=undirected, reverse=options.reverse and not undirected)
         self.market = Market.parse(self.layout.market) if self.layout.market else None
@@ -45,6 +54,7 @@ class Graph:
         self.in_order = self.layout.format == "matrix" or bool(self.market and self.market.storage == "array")
         if self.in_order:
             source.join()
+        self.types: Counter[bytes] = Counter()  # The words of a Type column that are no directions.
         self.weighted = self.layout.weighted
         self.description = self.layout.describe()
         if self.layout.guessed and not any(b"," in line for line in source.head):
@@ -53,6 +63,8 @@ class Graph:
         is_read = self.as_written and self.layout == layout
         self.rows = self.as_written if is_read else self.head.read(self.layout, options.max_bad_lines)
         self.first_links = shown(self.rows, 2)
+        known = {name for row in self.rows for name in (row.page, *row.links)}
+        self.page_list = PageList(pages, known) if pages else None
         self.estimate()
 
     def estimate(self) -> None:
@@ -73,29 +85,83 @@ class Graph:
         has_preamble = self.layout.header or self.layout.skip or self.market or has_hint
         return self.input.first_split if has_preamble else 1
 
-    def check(self, seen: Mapping[str, int], bad_lines: int, repeated: str, pages: int) -> None:
+    def check(self, seen: Counter[str], bad_lines: int, repeated: str, pages: int) -> None:
         """What can be judged only once every line has been read."""
+        if not seen["rows"]:
+            cause = (
+                "--where keeps none of its rows"
+                if seen["left_out"]
+                else "the input is empty: it has no pages"
+            )
+            raise InputError(cause, self.input.name)
         if first := self.layout.first_names:
             links = seen["links_read"] - len(self.as_written[0].links)
             totals = Totals(seen["lines_read"] - 1, links, range(pages - len(first), pages + 1), seen["ties"])
             check_first_line(self.head, self.as_written, totals)
-        check_guess(self.input.name, self.layout, seen, repeated)
+        if not self.input.is_object:
+            check_guess(self.input.name, self.layout, seen, repeated)
+        self.remark_on_rows(seen["left_out"])
         if seen["tight_comments"]:
             lines = f"{progress.counted(seen['tight_comments'], 'line')} starting with # or %"
             progress.say(f"took {lines} for comments; --no-comments would read links there")
         if self.market:
             check_entries(self.input.name, self.market, seen["matrix_lines"], bad_lines)
 
+    @property
+    def has_text_names(self) -> bool:
+        """Whether a table's type says so, however they look."""
+        named = self.page_list or self
+        table, layout = named.input.table, named.layout
+        return bool(table and table.table.holds_text(layout.columns[layout.target]))
+
+    def unlisted(self, page: bytes) -> InputError:
+        """Tasks cannot say where an id stood, so a small graph is searched for it."""
+        assert self.page_list
+        error = InputError(
+            f"the page {quoted(page)} is not listed in {self.page_list.input.name}", self.input.name
+        )
+        for source in (
+            self.input.sources(self.options.max_bad_lines) if self.input.size < MOST_SEARCHED else ()
+        ):
+            if any(
+                page == name or page in links for name, links, _ in GraphReader(source, self.layout).rows()
+            ):
+                return InputError(
+                    *self.input.locate(InputError(error.cause, source.name, source.line), {}).args
+                )
+        return error
+
+    def remark_on_rows(self, left_out: int) -> None:
+        if self.layout.where:
+            progress.say(f"--where left out {progress.counted(left_out, 'row')}")
+        if self.types and self.layout.type not in [column for column, _, _ in self.layout.tests]:
+            words = [(word.decode(errors="replace"), rows) for word, rows in self.types.most_common()]
+            listed = ", ".join(f"{word!r} {rows}" for word, rows in words)
+            example = shlex.quote(f"Type={words[0][0]}")
+            progress.say(f"links of every Type count ({listed}); to keep some, give --where {example}")
+
     def links(self) -> Iterator[tuple[bytes, bytes | None, float]]:
         """Source, target and weight of each link, repeats included; no target for a page that merely exists."""
+        if not self.page_list:
+            yield from self.links_by_id()
+            return
+        names = self.page_list.names()
+        try:
+            yield from (
+                (names[page], link and names[link], weight) for page, link, weight in self.links_by_id()
+            )
+        except KeyError as lacking:
+            raise self.unlisted(*lacking.args) from None
+        yield from ((name, None, 1.0) for name in names.values())
+
+    def links_by_id(self) -> Iterator[tuple[bytes, bytes | None, float]]:
         seen: Counter[str] = Counter()
         listed: set[bytes] = set()
         pages: set[int] = set()
         repeated, bad_lines = "", 0
-        for file in self.input.files:
-            with self.input.located(), files.open_file(file) as stream:
-                source = Source(stream, file.path, 0, self.options.max_bad_lines)
-                source.bad_lines = bad_lines
+        self.types.clear()
+        with self.input.located():
+            for source in self.input.sources(self.options.max_bad_lines):
                 reader = GraphReader(source, self.layout)
                 for page, links, weights in reader.rows():
                     while reader.listed:
@@ -108,20 +174,16 @@ class Graph:
                         yield page, None, 1.0
                     for at, link in enumerate(links):
                         yield page, link, weights[at] if weights else 1.0
-            seen.update(reader.seen)
-            bad_lines = source.bad_lines
-            for error in source.skipped:
-                progress.say(f"skipped {self.input.locate(error, {})}")
-        if not seen["rows"]:
-            raise no_pages(self.input)
+                seen.update(reader.seen)
+                self.types.update(reader.types)
+                bad_lines = source.bad_lines
+                for error in source.skipped:
+                    progress.say(f"skipped {self.input.locate(error, {})}")
         self.check(seen, bad_lines, repeated, len(pages))
 
 
-def no_pages(source: Input) -> InputError:
-    return InputError("the input is empty: it has no pages", source.name)
-
-
 @contextmanager
-def open_graph(path: str, options: GraphOptions) -> Iterator[Graph]:
+def open_graph(path: str, options: LinkOptions) -> Iterator[Graph]:
     with scratch_folder() as scratch:
-        yield Graph(Input(path, options.encoding, scratch, skip=options.skip), options)
+        pages = Input(options.pages, options.encoding, scratch) if options.pages else None
+        yield Graph(Input(path, options.encoding, scratch, choices=options.choices), options, pages)

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 from kiterank.runner.steps import WHOLE_FILES
-from kiterank.storage import files
-from kiterank.storage.inputs import Input, plain_name
+from kiterank.storage.inputs import Input
 from kitestream.formats import cells
+from kitestream.formats.archives import plain_name
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import PLAIN, DenseReader, counts_as_row
 from kitestream.formats.fields import mark_of
@@ -34,7 +34,7 @@ class Factor:
         choices = Choices() if source.is_object else choices
         self.head = Head(source.head_file, source.head, source.whole, choices)
         self.layout = said_of_matrix(self.head)
-        names = source.name.rstrip("/"), plain_name(source.files[0])
+        names = source.name.rstrip("/"), plain_name(source.files[0].name)
         self.has_mtx_name = any(name.lower().endswith(".mtx") for name in names)
         self.market = self.find_header()
         if not self.market or self.market.storage == "array":
@@ -60,12 +60,12 @@ class Factor:
         if header or source.origin(first) == source.head_file:
             return header
         # The first part of a job's folder may hold the header alone.
-        with files.open_file(first) as stream:
+        with source.open(first) as stream:
             return find_market(Source(stream, source.origin(first)).head()[0], source.origin(first))
 
     def sources(self) -> Iterator[Source]:
         for file in self.input.files:
-            with files.open_file(file) as stream:
+            with self.input.open(file) as stream:
                 yield Source(stream, self.input.origin(file), 0, self.max_bad_lines)
 
     def check_head(self) -> None:
@@ -99,7 +99,7 @@ class Factor:
         """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""
         file = self.input.files[0]
         self.rows = self.nonzero = 0
-        with files.open_file(file) as stream:
+        with self.input.open(file) as stream:
             source = Source(stream, self.input.origin(file), size=CHUNK)
             separator, self.columns, self.preamble, self.margin, _ = DenseReader(source, self.layout).shape
             marks = mark_of(separator) + b" \t\n"

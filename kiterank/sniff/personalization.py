@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from math import fsum
 
 from kiterank.sniff.graph import Graph
-from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Input
 from kitestream.formats.fields import is_number, split_loosely
 from kitestream.formats.graph import PERSONAL_FILE
 from kitestream.formats.graph_lines import check_names, read_weight
+from kitestream.formats.header import REMARK
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.ranks import unguard
@@ -21,7 +21,6 @@ from kitestream.mapreduce import InputError
 # Unscaled weights set the size of the ranks, which exact sums hold from 2^-60 to 2^35.
 UNSCALED = (1e-6, 1e10)
 HEADER = re.compile(rb"(?i)weight|rank|value|score|personali[sz]ation")
-REMARK = re.compile(rb"\s*[#%](\s|$)|[\s,;]*$")  # A page may start with #, but not with that and a blank.
 SERIES = (b"", b"0")  # The header that pandas gives one.
 
 
@@ -41,6 +40,8 @@ def choose_layout(head: list[bytes], graph: Graph) -> Layout:
 def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[File, float]:
     """A checked copy for the first step to read, and the total weight."""
     layout = source.layout or choose_layout(source.head, graph)
+    if source.table:
+        layout = Layout("personalization", "tab", comments=False).under(source.table.table.flat_columns)
     weights: dict[bytes, float] = {}
 
     def add(fields: list[bytes], line: bytes) -> bytes:
@@ -59,7 +60,7 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
         return page
 
     def records(file: File) -> Iterator[bytes]:
-        with files.open_file(file) as stream:
+        with source.open(file) as stream:
             text = RowReader(lines := Source(stream, source.origin(file)), layout)
             text.is_comment = lambda line: bool(REMARK.match(line))
             for page in filter(None, (page for chunk in text.chunks() for page in text.read(chunk, add))):

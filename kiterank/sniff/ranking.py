@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterator
 from itertools import product
 
-from kiterank.storage.files import list_files, open_file
+from kiterank.storage.files import list_files
+from kiterank.storage.text import open_file
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import NO_NUMBER
 from kitestream.formats.fields import SEPARATORS, is_number, mark_of, split_loosely

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from io import BufferedIOBase
 from typing import IO, NamedTuple, Protocol
@@ -26,6 +26,7 @@ class Output:
     """Where a result goes: here a stream. Use it in a `with`, which tidies up."""
 
     folder: str | None = None  # Where an engine should leave the final step's parts, if it keeps parts.
+    ending = ""  # Of its parts' names.
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream = stream
@@ -47,16 +48,25 @@ class Output:
         self.stream.writelines(chunks)
         self.stream.flush()
 
+    def write_parquet(self, lines: Iterable[bytes], columns: Mapping[str, type], scratch: str) -> None:
+        from kiterank.storage.parquet import as_parquet
+
+        self.ending = ".parquet"
+        self.write(as_parquet(lines, columns, scratch))
+
 
 class FileSystem(Protocol):
-    def children(self, path: str) -> list[File]:
-        """What a folder holds, hidden names too; for a file, the file itself; for nothing, nothing."""
+    def children(self, *paths: str) -> list[File]:
+        """What folders hold, hidden names too; for a file, the file itself; for nothing, nothing."""
 
     def matches(self, pattern: str, folder: str = "") -> list[File]:
         """The files that a glob matches, perhaps in a folder, and the contents of the folders that it matches."""
 
     def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
         """A file's bytes. The caller may stop early."""
+
+    def seekable(self, file: File) -> AbstractContextManager[BufferedIOBase]:
+        """A file's bytes, in any order."""
 
     def tail(self, file: File) -> bytes:
         """A file's last kilobyte."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from kiterank.extras import require
 from kitestream.mapreduce import InputError
 
 ARCHIVES = re.compile("t?gz|bz2|xz|lzma|zst|lz4|snappy|deflate|zip|7z|rar|tar")
-OURS = ("csv", "tsv", "mtx")
+OURS = ("csv", "tsv", "mtx", "parquet")
 OTHERS = re.compile(
-    "(nd)?jsonl?|ya?ml|toml|xml|html?|xls[xm]?|ods|docx|pdf|png|jpe?g|svg|parquet|pq|orc|avro|arrow|feather|seq"
+    "(nd)?jsonl?|ya?ml|toml|xml|html?|xls[xm]?|ods|docx|pdf|png|jpe?g|svg|pq|orc|avro|arrow|feather|seq"
     "|np[yz]|mat|rds|rdata|pkl|pickle|h5|hdf5|db|sqlite3?|duckdb|graphml|gexf|gml|dot"
 )
 
@@ -29,6 +30,12 @@ def choose_format(output: str | None, asked: str | None, written: Sequence[str],
     """The format that was asked for, else the one that the ending names. `written` are those that the job has."""
     refuse_archive(output)
     ending = ending_of(output)
+    if ending == "parquet" and asked not in (None, ending):
+        raise InputError(
+            f"--output-format {asked} writes text; leave it out, or end the name in .txt", output
+        )
+    if "parquet" in (ending, asked):
+        require("parquet")
     if OTHERS.fullmatch(ending) or ending in OURS and ending not in written and not asked:
         endings = ", ".join(f".{format}" for format in OURS if format in written)
         raise InputError(

@@ -7,18 +7,22 @@ import re
 import secrets
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from io import BufferedIOBase
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import IO
+from urllib.parse import unquote_to_bytes
 
 from kiterank.storage.base import File, FileSystem, Output
 from kiterank.storage.local import LocalFileSystem
+from kitestream.formats.archives import damaged_archive
 from kitestream.mapreduce import InputError
-from kitestream.runtime.splits import CHUNK, damaged_archive, unpacked
+from kitestream.runtime.splits import CHUNK
 
 LOCAL = LocalFileSystem()
+PARTITION, NO_VALUE = re.compile(r"([^.=][^=]*)=(.*)"), "__HIVE_DEFAULT_PARTITION__"
+# Such a table's folder also keeps rows that were deleted, and only its log says which.
+LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
 def is_local(path: str) -> bool:
@@ -55,12 +59,24 @@ def open_output(
 
 
 def list_files(path: str) -> list[File]:
-    """The files that a file, a job's folder or a glob stands for, in order. A name as typed wins over a glob."""
+    """The files that a file, a job's folder, a partitioned table or a glob stands for, in order.
+
+    A name as typed wins over a glob.
+    """
     system = file_system(path)
     if found := system.children(path) or (system.matches(path) if re.search(r"[*?\[{]", path) else []):
+        while partitions := [file for file in found if file.is_folder and PARTITION.fullmatch(file.name)]:
+            inside = system.children(*(folder.path for folder in partitions))
+            found = [*set(found).difference(partitions), *inside]
         return visible(path, found)
     absent = "no such file or folder" if system is LOCAL else "no such file, or an empty folder"
     raise InputError("the folder is empty" if os.path.isdir(path) else absent, path)
+
+
+def partition_keys(path: str, file: File) -> dict[str, bytes]:
+    """From the `key=value` folders between an input and one of its files."""
+    folders = map(PARTITION.fullmatch, set(file.path.split("/")[:-1]) - set(path.split("/")))
+    return {it[1].lower(): unquote_to_bytes(it[2].replace(NO_VALUE, "")) for it in folders if it}
 
 
 def parts_in(folder: str) -> list[File]:
@@ -74,6 +90,8 @@ def visible(path: str, found: list[File]) -> list[File]:
     names = {file.name for file in found}
     if "_temporary" in names and "_SUCCESS" not in names:
         raise InputError("its job has not finished: it has _temporary and no _SUCCESS", path)
+    for log in names.intersection(LOGS):
+        raise InputError(f"a {LOGS[log]} table, whose files may hold old rows; write it out as Parquet", path)
     files = [file for file in found if not file.name.startswith(("_", "."))]
     for file in files:
         if file.is_folder:
@@ -81,14 +99,9 @@ def visible(path: str, found: list[File]) -> list[File]:
     if not files:
         raise InputError("the folder holds no files to read", path)
     # part-2 comes before part-10, which matters to a matrix's rows.
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path))
-
-
-@contextmanager
-def open_file(file: File) -> Iterator[BufferedIOBase]:
-    """A file's text as bytes, unpacked if its name ends in .gz or .bz2."""
-    with file_system(file.path).open(file.path) as stream, unpacked(stream, file.path) as text:
-        yield text
+    return sorted(
+        files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path) + file.path
+    )
 
 
 def check_bz2_end(file: File) -> None:

@@ -11,7 +11,7 @@ from io import BufferedIOBase
 
 import psutil
 
-from kitehdfs import dfs, leftovers
+from kitehdfs import dfs, leftovers, ranges
 from kiterank.storage.base import IN_USE, File, FileSystem, Output
 from kiterank.storage.job_folder import JobFolder, listing
 from kitestream.mapreduce import EngineError, InputError
@@ -23,14 +23,18 @@ held: set[str] = set()
 
 
 class HadoopFileSystem(FileSystem):
-    def children(self, path: str) -> list[File]:
-        return listing(dfs.escape(path))
+    def children(self, *paths: str) -> list[File]:
+        batches = (paths[first : first + PATHS_PER_CALL] for first in range(0, len(paths), PATHS_PER_CALL))
+        return [file for batch in batches for file in listing(*map(dfs.escape, batch))]
 
     def matches(self, pattern: str, folder: str = "") -> list[File]:
         return listing(os.path.join(dfs.escape(folder), pattern))
 
     def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
         return dfs.reading(path)
+
+    def seekable(self, file: File) -> AbstractContextManager[BufferedIOBase]:
+        return ranges.seekable(file.path, file.size)
 
     def tail(self, file: File) -> bytes:
         return dfs.dfs("-tail", dfs.escape(file.path)).encode(errors="surrogateescape")

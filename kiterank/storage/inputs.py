@@ -9,20 +9,24 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from io import BufferedIOBase
 from typing import NamedTuple, Union
 
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.local import describe, is_stream
+from kiterank.storage.text import Sample, TableText, open_by_hadoop, open_file
+from kitestream.formats.archives import EXPANSION, ONLY_HADOOP, compression, plain_name
+from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.source import HEAD_BYTES, Source
+from kitestream.formats.where import by_column
 from kitestream.mapreduce import InputError, KiterankError
-from kitestream.runtime.splits import CHUNK, LINE_END, compression
+from kitestream.runtime.pieces import FilePiece, TableSource
+from kitestream.runtime.splits import CHUNK, LINE_END
 
-# How much larger text usually is than its archive; the reducers correct a plan that this misleads.
-EXPANSION = {"": 1, ".gz": 4, ".bz2": 5}
 # Further into a file than this, counting the lines before a bad one would take too long.
 FARTHEST_COUNT = 4 << 30
 codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
@@ -37,20 +41,30 @@ class InMemory(NamedTuple):
 
 
 Given = Union[str, InMemory]
+UNSAID = Choices()
 
 
 class Input:
     """A file, a folder, a glob, or `-` for standard input. Tasks read only UTF-8 files, so the rest is copied."""
 
     def __init__(
-        self, path: Given, encoding: str, scratch: str, whole_rows: bool = False, skip: int = 0
+        self,
+        path: Given,
+        encoding: str,
+        scratch: str,
+        whole_rows: bool = False,
+        choices: Choices = UNSAID,
+        on_hadoop: bool = False,
     ) -> None:
         """`whole_rows` keeps a long line whole in the head, as a matrix needs to count its columns.
 
-        The head starts after `skip` lines.
+        The head starts after the lines that the choices skip.
         """
         self.is_object = isinstance(path, InMemory)
-        self.skip = 0 if self.is_object else skip
+        self.choices = Choices(comments=False) if self.is_object else choices
+        self.skip = self.choices.skip
+        self.on_hadoop = on_hadoop
+        self.table: Sample | None = None
         self.whole_rows = whole_rows
         self.scratch = scratch
         self.name = path.name if isinstance(path, InMemory) else "standard input" if path == "-" else path
@@ -65,16 +79,49 @@ class Input:
             with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
         else:
-            self.files = files.list_files(path)
+            self.files = self.choose_partitions(files.list_files(path))
         packed = [file for file in self.files if compression(file.path) == ".bz2"]
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(files.check_bz2_end, packed))
         if encoding not in ("utf-8", "utf-8-sig", "ascii"):
-            self.files = [
-                self.copy(plain_name(file), [(self.origin(file), self.recode(file, encoding))])
-                for file in self.files
-            ]
+            self.files = [self.in_utf8(file, encoding) for file in self.files]
         self.read_head()
+
+    def choose_partitions(self, found: list[File]) -> list[File]:
+        """The conditions on their keys are met here, and leave the choices."""
+        keyed = [(file, files.partition_keys(self.name, file)) for file in found]
+        names = {name for _, keys in keyed for name in keys}
+        conditions = [it for it in self.choices.where if it.column.lower() in names]
+        self.choices = self.choices._replace(
+            where=tuple(it for it in self.choices.where if it not in conditions)
+        )
+        for (name, equal), values in by_column(conditions).items():
+            keyed = [(file, keys) for file, keys in keyed if (keys.get(name, b"") in values) == equal]
+        if not keyed:
+            raise InputError(f"no partition has {' and '.join(map(str, conditions))}", self.name)
+        return [file for file, _ in keyed]
+
+    def open(self, file: File) -> AbstractContextManager[BufferedIOBase]:
+        if self.on_hadoop and compression(file.path) in ONLY_HADOOP:
+            return open_by_hadoop(file)
+        return open_file(file, self.origin(file))
+
+    def sources(self, max_bad_lines: int = 0, size: int = HEAD_BYTES) -> Iterator[Source]:
+        """Each file in turn, for reading in this process as a task would. Read them under `located`."""
+        bad_lines = 0
+        for file in self.files:
+            if self.table and file.size:
+                with files.file_system(file.path).seekable(file) as stream:
+                    whole = FilePiece(file.path, file.path, 0, file.size, file.size, self.table.chosen)
+                    source: Source = TableSource([(whole, stream)], max_bad_lines)
+                    source.bad_lines = bad_lines
+                    yield source
+            else:
+                with self.open(file) as stream:
+                    source = Source(stream, file.path, 0, max_bad_lines, size)
+                    source.bad_lines = bad_lines
+                    yield source
+            bad_lines = source.bad_lines
 
     def origin(self, file: File) -> str:
         return self.origins[file.path][0][1] if file.path in self.origins else file.path
@@ -83,15 +130,21 @@ class Input:
         """The first lines of the first file that has more than a header, and whether they are the whole input."""
         filled = [file for file in self.files if file.size] or self.files
         self.head: list[bytes] = []
-        for file in filled[:10]:
-            with files.open_file(file) as stream:
+        for file in [*filled[:10], max(filled, key=lambda file: file.size)][: len(filled)]:
+            with self.open(file) as stream:
+                if isinstance(stream, TableText):
+                    self.table = Sample(stream.table, sum(it.size for it in filled) / file.size)
+                    self.head_file, self.whole, self.skip, self.skipped_size = self.origin(file), False, 0, 0
+                    if stream.table.rows:
+                        break
+                    continue
                 source = Source(stream, self.origin(file))
                 source.skip(self.skip)
                 head, whole = source.head(shorten=not self.whole_rows)
             rows = sum(not is_remark(line) for line in head)
             if file is filled[0] or rows > sum(not is_remark(line) for line in self.head):
                 self.head, self.whole = head, whole and len(filled) == 1
-                self.head_path, self.head_file = file.path, self.origin(file)
+                self.head_file = self.origin(file)
                 self.skipped_size = source.passed
             if rows > 1:
                 break
@@ -108,6 +161,8 @@ class Input:
     @property
     def size(self) -> int:
         """About how many bytes of text there are."""
+        if self.table:
+            return round(self.head_size * self.table.rows / max(len(self.head), 1))
         if self.whole:
             return self.head_size
         return sum(file.size * EXPANSION[compression(file.path)] for file in self.files)
@@ -125,26 +180,19 @@ class Input:
         self.origins[path] = origins
         return describe(path)
 
-    def recode(self, file: File, encoding: str) -> Iterator[bytes]:
-        lines = 1
-        with files.open_file(file) as stream:
-            # A lone surrogate marks what would not decode, and then will not encode: that finds its line.
-            text = io.TextIOWrapper(stream, encoding, errors="kiterank-mark")  # type: ignore[type-var]
-            try:
-                while chunk := text.read(CHUNK):
-                    yield chunk.encode()
-                    lines += chunk.count("\n")
-            except UnicodeError as error:
-                lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
-                raise InputError(f"not {encoding} text; check --encoding", self.origin(file), lines) from None
-            finally:
-                text.detach()
+    def in_utf8(self, file: File, encoding: str) -> File:
+        with self.open(file) as stream:
+            if isinstance(stream, TableText):
+                return file
+            return self.copy(
+                plain_name(file.name), [(self.origin(file), recode(stream, encoding, self.origin(file)))]
+            )
 
     def join(self) -> None:
         """Make several files one, for a format whose lines have meaning only in order."""
 
         def chunks(file: File) -> Iterator[bytes]:
-            with files.open_file(file) as stream:
+            with self.open(file) as stream:
                 source = Source(stream, self.origin(file), size=CHUNK)
                 source.skip(self.skip)
                 yield b"\n" * source.line  # Lines keep their numbers.
@@ -173,22 +221,33 @@ class Input:
             return kind(cause, self.name if file.path in self.origins else file.path)
         if start > FARTHEST_COUNT:
             return kind(f"line {line} after the one that holds byte {start}: {cause}", self.origin(file))
-        line += lines_before(file, start)
+        line += lines_before(self, file, start)
         origins = self.origins.get(file.path, [(0, file.path)])
         first, name = [origin for origin in origins if origin[0] < line][-1]
         return kind(cause, name, line - first)
 
 
-def plain_name(file: File) -> str:
-    return file.name[: len(file.name) - len(compression(file.name))]
+def recode(stream: BufferedIOBase, encoding: str, name: str) -> Iterator[bytes]:
+    lines = 1
+    # A lone surrogate marks what would not decode, and then will not encode: that finds its line.
+    text = io.TextIOWrapper(stream, encoding, errors="kiterank-mark")  # type: ignore[type-var]
+    try:
+        while chunk := text.read(CHUNK):
+            yield chunk.encode()
+            lines += chunk.count("\n")
+    except UnicodeError as error:
+        lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
+        raise InputError(f"not {encoding} text; check --encoding", name, lines) from None
+    finally:
+        text.detach()
 
 
-def lines_before(file: File, start: int) -> int:
+def lines_before(source: Input, file: File, start: int) -> int:
     """How many lines precede the split at `start`: those that have ended by then, and the one under way."""
     if not start:
         return 0
     lines, last = 1, b""
-    with files.open_file(file) as stream:
+    with source.open(file) as stream:
         for at in range(0, start, CHUNK):
             chunk = stream.read(min(CHUNK, start - at))
             lines += len(LINE_END.findall(chunk)) if b"\r" in chunk else chunk.count(b"\n")

@@ -86,7 +86,7 @@ class JobFolder(Staged):
     def write(self, chunks: Iterable[bytes], parts: int | None = None) -> None:
         def rename(number: int) -> None:
             # Streaming writes part-00000; the Java programs, and so the courses' commands, have part-r-00000.
-            dfs.move(f"{self.folder}/part-{number:05d}", f"{self.folder}/part-r-{number:05d}")
+            dfs.move(f"{self.folder}/part-{number:05d}", f"{self.folder}/part-r-{number:05d}{self.ending}")
 
         if parts is None:
             self.await_folder()

@@ -47,17 +47,23 @@ def locked(path: str, owner: str) -> Iterator[None]:
 
 
 class LocalFileSystem(FileSystem):
-    def children(self, path: str) -> list[File]:
-        if os.path.isdir(path):
-            return [describe(os.path.join(path, name)) for name in sorted(os.listdir(path))]
-        return [describe(path)] if os.path.exists(path) else []
+    def children(self, *paths: str) -> list[File]:
+        found = []
+        for path in filter(os.path.exists, paths):
+            found += (
+                [os.path.join(path, it) for it in sorted(os.listdir(path))] if os.path.isdir(path) else [path]
+            )
+        return list(map(describe, found))
 
     def matches(self, pattern: str, folder: str = "") -> list[File]:
         paths = sorted(glob.glob(os.path.join(glob.escape(folder), pattern)))
-        return [file for path in paths for file in self.children(path)]
+        return self.children(*paths)
 
     def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
         return open(path, "rb")
+
+    def seekable(self, file: File) -> AbstractContextManager[BufferedIOBase]:
+        return self.open(file.path)
 
     def tail(self, file: File) -> bytes:
         with open(file.path, "rb") as stream:

@@ -73,7 +73,7 @@ def read_graph(path, chance):
     options = GraphOptions(
         **{key: chance.choice(values) for key, values in OPTIONS.items() if chance.random() < 0.1}
     )
-    graph = Graph(Input(str(path), options.encoding, str(path.parent), skip=options.skip), options)
+    graph = Graph(Input(str(path), options.encoding, str(path.parent), choices=options.choices), options)
     with suppress(InputError):
         list(graph.links())
     source = Source(io.BytesIO(path.read_bytes()), "file", max_bad_lines=options.max_bad_lines)

@@ -18,9 +18,9 @@ from kiterank import progress as screen
 from kiterank.engines.base import Progress
 from kiterank.runner.signals import uninterrupted
 from kiterank.runner.steps import Step
+from kitestream.formats.archives import compression, damaged_archive
 from kitestream.mapreduce import EngineError, KiterankError
 from kitestream.runtime.counters import Counters, TaskFailure
-from kitestream.runtime.splits import compression, damaged_archive
 
 BUILT_IN_COUNTERS = re.compile(
     r"File System|Job Counters|Map-Reduce Framework|Shuffle Errors|File (In|Out)put Format"

@@ -10,26 +10,32 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from kitehdfs import dfs, history, installation, leftovers
+from kitehdfs import dfs, history, installation, leftovers, ranges
 from kitehdfs.yarn import job_name, scratch_of
 from kiterank import progress as screen
 from kiterank.engines import cache
 from kiterank.engines.base import Engine, Progress
 from kiterank.engines.hadoop.client import SilentFailure, StreamingJob
-from kiterank.engines.hadoop.settings import COMBINING, SMALL, settings_for
+from kiterank.engines.hadoop.settings import COMBINING, SMALL, TINY, settings_for
+from kiterank.engines.tasks import PieceList, piece_lists
 from kiterank.options import RunOptions
 from kiterank.runner.steps import STREAMING, Script, Step
 from kiterank.storage import files
+from kiterank.storage.base import File
 from kiterank.storage.hadoop import HadoopFileSystem
+from kitestream.formats.archives import NO_CODEC, compression, plain_name
 from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.counters import Counters
+from kitestream.runtime.ranges import JAR
 from kitestream.runtime.splits import CHUNK
 
 # Deleting costs a JVM, so small folders wait until there are this many bytes or folders of them.
 WORTH_DELETING = 16 << 20
 MOST_WAITING = 8
+BLOCK = 128 << 20
 WRAPPER = "streaming/kitestream/runtime/hadoop_task.sh"
 HDFS = HadoopFileSystem()
 
@@ -50,6 +56,7 @@ class HadoopEngine(Engine):
         self.background = ThreadPoolExecutor(1)
         self.sweeping: Future[None] | None = None
         self.has_home = False
+        self.uploads = 0
 
     def make_home(self) -> None:
         if not self.has_home:
@@ -64,6 +71,9 @@ class HadoopEngine(Engine):
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         progress("preparing", None)
         self.make_home()
+        step, lists = self.with_lists(step)
+        for pieces in lists:
+            pieces.write()
         inputs, uploads = self.inputs(step)
         if uploads:
             dfs.upload(*uploads)
@@ -101,6 +111,35 @@ class HadoopEngine(Engine):
         self.sizes[step.name], self.parts[step.name] = step.size, step.reducers
         return self.folders[step.name]
 
+    def with_lists(self, step: Step) -> tuple[Step, list[PieceList]]:
+        """The step, reading lists of the files that its mappers open. Local ones are linked for `inputs` to copy."""
+        for file in step.files:
+            if compression(file.path) in NO_CODEC:
+                raise InputError(
+                    "Hadoop has no codec for this archive; unpack it, or use another --engine", file.path
+                )
+        if not step.opened:
+            return step, []
+        places = []
+        for number, file in enumerate(step.opened):
+            if files.is_local(file.path) and self.hadoop.has_hdfs:
+                places.append(self.home + self.link(file, f"_opened/{number}"))
+            else:
+                places.append(os.path.abspath(file.path) if files.is_local(file.path) else file.path)
+        cores = 1 if step.size < TINY else 2
+        lists = piece_lists(step, places, self.options.mappers, cores, self.scratch, BLOCK)
+        ship = {**step.ship, JAR: str(ranges.compiled_jar())} if self.hadoop.has_hdfs else step.ship
+        return replace(step, files=(*(it.file for it in lists), *step.files), ship=ship), lists
+
+    def link(self, file: File, name: str) -> str:
+        """Where in the run's home a local file will be, once the folder of links has been copied there."""
+        place = f"/input-{self.uploads}/{name}"
+        link = Path(self.scratch + place)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(os.path.abspath(file.path))
+        self.copies[place] = file.path
+        return place
+
     def inputs(self, step: Step) -> tuple[list[str], tuple[str, str] | None]:
         """The job's input paths, and a local folder of links to copy into HDFS first."""
         remote = [file.path for file in step.files if not files.is_local(file.path)]
@@ -111,15 +150,11 @@ class HadoopEngine(Engine):
         local = [file for file in step.files if files.is_local(file.path)]
         if not local:
             return patterns, None
-        folder = f"input-{len(self.copies)}"
         for number, file in enumerate(local):
             # A name that Hadoop can neither misread nor skip, with the ending that chooses its codec.
             name = re.sub(r"[^A-Za-z0-9_.-]|^[_.]", "-", file.name)
-            name = re.sub(r"(?i)\.(gz|bz2)$", lambda ending: ending[0].lower(), name)
-            link = Path(self.scratch, folder, str(number), name)
-            link.parent.mkdir(parents=True)
-            link.symlink_to(os.path.abspath(file.path))
-            self.copies[f"/{folder}/{number}/{name}"] = file.path
+            self.link(file, f"{number}/{plain_name(name)}{compression(name)}")
+        folder, self.uploads = f"input-{self.uploads}", self.uploads + 1
         return [*patterns, f"{self.home}/{folder}/*/*"], (f"{self.scratch}/{folder}", f"{self.home}/{folder}")
 
     def command(self, step: Step, inputs: list[str], output: str, uber: bool = True) -> list[str]:
@@ -135,6 +170,7 @@ class HadoopEngine(Engine):
         # A task for each small part would start more JVMs than the work is worth.
         many_parts = any(self.parts.get(name, 1) > 1 for name in step.folders)
         combine = many_parts and step.size < SMALL and step.smallest_split == 1 and not self.options.mappers
+        combine = combine and not step.files
         if combine:
             settings.update(COMBINING)
         # Last, so that they also win under a setting's older name.
@@ -166,6 +202,8 @@ class HadoopEngine(Engine):
             lines += [["mkdir", "-p", self.scratch], [*hdfs, "-mkdir", "-p", f"{self.home}/logs"]]
             lines.append([sys.executable, "-m", "zipfile", "-c", f"{self.scratch}/streaming.zip", *scripts])
         known = set(self.copies)
+        step, lists = self.with_lists(step)
+        lines += [it.command for it in lists]
         inputs, uploads = self.inputs(step)
         for copy in sorted(set(self.copies) - known) if uploads else ():
             lines.append([*hdfs, "-mkdir", "-p", os.path.dirname(self.home + copy)])
@@ -208,10 +246,10 @@ def as_input(path: str) -> str:
 
 
 def whole_folders(paths: list[str]) -> list[str]:
-    """Name the folder instead of its many files: the list becomes one variable, which Linux limits to 128 KB."""
-    parents = {path.rpartition("/")[0] for path in paths}
-    if len(paths) > 100 and len(parents) == 1:
-        folder = parents.pop()
-        if sum(not file.name.startswith(("_", ".")) for file in HDFS.children(folder)) == len(paths):
-            return [folder]
-    return paths
+    """Name folders instead of their many files: the list becomes one variable, which Linux limits to 128 KB."""
+    if len(paths) <= 100:
+        return paths
+    wanted, parents = set(paths), sorted({path.rpartition("/")[0] for path in paths})
+    others = [it.path for it in HDFS.children(*parents) if it.path not in wanted and it.name[0] not in "_."]
+    mixed = {path.rpartition("/")[0] for path in others}
+    return [it for it in parents if it not in mixed] + [it for it in paths if it.rpartition("/")[0] in mixed]

@@ -4,7 +4,7 @@ from kitehdfs.history import AS_JSON
 from kitehdfs.installation import Hadoop
 from kiterank.options import RunOptions
 from kiterank.runner.steps import WHOLE_FILES, Step, jvm_heap, script_memory
-from kitestream.runtime.splits import compression
+from kitestream.formats.archives import compression
 
 # A job under this size spends most of its time waiting for polls and for the JIT.
 SMALL = 512 << 20
@@ -60,7 +60,7 @@ def settings_for(step: Step, hadoop: Hadoop, options: RunOptions, may_be_uber: b
     jvm = JVM + (" -XX:TieredStopAtLevel=1" if small else "")
     reducers = step.reducers if step.reducer else 0
     # In a later split of a .bz2 file, nobody could say which line is bad.
-    whole = any(compression(file.path) == ".bz2" for file in step.files)
+    whole = bool(step.opened) or any(compression(file.path) == ".bz2" for file in step.files)
     settings: dict[str, object] = {
         **AS_JSON,
         **pinned(hadoop, options),

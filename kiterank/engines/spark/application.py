@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from pyspark import RDD, SparkContext, StorageLevel
 
 from kiterank.engines.spark.cache import SparkCache
 from kiterank.engines.spark.settings import Setup
-from kiterank.engines.tasks import splits_for
+from kiterank.engines.tasks import piece_lists, splits_for
 from kiterank.runner.steps import WHOLE_FILES, Step, jvm_heap, script_memory
 from kiterank.storage import files
 from kiterank.storage.base import File
@@ -42,6 +43,7 @@ class Application:
     def run(self, step: Step) -> Iterator[tuple[Counters, int]]:
         """Yields the step's counters, and how many parts it has."""
         self.context.setJobDescription(step.name)
+        step = self.with_lists(step)
         sources = [*self.file_sources(step), *(self.folder_source(step, name) for name in step.folders)]
         counts = [count for count, _ in sources]
         job = StepTasks(
@@ -54,6 +56,7 @@ class Application:
             script_memory=script_memory(self.setup.options.memory),
             cores=self.context.defaultParallelism if self.setup.embedded else 1,
             links=self.cache.links_for(step),
+            file_system=self.context._jsc.hadoopConfiguration().get("fs.defaultFS") if step.opened else "",
         )
         mapped = [mappers(job, first) for (_, mappers), first in zip(sources, accumulate([0, *counts]))]
         shuffles = [rdd.partitionBy(job.reducers or job.mappers, same) for rdd in mapped]
@@ -61,6 +64,17 @@ class Application:
         if step.reducer:
             output = output.mapPartitionsWithIndex(job.reduce, preservesPartitioning=True)
         yield self.keep(step.name, output, shuffles), job.reducers or job.mappers
+
+    def with_lists(self, step: Step) -> Step:
+        """The step, reading lists of the files that its mappers open. Local ones are shipped, unless Spark is here."""
+        places = [file.path for file in step.opened]
+        local = [at for at, path in enumerate(places) if files.is_local(path) and not self.setup.embedded]
+        ship = {f"opened-{at}": places[at] for at in local}
+        for at in local:
+            places[at] = f"opened-{at}"
+        asked, cores = self.setup.options.mappers, self.context.defaultParallelism
+        lists = [it.write() for it in piece_lists(step, places, asked, cores, self.setup.scratch)]
+        return replace(step, files=(*lists, *step.files), ship={**step.ship, **ship})
 
     def file_sources(self, step: Step) -> Iterator[tuple[int, Mappers]]:
         """For the local files and for those in HDFS: how many mappers, and their RDD given the first's number."""

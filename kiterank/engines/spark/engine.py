@@ -19,7 +19,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from kitehdfs import dfs, installation, yarn
+from kitehdfs import dfs, installation, ranges, yarn
 from kitehdfs.java import find_java
 from kiterank import progress as screen
 from kiterank.engines.base import Engine, Progress
@@ -35,6 +35,7 @@ from kiterank.storage.base import File
 from kitestream.mapreduce import KiterankError
 from kitestream.runtime.counters import Counters
 from kitestream.runtime.pipes import sort_command
+from kitestream.runtime.ranges import JAR
 
 # The driver finds our modules as we did. PYTHONPATH would also reach scripts that run on another Python.
 START = "import sys; sys.path[:] = sys.argv[1:]; from kiterank.engines.spark.driver import Driver; Driver().serve()"
@@ -64,7 +65,10 @@ class SparkEngine(Engine):
 
     def run(self, step: Step, folder: str | None, progress: Progress) -> Counters:
         ship = {name: os.path.abspath(path) for name, path in step.ship.items()}
-        step = replace(step, files=tuple(map(absolute, step.files)), ship=ship, check=None)
+        if not all(files.is_local(file.path) for file in step.opened):
+            ship[JAR] = str(ranges.compiled_jar())
+        poured, opened = (tuple(map(absolute, some)) for some in (step.files, step.opened))
+        step = replace(step, files=poured, opened=opened, ship=ship, check=None)
         answers: Iterator[tuple[Counters, int]] = self.answers("run", step, progress=progress)
         ((counters, parts),) = answers
         if folder:
@@ -96,7 +100,9 @@ class SparkEngine(Engine):
             self.described = True
             settings = [f"--conf={key}={value}" for key, value in self.setup.settings().items()]
             lines.append(f"one application for all steps: {shlex.join(['pyspark', *settings])}")
-        sources = [file.path for file in step.files] + [f"the RDD {name}" for name in step.folders]
+        sources = [file.path for file in step.opened + step.files] + [
+            f"the RDD {name}" for name in step.folders
+        ]
         lines.append(f"map {', '.join(sources)}: {' | '.join(map(shlex.join, self.setup.map_pipe(step)))}")
         if step.reducer:
             reducer = self.setup.interpreter.command(step, step.reducer)

@@ -26,7 +26,7 @@ class ProductJob:
     def __init__(self, paths: Sequence[Given], options: ProductOptions, run: Run) -> None:
         self.reads, self.resources, self.max_bad_lines = run.reads, run.resources, options.max_bad_lines
         inputs = (
-            run.reads.open(path, options.encoding, whole_rows=True, skip=options.skip) for path in paths
+            run.reads.open(path, options.encoding, whole_rows=True, choices=options.choices) for path in paths
         )
         self.factors = [Factor(source, options.choices) for source in inputs]
         self.left, self.right = self.factors[0], self.factors[-1]

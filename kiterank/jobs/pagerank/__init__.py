@@ -26,6 +26,8 @@ def rank_pages(
         job = PageRankJob(graph, personalization or options.personalize, options, run)
         job.wants_history = history or bool(options.summary)
         progress.say(f"reading {job.graph.input.name} as {job.graph.description}: {job.graph.first_links}")
-        records = max(job.graph.about_links, job.graph.about_lines)
+        if listed := job.graph.page_list:
+            progress.say(f"reading {listed.input.name} as {listed.description}")
+        records = max(job.graph.about_links, job.graph.about_lines, listed.about_lines if listed else 0)
         stages = run_stages(run, records, lines.pipeline(job), blocks.pipeline(job))
         return run.finish(job.facts() | {"stages": stages})

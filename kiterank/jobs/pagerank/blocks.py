@@ -18,11 +18,13 @@ MOST_PARTITIONS = 50_000
 MOST_PLANS = 4
 # The head of a shuffled edge list cannot show how few pages there are. Guessing low costs at most one job.
 FEWEST_LINKS_PER_PAGE = 8
+TABLE_READER = 100  # The MB for pyarrow and its buffers.
 FORWARD = Script("pagerank_block_forward_mapper.py")
 
 
 def pipeline(job: PageRankJob) -> Pipeline:
     plan = Plan(job)
+    yield from job.read_pages()
     counters = yield from plan.read()
     job.pages = counters["pages"]
     if plan.partitions > 1:
@@ -61,7 +63,7 @@ class Plan:
         name = self.graph.input.name
         failed: tuple[str, ...] = ()
         for _ in range(MOST_PLANS):
-            step = replace(self.first_step(), last_use=failed)
+            step = replace(self.first_step(), last_use=failed).reading(self.graph.input)
             counters = yield step
             if not counters["too_large"]:
                 return counters
@@ -78,8 +80,17 @@ class Plan:
     def first_step(self) -> Step:
         job, tolerance = self.job, self.options.tolerance
         sizes = {"partitions": self.partitions, "memory": self.memory}
-        mapper = Script("pagerank_block_read_mapper.py", **job.reading, **sizes)
-        step = partial(self.step, files=job.files, smallest_split=self.graph.smallest_split, check=self.check)
+        room = self.memory - (TABLE_READER if self.graph.input.table else 0)
+        mapper = Script(
+            "pagerank_block_read_mapper.py", **job.reading, partitions=self.partitions, memory=room
+        )
+        step = partial(
+            self.step,
+            files=job.files,
+            folders=job.named,
+            smallest_split=self.graph.smallest_split,
+            check=self.check,
+        )
         if self.partitions == 1:
             view = {"format": job.format, "top": self.options.top, "memory": self.memory}
             rounds = {"updates": job.updates, "tolerance": tolerance, "history": job.wants_history}

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from kiterank.options import PageRankOptions
 from kiterank.runner.run import Run, Summary
-from kiterank.sniff.graph import Graph, no_pages
+from kiterank.runner.steps import Pipeline, Script, Step
+from kiterank.sniff.graph import Graph
 from kiterank.sniff.personalization import read_personalization
+from kiterank.storage.base import File
 from kiterank.storage.endings import choose_format
 from kiterank.storage.inputs import Given
 from kitestream.formats.graph import counted
@@ -15,6 +19,7 @@ from kitestream.mapreduce.units import from_units
 from kitestream.pagerank.rule import Rule, has_converged
 from kitestream.runtime.counters import Counters
 
+PAGES = "Pages"
 MOST_PAGES = 30_000_000_000
 
 
@@ -23,7 +28,8 @@ class PageRankJob:
         self.options, self.reads, self.resources = options, run.reads, run.resources
         convention, tolerance = options.convention, options.tolerance
         default = default_format(convention)
-        self.format = choose_format(options.output, options.output_format, FORMATS, default)
+        self.output_format = choose_format(options.output, options.output_format, FORMATS, default)
+        self.format = "tsv" if self.output_format == "parquet" else self.output_format
         usual = 1000 if tolerance else 20 if convention == "neo4j" else 10
         self.iterations = usual if options.iterations is None else options.iterations
         self.idle = 1 if convention == "neo4j" else 0  # Neo4j's first iteration only sends.
@@ -31,8 +37,15 @@ class PageRankJob:
         if self.updates < (1 if tolerance else 0):
             raise InputError(f"--iterations {self.iterations}: too few for --tolerance or --convention neo4j")
         self.until = f"the change is under {tolerance:g} of the total rank" if tolerance else ""
-        self.graph = Graph(run.reads.open(graph, options.encoding, skip=options.skip), options)
-        self.files, self.personalized = tuple(self.graph.input.files), None
+        listed = run.reads.open(options.pages, options.encoding) if options.pages else None
+        self.graph = Graph(run.reads.open(graph, options.encoding, choices=options.choices), options, listed)
+        self.named = (
+            (PAGES,) if listed else ()
+        )  # The steps whose output the first one reads beside the graph.
+        if self.output_format == "parquet":
+            run.parquet = lambda: {"page": str if self.graph.has_text_names else int, "rank": float}
+        self.files: tuple[File, ...] = ()  # What the first step reads beside the graph.
+        self.personalized = None
         if seeds:
             source = run.reads.open(seeds, options.encoding)
             copy, self.personalized = read_personalization(source, self.graph, convention)
@@ -45,22 +58,37 @@ class PageRankJob:
             "personalized": self.personalized,
         }
         self.reading = {"layout": self.graph.layout, "max_bad_lines": options.max_bad_lines or None}
+        self.reading["named"] = bool(listed)
         self.merge = ("weights" if self.graph.weighted else "links") if options.merge_duplicates else None
-        self.pages = self.links = self.dead_ends = self.comments = self.updates_made = self.total = 0
+        self.pages = self.links = self.dead_ends = self.comments = self.left_out = self.updates_made = (
+            self.total
+        ) = 0
         self.changes: list[int] = []  # In units, as is `total`.
         self.converged = self.wants_history = False
 
     def if_probability(self, value: int) -> int | None:
         return value if self.convention == "probability" else None
 
+    def read_pages(self) -> Pipeline:
+        """A step of its own for --pages, since a task cannot safely tell that file from the graph's."""
+        if listed := self.graph.page_list:
+            mapper = Script("pagerank_pages_mapper.py", layout=listed.layout)
+            step = Step(PAGES, mapper, smallest_split=listed.input.first_split, size=listed.input.size)
+            yield step.reading(listed.input)
+
     def check_input(self, counters: Counters) -> None:
         """Judge the counters of the step that read the user's files."""
         self.reads.count_bad_lines(counters, self.options.max_bad_lines)
-        if not counters["rows"]:
-            raise no_pages(self.graph.input)
         (repeated,) = min(counters.told("repeated"), default=[""])
-        seen = {name: counters[name] for name in counted(self.graph.layout)}
-        self.graph.check(seen, counters["bad_lines"], repeated, counters["pages"])
+        seen = Counter({**counters.numbers, **{name: counters[name] for name in counted(self.graph.layout)}})
+        self.graph.types = sum(map(Counter, map(dict, counters.told("types"))), Counter())
+        self.graph.check(seen, counters["bad_lines"], repeated, counters["pages"] if seen["rows"] else 0)
+        if self.graph.page_list:
+            for (page,) in counters.told("listed twice"):
+                raise self.graph.page_list.listed_twice(page)
+            for (page,) in counters.told("unlisted"):
+                raise self.graph.unlisted(page)
+        self.left_out = seen["left_out"]
         self.comments = counters["comment_lines"]
         if counters["pages"] > MOST_PAGES:
             raise InputError(f"more pages than the limit of {MOST_PAGES}", self.graph.input.name)
@@ -108,5 +136,7 @@ class PageRankJob:
                 "first_links": graph.first_links,
             },
             "comment_lines": self.comments,
-            "output_format": self.format,
+            "rows_left_out": self.left_out,
+            "types": {word.decode(errors="replace"): rows for word, rows in graph.types.most_common()},
+            "output_format": self.output_format,
         }

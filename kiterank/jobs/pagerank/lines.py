@@ -8,12 +8,16 @@ from kitestream.pagerank.rule import scale_for
 
 
 def pipeline(job: PageRankJob) -> Pipeline:
+    yield from job.read_pages()
     size, data = job.graph.input.size, "Data0"
     step = partial(Step, size=size, reducers=job.resources.reducers_for(size), check=job.check_pages)
     mapper = Script("pagerank_build_mapper.py", **job.reading)
-    reducer = Script("pagerank_build_reducer.py", **job.rule, merge=job.merge)
+    reducer = Script("pagerank_build_reducer.py", **job.rule, merge=job.merge, named=bool(job.named))
     split = job.graph.smallest_split
-    counters = yield step(data, mapper, reducer, files=job.files, smallest_split=split, check=job.check_input)
+    first = step(
+        data, mapper, reducer, files=job.files, folders=job.named, smallest_split=split, check=job.check_input
+    )
+    counters = yield first.reading(job.graph.input)
     job.take_graph(counters)
     job.pages = counters["pages"]
 
@@ -28,6 +32,11 @@ def pipeline(job: PageRankJob) -> Pipeline:
         job.take_update(counters, number)
         if job.may_stop:
             break
+
+    if job.named:
+        scripts = Script("pagerank_name_mapper.py"), Script("pagerank_name_reducer.py")
+        yield step("Named", *scripts, folders=(data, *job.named), last_use=(data, *job.named), check=None)
+        data = "Named"
 
     view = {"format": job.format, "top": job.options.top}
     divided = {} if job.personalized else {"convention": job.convention, "pages": pages}

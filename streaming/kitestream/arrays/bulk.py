@@ -46,10 +46,16 @@ class Fields(NamedTuple):
         width = len(self.starts) // len(self.firsts)
         return self.starts[number::width], self.lengths[number::width]
 
+    def rows(self, chosen: Array) -> Fields:
+        """Some rows of a table."""
+        width = len(self.starts) // len(self.firsts)
+        starts, lengths, marks = (it.reshape(-1, width)[chosen].reshape(-1) for it in self[1:4])
+        return Fields(self.text, starts, lengths, marks, np.arange(0, len(starts), width))
+
     def strings(self, number: int, allowed: bytes) -> Array:
         """A column of short fields that hold only these bytes, as NumPy strings."""
         starts, lengths = self.column(number)
-        require(lengths.max() <= LONGEST_NUMBER)
+        require(lengths.all() and lengths.max() <= LONGEST_NUMBER)
         words = padded_words(self.text, starts, lengths, (int(lengths.max()) + 7) // 8)
         require(not words.tobytes().translate(None, allowed + b"\0"))
         return words.view(f"S{8 * words.shape[1]}")[:, 0]
@@ -64,6 +70,17 @@ def require(condition: object) -> None:
         raise NotClean
 
 
+def among(text: Array, starts: Array, lengths: Array, words: Iterable[bytes]) -> Array:
+    """Which of these fields are one of some words."""
+    found = np.zeros(len(starts), bool)
+    for word in words:
+        same = np.flatnonzero(lengths == len(word))
+        for at, byte in enumerate(word):
+            same = same[text.take(starts.take(same) + at) == byte]
+        found[same] = True
+    return found
+
+
 class BulkReader:
     def __init__(self, reader: GraphReader) -> None:
         self.reader = reader
@@ -73,14 +90,27 @@ class BulkReader:
         self.mark = self.separator[0] if len(self.separator) == 1 else TAB
 
     def edges(self) -> Iterator[Edges]:
-        for chunk in self.reader.chunks():
-            try:
-                edges = self.read_clean(chunk)
-            except (NotClean, BadLine):
-                yield from self.from_rows(self.reader.read(chunk))
+        source, layout = self.reader.source, self.layout
+        for batch in source.batches or ():
+            columns = (
+                batch.integers() if len(batch.columns) == 2 and not (layout.where or layout.null) else None
+            )
+            if columns and not layout.weighted:
+                sources, targets = (self.names.ids_of_numbers(np.frombuffer(it, np.int64)) for it in columns)
+                source.line += len(sources)
+                self.reader.seen["rows"] += len(sources)
+                yield self.turned(Edges(sources, targets, None))
             else:
-                yield edges
+                yield from self.read(batch.text())
+        for chunk in self.reader.chunks():
+            yield from self.read(chunk)
         yield from self.from_rows(self.reader.finish())
+
+    def read(self, chunk: bytes) -> Iterable[Edges]:
+        try:
+            return [self.read_clean(chunk)]
+        except (NotClean, BadLine):
+            return self.from_rows(self.reader.read(chunk))
 
     def from_rows(self, rows: Iterable[Row]) -> Iterator[Edges]:
         rows, listed = iter(rows), self.reader.listed
@@ -95,25 +125,31 @@ class BulkReader:
             weights = [weight for _, _, weights in some for weight in weights or ()]
             self.reader.seen["rows"] += len(some)
             listed.clear()
-            weighed = np.array(weights) if self.layout.weighted else None
+            weighed = (
+                np.array(weights, object if self.layout.numbers else float) if self.layout.weighted else None
+            )
             yield Edges(np.repeat(pages, counts), targets, weighed, listed_ids)
 
     def read_clean(self, chunk: bytes) -> Edges:
         """Every check comes before the first name is looked up, since that makes it a page."""
         format = self.layout.format
         require(format != "matrix" and not self.layout.dictionary and not self.reader.text.pending)
-        require(not self.reader.may_be_parted(chunk))
+        require(not self.reader.may_be_parted(chunk) and not self.layout.bare_null)
+        require(not (self.layout.pattern and self.layout.where))
         if self.layout.pattern:
             chunk = self.as_columns(chunk)
         if len(self.separator) > 1:
             require(TAB not in chunk)
             chunk = chunk.replace(self.separator, b"\t")
-        fields = self.cut(chunk)
+        fields, left_out = self.cut(chunk), self.reader.text.left_out
         edges = (self.read_lists if format in ("links", "adjacency") else self.read_columns)(chunk, fields)
         self.reader.source.line += len(fields.firsts)
-        self.reader.seen["rows"] += len(fields.firsts)
+        self.reader.seen["rows"] += len(fields.firsts) - (self.reader.text.left_out - left_out)
         if self.layout.first:
             self.count_ties(edges, len(fields.firsts))
+        return self.turned(edges)
+
+    def turned(self, edges: Edges) -> Edges:
         if self.layout.undirected:
             return both_ways(edges)
         return edges._replace(sources=edges.targets, targets=edges.sources) if self.layout.reverse else edges
@@ -171,9 +207,18 @@ class BulkReader:
         firsts = np.concatenate([[0], np.flatnonzero(marks[:-1] == NEWLINE) + 1])
         return Fields(text, starts, ends - starts, marks, firsts)
 
+    def ids(self, chunk: bytes, end: str, text: Array, starts: Array, lengths: Array) -> Array:
+        """Of the names at one end of links. Those that may mark a missing value are counted."""
+        for word in self.layout.doubtful_words:
+            if word[:1] in chunk and (found := np.count_nonzero(among(text, starts, lengths, [word]))):
+                self.reader.seen[f"{word.decode()}_{end}"] += int(found)
+        return self.names.ids(text, starts, lengths)
+
     def read_lists(self, chunk: bytes, fields: Fields) -> Edges:
         text, starts, lengths, marks, firsts = fields
-        require(lengths.take(firsts).all())
+        nulls = [null for null in self.layout.nulls if null[:1] in chunk]
+        is_link = (lengths > 0) & ~among(text, starts, lengths, nulls) if nulls else lengths > 0
+        require(is_link.take(firsts).all())
         if self.layout.format == "links":
             # One separator a line, right after the page, and no list in quotes.
             require(self.mark != COMMA and (marks.take(firsts) == self.mark).all())
@@ -182,12 +227,11 @@ class BulkReader:
             self.reader.seen["comma_lines"] += int(np.count_nonzero(marks.take(firsts + 1) == COMMA))
         else:
             require(not (self.layout.guessed and self.mark != COMMA and COMMA in chunk))
-        is_link = lengths > 0
         is_link[firsts] = False
         counts = np.add.reduceat(is_link, firsts, dtype=np.int64)
         links = np.flatnonzero(is_link)
-        pages = self.names.ids(text, starts.take(firsts), lengths.take(firsts))
-        targets = self.names.ids(text, starts.take(links), lengths.take(links))
+        pages = self.ids(chunk, "sources", text, starts.take(firsts), lengths.take(firsts))
+        targets = self.ids(chunk, "targets", text, starts.take(links), lengths.take(links))
         return Edges(np.repeat(pages, counts), targets, None, pages if self.reader.counts_sources else NONE)
 
     def read_columns(self, chunk: bytes, fields: Fields) -> Edges:
@@ -195,20 +239,46 @@ class BulkReader:
         width = len(fields.starts) // len(fields.firsts)
         require(len(fields.starts) == width * len(fields.firsts))
         require((fields.marks[width - 1 :: width] == NEWLINE).all())
-        require(fields.lengths.all() and layout.needed <= width <= (layout.width or width))
+        require(layout.needed <= width <= (layout.width or width))
+        require(layout.separator in ("tab", "comma", "semicolon", "ctrl-a") or fields.lengths.all())
         if layout.format == "mtx":
             return self.read_market(fields, width)
         require(not (layout.guessed and self.mark != COMMA and COMMA in chunk))
         require(layout.type < 0 or b"undirected" not in chunk.lower())
+        text, nulls = fields.text, [null for null in layout.nulls if null[:1] in chunk]
+        require(not among(text, *fields.column(layout.source), [b"", *nulls]).any())
+        kept = np.ones(len(fields.firsts), bool)
+        for column, equal, values in layout.tests:
+            require(column < width)
+            kept &= among(text, *fields.column(column), values) == equal
+        linked = kept & ~among(text, *fields.column(layout.target), [b"", *nulls])
+        edges = Edges(NONE, NONE, np.empty(0) if layout.weighted else None)
+        if linked.any():
+            edges = self.read_links(chunk, fields if linked.all() else fields.rows(linked))
+        if (alone := kept & ~linked).any():
+            self.ids(chunk, "sources", text, *fields.rows(alone).column(layout.source))
+        if 0 <= layout.type < width:
+            self.count_types(text, *(part[kept] for part in fields.column(layout.type)))
+        self.reader.text.left_out += len(kept) - int(np.count_nonzero(kept))
+        return edges
+
+    def read_links(self, chunk: bytes, fields: Fields) -> Edges:
+        layout = self.layout
         if layout.numeric:
             fields.strings(layout.source, DIGITS)
             fields.strings(layout.target, DIGITS)
-        digits = DIGITS + (b"eE+-" if layout.decimal_comma else b".eE+-")
-        weights = read_weights(fields.strings(layout.weight, digits)) if layout.weighted else None
-        sources, targets = (
-            self.names.ids(fields.text, *fields.column(end)) for end in (layout.source, layout.target)
-        )
-        return Edges(sources, targets, weights)
+        weights = None
+        if layout.weighted:
+            strings = fields.strings(layout.weight, DIGITS + (b"eE+-" if layout.decimal_comma else b".eE+-"))
+            weights = read_numbers(strings) if layout.numbers else read_weights(strings)
+        sources = self.ids(chunk, "sources", fields.text, *fields.column(layout.source))
+        return Edges(sources, self.ids(chunk, "targets", fields.text, *fields.column(layout.target)), weights)
+
+    def count_types(self, text: Array, starts: Array, lengths: Array) -> None:
+        words, filled = Names(), lengths > 0
+        counts = np.bincount(words.ids(text, starts[filled], lengths[filled]))
+        for word, rows in zip(words.to_list().to_bytes(), counts.tolist()):
+            self.reader.parser.count_type(word, rows)
 
     def read_market(self, fields: Fields, width: int) -> Edges:
         header = self.reader.market.header
@@ -238,6 +308,17 @@ def read_weights(strings: Array) -> Array:
         raise NotClean from None
     require(((weights == 0) | (weights >= LIGHTEST) & (weights <= HEAVIEST)).all())
     return weights
+
+
+def read_numbers(strings: Array) -> Array:
+    """A matrix's values: integers that fit a word, or else reals, if one is written so."""
+    is_whole = not strings.tobytes().translate(None, DIGITS + b"+-\0")
+    try:
+        values: Array = strings.astype(np.int64 if is_whole else np.float64)
+    except (ValueError, OverflowError):
+        raise NotClean from None
+    require((np.abs(values.astype(float)) < (2**61 if is_whole else np.inf)).all())
+    return values
 
 
 def both_ways(edges: Edges) -> Edges:

@@ -170,6 +170,8 @@ class Names:
         self.tables: dict[int, HashTable] = {}
         self.count = 0
         self.words = 0
+        # Integers that were looked up as such, and their names' ids in the order in which they came.
+        self.numbers, self.ids_of_known = HashTable(1), np.empty(0, np.uint32)
 
     def ids(self, text: Array, starts: Array, lengths: Array) -> Array:
         """The ids of the names at these places in an array of bytes."""
@@ -198,6 +200,17 @@ class Names:
                 self.count += table.size - before
                 self.words += (table.size - before) * width
         return ids
+
+    def ids_of_numbers(self, numbers: Array) -> Array:
+        """The ids of these integers' plain spellings. Each is spelled only the first time."""
+        known = self.numbers.size - 1
+        places = self.numbers.look_up(numbers.view(WORD)[:, None], known)
+        if len(new := self.numbers.rows[known + 1 : self.numbers.size, 0].view(np.int64).astype("S24")):
+            text = new.view(np.uint8)
+            lengths = np.count_nonzero(text.reshape(-1, 24), axis=1)
+            self.ids_of_known.resize(known + len(new), refcheck=False)
+            self.ids_of_known[known:] = self.ids(text, np.arange(0, len(text), 24), lengths)
+        return self.ids_of_known.take(places)
 
     def ids_of(self, names: NameList) -> Array:
         return self.ids(names.words.view(np.uint8), 8 * names.starts, 8 * names.widths)

@@ -46,9 +46,11 @@ class Partition:
         self.deliveries: dict[tuple[int, int], Delivery] = {}
         self.unplaced = 0  # The names of those deliveries.
         self.values: list[bytes] | None = None  # Lines that give some pages a number.
+        self.labels: list[tuple[Array, NameList]] = []  # Some ids, and what to print in place of their names.
+        self.label_words = 0
 
     def needs(self, pages: float, links: float) -> int:
-        name_bytes = 8 * self.table.words * pages / max(self.table.count, 1)
+        name_bytes = 8 * (self.table.words + self.label_words) * pages / max(self.table.count, 1)
         gathering = gathering_bytes(pages, name_bytes, links, self.weighted, self.unplaced)
         return max(gathering, self.later_needs(pages, name_bytes, links))
 
@@ -60,11 +62,12 @@ class Partition:
             if kind == "values":
                 self.values = message["text"].tobytes().splitlines()
                 continue
-            links += max(len(message["sources"]), len(message["targets"]))
+            if kind == "batch":
+                links += max(len(message["sources"]), len(message["targets"]))
             offered += len(message["widths"])
             if fits:
                 taken = offered
-                self.add(message)
+                (self.add if kind == "batch" else self.add_labels)(message)
                 fits = self.needs(self.table.count, links) <= memory * MB
         if fits and self.deliveries:
             raise EngineError(f"part of what mapper {min(self.deliveries)[0]} sent never arrived")
@@ -92,6 +95,22 @@ class Partition:
             self.unplaced -= sum(map(len, delivery.ids.values()))
             self.deliveries.pop((mapper, partitioner)).turn_places_into_ids()
 
+    def add_labels(self, message: Message) -> None:
+        ids = self.table.ids_of(NameList.of(message["words"], message["widths"]))
+        self.labels.append((ids, NameList.of(message["text"].copy(), message["lengths"].copy())))
+        self.label_words += len(message["text"]) + len(ids)
+
+    def labelled(self, names: NameList) -> NameList:
+        """The labels in order of id. The Master hears of a page that has none, or two."""
+        ids = np.concatenate([ids for ids, _ in self.labels])
+        counts = np.bincount(ids, minlength=len(names.widths))
+        for odd in np.flatnonzero(counts != 1)[:1]:
+            tell_master("listed twice" if counts[odd] else "unlisted", names.take(odd[None]).to_bytes()[0])
+            return names
+        labels = NameList.join([labels for _, labels in self.labels])
+        self.labels.clear()
+        return NameList.join([labels.take(some) for some in [NONE, *labels.batches(np.argsort(ids))]])
+
     def take(self, kind: str, far: int) -> list[Array]:
         """The pieces in order of batch, which is the order that the other ends have too."""
         pieces, self.ends[kind][far] = self.ends[kind][far], []
@@ -110,8 +129,8 @@ class Partition:
         listed = np.sort(np.concatenate([NONE, *self.listed]))
         self.listed.clear()
         repeated = listed[1:][listed[1:] == listed[:-1]]
-        increment(pages=pages, name_bytes=8 * self.table.words)
+        increment(pages=pages, name_bytes=8 * (self.label_words or self.table.words))
         name_list = self.table.to_list()
         if len(repeated):
             tell_master("repeated", quoted(name_list.take(repeated[:1]).to_bytes()[0]))
-        return name_list, values
+        return self.labelled(name_list) if self.labels else name_list, values

@@ -6,14 +6,14 @@ those that the partition got from this partitioner. So a name crosses the shuffl
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
 from kitestream.arrays.bulk import NONE, Edges
 from kitestream.arrays.csr import group_starts
 from kitestream.arrays.messages import SENDER, Array, Message, send
-from kitestream.arrays.names import NameList, Names
+from kitestream.arrays.names import BATCH, NameList, Names
 from kitestream.arrays.sizing import BASE, MB
 from kitestream.mapreduce import keys_for
 
@@ -58,7 +58,8 @@ class Partitioner:
 
     @property
     def is_full(self) -> bool:
-        return NAME_BYTES * self.table.count + WORD_BYTES * self.table.words > self.room - self.batch_bytes
+        names = self.table.count + self.table.numbers.size
+        return NAME_BYTES * names + WORD_BYTES * self.table.words > self.room - self.batch_bytes
 
     def add(self, edges: Edges) -> None:
         self.waiting.append(edges)
@@ -119,9 +120,29 @@ class Partitioner:
             yield part
 
 
+def share_out(names: Sequence[bytes], partitions: int) -> Iterator[tuple[bytes, Array]]:
+    """Each partition's key, and the places of those names that it owns."""
+    table = Names()
+    ids = table.ids_of(NameList.from_bytes(names))
+    return zip(keys_for(partitions), by_owner(table.owners(partitions).take(ids), partitions))
+
+
 def send_values(lines: Sequence[bytes], partitions: int) -> None:
     """Send each line that gives a page a value to its page's partition."""
-    table = Names()
-    ids = table.ids_of(NameList.from_bytes([line.partition(b"\t")[0] for line in lines]))
-    for key, chosen in zip(keys_for(partitions), by_owner(table.owners(partitions).take(ids), partitions)):
+    for key, chosen in share_out([line.partition(b"\t")[0] for line in lines], partitions):
         send(key, "values", text=np.frombuffer(b"\n".join([lines[at] for at in chosen]), np.uint8))
+
+
+def send_labels(pairs: Iterator[list[bytes]], partitions: int) -> None:
+    """Send each page's name, and the label to print in its place, to its partition. Each gets a message."""
+    while True:
+        some = list(islice(pairs, 2 * BATCH))
+        pages, labels = [page for page, _ in some], NameList.from_bytes([label for _, label in some])
+        names = NameList.from_bytes(pages)
+        for key, chosen in share_out(pages, partitions):
+            mine, theirs = names.take(chosen), labels.take(chosen)
+            send(
+                key, "labels", words=mine.words, widths=mine.widths, text=theirs.words, lengths=theirs.widths
+            )
+        if not some:
+            return

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from kitestream.formats.where import Condition
+
 
 class Choices(NamedTuple):
     """The reading options. A column is a header's name, or a number from 1."""
@@ -18,10 +20,16 @@ class Choices(NamedTuple):
     header: bool | None = None
     skip: int = 0
     max_bad_lines: int = 0
+    null: bytes = b""
+    no_null: bool = False
+    where: tuple[Condition, ...] = ()
+    has_pages: bool = False  # A file lists the pages by their ids.
+    numbers: bool = False  # The input is a factor of a product, so weights are values.
 
     @property
     def columns(self) -> list[str]:
-        return list(filter(None, [self.source, self.target, None if self.weight == "none" else self.weight]))
+        chosen = self.source, self.target, None if self.weight == "none" else self.weight
+        return [*filter(None, chosen), *(condition.column for condition in self.where)]
 
     @property
     def names(self) -> set[bytes]:

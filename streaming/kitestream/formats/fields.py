@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import csv
 import re
+from contextlib import suppress
 from math import isfinite
 
 from kitestream.formats.source import BadLine, check_text
 from kitestream.mapreduce import quoted
 
 # Those that are tried unasked, the likeliest first. Any other is known by its bytes, in hexadecimal.
-SEPARATORS = {"tab": b"\t", "semicolon": b";", "bar": b"|", "comma": b",", "space": b" "}
+SEPARATORS = {"tab": b"\t", "semicolon": b";", "bar": b"|", "comma": b",", "space": b" ", "ctrl-a": b"\1"}
 QUOTE = b'"'
 NUMBER = re.compile(rb"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][-+]?\d+)?")
 THOUSANDS = re.compile(rb"[-+]?[1-9]\d{0,2},\d{3}")
 UNICODE_MINUS = "\N{MINUS SIGN}".encode()
 LITERAL = re.compile(rb"""u?("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')""")
+ESCAPING = re.compile(
+    rb'"[^"\\]*(?:(?:\\.|"")[^"\\]*)*"', re.S
+)  # A quoted field with backslashes for escapes.
 
 
 class OpenQuote(BadLine):
@@ -30,13 +34,13 @@ def separator_of(mark: bytes) -> str:
     return next((name for name, known in SEPARATORS.items() if mark in (known, name.encode())), mark.hex())
 
 
-def split_fields(line: bytes, separator: str, quote: bytes = b"") -> list[bytes]:
+def split_fields(line: bytes, separator: str, quote: bytes = b"", backslash: bool = False) -> list[bytes]:
     """A line's fields, without the blanks around them or the empty ones at its end."""
     mark = mark_of(separator)
     if separator == "bar" and line.startswith(mark) and line.rstrip().endswith(mark):
         line = line[1:]  # A table's frame.
     if quote and quote in line and len(mark) == 1:
-        fields = split_quoted(line.strip(b" "), mark, quote)
+        fields = split_escaped(line.strip(b" "), mark, quote, backslash)
     elif separator == "space":
         return line.split()
     else:
@@ -46,6 +50,23 @@ def split_fields(line: bytes, separator: str, quote: bytes = b"") -> list[bytes]
         fields.pop()
     # Several blanks stand for any longer run, as between aligned columns.
     return list(filter(None, fields)) if mark.startswith(b"  ") else fields
+
+
+def split_escaped(line: bytes, mark: bytes, quote: bytes, backslash: bool) -> list[bytes]:
+    """A quote inside quotes is doubled, or follows a backslash. `backslash` says which wins where both would do."""
+
+    def doubled(field: re.Match[bytes]) -> bytes:
+        return re.sub(rb'\\(["\\])', lambda it: it[1].replace(QUOTE, 2 * QUOTE), field[0])
+
+    if b"\\" not in line or quote != QUOTE:
+        return split_quoted(line, mark, quote)
+    first, second = [line, ESCAPING.sub(doubled, line)][:: -1 if backslash else 1]
+    try:
+        return split_quoted(first, mark, quote)
+    except BadLine as cause:
+        with suppress(BadLine):
+            return split_quoted(second, mark, quote)
+        raise cause
 
 
 def split_quoted(line: bytes, mark: bytes, quote: bytes) -> list[bytes]:

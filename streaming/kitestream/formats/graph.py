@@ -1,6 +1,7 @@
 """Reading a graph in any of its formats. This reader defines them; the block stages' bulk path must agree."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
@@ -14,7 +15,7 @@ from kitestream.formats.long_lines import cut_long_lines
 from kitestream.formats.market import Market, MarketReader
 from kitestream.formats.rows import RowReader, holds_any, line_of
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce import InputError, increment, quoted, task_setting
+from kitestream.mapreduce import InputError, increment, quoted, task_setting, tell_master
 
 # The Master writes a personalization under this name, as lines of: page <TAB> weight <TAB> where it stood.
 PERSONAL_FILE = "kiterank-personalization"
@@ -47,12 +48,13 @@ class GraphReader:
     def __init__(self, source: Source, layout: Layout) -> None:
         self.source = source
         self.layout = layout
-        self.seen = dict.fromkeys(counted(layout), 0)
+        self.seen = Counter(dict.fromkeys(counted(layout), 0))
         self.first_names = layout.first_names
         self.listed: list[bytes] = []  # The page that starts each line, while `layout.counts_sources`.
         self.chunks_read = 0
         self.piece = 0  # The number of the piece in hand, if that is part of a long line.
         self.late_header = None
+        self.types: Counter[bytes] = Counter()
         if layout.format == "matrix":
             self.dense = DenseReader(source, layout)
             self.text = self.dense.text
@@ -62,7 +64,7 @@ class GraphReader:
         else:
             self.text = RowReader(source, layout)
             self.text.is_comment = self.passes_over
-            self.parser = LineParser(self.text, self.seen)
+            self.parser = LineParser(self.text, self.seen, self.types)
             if layout.guessed and layout.format != "adjacency" and not (layout.headless or layout.pattern):
                 usual = line_of([SOURCE.pattern, TARGET.pattern], layout.separator)
                 self.late_header = re.compile(rb"\n(%b)\n" % usual, re.I)
@@ -113,6 +115,8 @@ class GraphReader:
     def finish(self) -> Iterator[Row]:
         """What only the end of a split shows."""
         self.text.finish()
+        if self.text.left_out:
+            self.seen["left_out"] += self.text.left_out
         if self.layout.format == "matrix" and self.dense.rows != self.dense.shape.columns:
             shape = f"{self.dense.rows} by {self.dense.shape.columns}"
             raise InputError(f"a graph's matrix must be square, and this one is {shape}", self.source.name)
@@ -123,6 +127,8 @@ class GraphReader:
 
     def report(self) -> None:
         increment(**self.seen)
+        if self.types:
+            tell_master("types", *self.types.items())
         self.source.report()
 
     def read_dense(self, chunk: bytes) -> Iterator[Row]:
@@ -162,8 +168,13 @@ class GraphReader:
         seen, parser, first_names = self.seen, self.parser, self.first_names
         marked = self.layout.comments and (b"#" in chunk or b"%" in chunk)
         counts_sources, is_parted = self.counts_sources, self.may_be_parted(chunk)
-        for row in self.text.read(chunk, parser.parse):
+        doubtful = {word for word in self.layout.doubtful_words if word in chunk}
+        has_nulls = self.layout.bare_null or any(null in chunk for null in parser.nulls)
+        for row in self.text.read(chunk, parser.without_nulls if has_nulls else parser.parse):
             page, links, weights = row
+            if doubtful:
+                seen.update(f"{word.decode()}_sources" for word in doubtful.intersection([page]))
+                seen.update(f"{word.decode()}_targets" for word in doubtful.intersection(links))
             if marked:
                 seen["marked_names"] += any(map(is_comment, links))
             if counts_sources:

@@ -1,6 +1,7 @@
 """One row of a graph in each text format: an edge, a link list, an adjacency list, or what a pattern describes."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Optional
 
@@ -25,6 +26,9 @@ DICTIONARY_ITEM = re.compile(ITEM % (b":=", b":=") + rb"\s*[:=]\s*([^\s,]+)\s*(?
 LONE_NAME = (
     "a name stands alone on a line; for a page without links give --format links, or --format adjacency"
 )
+NO_SOURCE = "the source is missing; if {} is a name, give --no-null"
+DIRECTIONS = (b"", b"directed", b"undirected")
+MOST_TYPES = 50
 STRAY_COMMA = "a comma may belong to a name or separate links; give --format {} or --format links"
 
 
@@ -62,11 +66,15 @@ def read_items(text: bytes, in_braces: bool) -> tuple[list[bytes], list[bytes]]:
 class LineParser:
     """`parse` makes a row of fields. It raises BadLine, which may be skipped, or InputError for a wrong guess."""
 
-    def __init__(self, rows: RowReader, seen: dict[str, int]) -> None:
+    def __init__(self, rows: RowReader, seen: Counter[str], types: Counter[bytes]) -> None:
+        """`types` counts the words of a Type column, other than directions."""
         self.source, self.pattern, self.seen = rows.source, rows.pattern, seen
         self.layout = layout = rows.layout
         self.needed = layout.needed
-        self.may_hold_tabs = layout.quotes or layout.separator not in ("tab", "space")
+        self.may_hold_tabs = layout.quotes or layout.table or layout.separator not in ("tab", "space")
+        self.nulls = layout.nulls
+        self.read_weight = read_number if layout.numbers else read_weight
+        self.types = types
         self.expected = f'expected "page<{layout.between.upper()}>link,link"'
         self.both_ways = False  # Whether the last row says that it is undirected.
         self.parse = self.choose(layout)
@@ -76,12 +84,27 @@ class LineParser:
             return self.by_pattern if layout.pattern else self.edge_with_dictionary
         return {"links": self.link_list, "adjacency": self.adjacency_list}.get(layout.format, self.edge)
 
+    def without_nulls(self, fields: list[bytes], line: bytes) -> Row:
+        """`parse`, for a line that may have missing values."""
+        page, links, weights = self.parse(fields, line)
+        if page in self.nulls:
+            raise BadLine(NO_SOURCE.format(page.decode()))
+        kept = [at for at, link in enumerate(links) if link not in self.nulls]
+        return page, [links[at] for at in kept], weights and [weights[at] for at in kept]
+
+    def count_type(self, word: bytes, rows: int = 1) -> None:
+        if word.lower() not in DIRECTIONS:
+            self.types[word[:100] if word in self.types or len(self.types) < MOST_TYPES else b"..."] += rows
+
     def by_pattern(self, fields: list[bytes], line: bytes) -> Row:
         assert self.pattern
         layout, named = self.layout, dict(zip(self.pattern.fields, fields))
         page, values = named["page"], [named["weight"]] if "weight" in named else []
-        if "target" in named:
-            links = [unquote_literal(named["target"]) if layout.quotes else named["target"]]
+        if "links" not in named:
+            target = named.get("target", page)  # A vector has none.
+            if page and not target and not layout.guessed:
+                return page, [], None
+            links = [unquote_literal(target) if layout.quotes else target]
         elif layout.quotes:
             links, values = read_items(named["links"], b"{{" in self.pattern.template)
         else:
@@ -101,7 +124,7 @@ class LineParser:
             raise BadLine("a name is empty")
         if layout.weighted and len(values) < len(links) or layout.guessed and values and not layout.weighted:
             raise BadLine("some links have weights, and others have none; --weight none ignores weights")
-        return page, links, list(map(read_weight, values)) if layout.weighted else None
+        return page, links, list(map(self.read_weight, values)) if layout.weighted else None
 
     def edge_with_dictionary(self, _: list[bytes], line: bytes) -> Row:
         """As in NetworkX, a link without a weight has 1."""
@@ -111,17 +134,21 @@ class LineParser:
             raise BadLine('expected "source target {...}", as NetworkX writes a link')
         check_names(ends)
         weight = WEIGHT_ENTRY.search(found[2])
-        return ends[0], [ends[1]], [read_weight(weight[1]) if weight else 1.0]
+        return ends[0], [ends[1]], [self.read_weight(weight[1]) if weight else 1]
 
     def edge(self, fields: list[bytes], line: bytes) -> Row:
         layout = self.layout
         if len(fields) < self.needed or len(fields) > layout.width > 0:
-            return self.odd_edge(fields, line)
+            fields = self.filled(fields, line)
         page, link = fields[layout.source], fields[layout.target]
-        if not page or not link:
+        if not page:
             raise BadLine("a name is empty")
         if self.may_hold_tabs and (b"\t" in line or b"\n" in line):
             check_names([page, link])
+        if 0 <= layout.type < len(fields):
+            self.count_type(fields[layout.type])
+        if not link or link in self.nulls:
+            return page, [], None
         if layout.numeric and not (page.isdigit() and link.isdigit()):
             cause = "the first line was taken for a header above numbers; give --header or --no-header"
             raise self.source.complaint(line, cause)
@@ -131,20 +158,20 @@ class LineParser:
             raise BadLine(
                 "other weights have a decimal comma, so this point may mark thousands; leave it out"
             )
-        weights = [read_weight(fields[layout.weight], layout.separator)] if layout.weight >= 0 else None
+        if layout.weight >= 0 and not fields[layout.weight]:
+            raise BadLine("the weight is empty")
+        weights = [self.read_weight(fields[layout.weight], layout.separator)] if layout.weight >= 0 else None
         self.both_ways = 0 <= layout.type < len(fields) and fields[layout.type].lower() == b"undirected"
         return page, [link], weights
 
-    def odd_edge(self, fields: list[bytes], line: bytes) -> Row:
-        layout, found = self.layout, len(fields)
-        if found == 1 and layout.separator == "tab" and line.count(b"\t") >= self.needed - 1:
-            return fields[0], [], None  # As link lists write a dead end.
+    def filled(self, fields: list[bytes], line: bytes) -> list[bytes]:
+        """A short row with the empty fields at its end. Any other row of the wrong width is bad."""
+        layout, found, mark = self.layout, len(fields), mark_of(self.layout.separator)
+        ends_empty = layout.separator != "space" and line.rstrip(b" ").endswith((mark, b'""'))
+        if ends_empty and found < self.needed <= line.count(mark) + 1:
+            return fields + [b""] * (self.needed - found)
         if layout.guessed and found == 1 and not re.search(rb"[\s,;]", fields[0]):
             raise BadLine(LONE_NAME)
-        if found < self.needed <= line.count(mark_of(layout.separator)) + 1 and layout.separator != "space":
-            raise BadLine(
-                "the weight is empty" if found > max(layout.source, layout.target) else "a name is empty"
-            )
         expected = layout.width if found > self.needed else self.needed
         cause = f"expected {expected} {layout.between}-separated fields, found {found}"
         advice = "; to read more columns, give --weight or --format adjacency"

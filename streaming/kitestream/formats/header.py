@@ -22,6 +22,8 @@ ENCODED_NAME = re.compile(rb"%(?:[C-F][0-9A-F]%[89AB][0-9A-F]|2[A-F]|2[0-9][A-Za
 SEPARATOR_HINT = re.compile(rb'"?sep=."?\s*', re.I)
 RULE = re.compile(rb"(?=[-=+|: \t]*(?![^\n]))[^\n]*?(?:--|==|-  -)[^\n]*")
 FOOTER = re.compile(rb"\(\d+ rows?(?: affected)?\)|\d+ rows? (?:selected|in set)\b.*|Time taken: \d.*")
+# In a list of pages, one may start with #, but not with that and a blank.
+REMARK = re.compile(rb"\s*[#%](\s|$)|[\s,;]*$")
 MOST_TITLE_LINES = 30
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from kitestream.formats.fields import QUOTE, SEPARATORS, mark_of
+from kitestream.formats.where import by_column, read_conditions
 from kitestream.mapreduce import InputError, quoted
 
 FORMATS = {
@@ -14,6 +15,9 @@ FORMATS = {
     "matrix": "a dense matrix",
     "mtx": "Matrix Market",
 }
+HIVE_NULL = rb"\N"
+# These may mark a missing value, or be names: NA is Namibia.
+LIKE_NULL = frozenset([b"NULL", b"null", b"None", b"NA", b"NaN"])
 
 
 class Layout(NamedTuple):
@@ -45,6 +49,15 @@ class Layout(NamedTuple):
     # These two leave a check to the whole input.
     single: bool = False  # The head had one plain link a line, and later lines may have lists.
     first: str = ""  # The names on a doubtful first line, spelled as `header` is.
+    null: str = ""  # The user's word for a missing value, in hexadecimal.
+    no_null: bool = False
+    bare_null: bool = False  # Names are in quotes, so that NA without them is missing, as in R.
+    backslash: bool = False  # It escapes a quote, and itself inside quotes, as in Spark.
+    where: str = ""
+    table: str = (
+        ""  # Parquet or ORC, whose chosen columns come as text: those of `header`, without that line.
+    )
+    numbers: bool = False  # The weights are a matrix's values: of any sign, and integers stay exact.
 
     def __str__(self) -> str:
         given = self._asdict().items()
@@ -84,6 +97,22 @@ class Layout(NamedTuple):
         return b"'" if self.apostrophes else QUOTE if self.quotes else b""
 
     @property
+    def nulls(self) -> set[bytes]:
+        return set() if self.no_null else {HIVE_NULL, bytes.fromhex(self.null) or HIVE_NULL}
+
+    @property
+    def doubtful_words(self) -> frozenset[bytes]:
+        """Those that are names only if both ends of links have them."""
+        is_settled = self.null or self.no_null or self.bare_null or self.pattern and not self.guessed
+        return frozenset() if is_settled else LIKE_NULL
+
+    @property
+    def tests(self) -> list[tuple[int, bool, set[bytes]]]:
+        """A row is kept if each of these columns has, or has not, one of these values."""
+        conditions = by_column(read_conditions(self.where))
+        return [(int(column) - 1, equal, values) for (column, equal), values in conditions.items()]
+
+    @property
     def between(self) -> str:
         """The separator, as a message calls it."""
         return self.separator if self.separator in SEPARATORS else quoted(mark_of(self.separator))
@@ -105,6 +134,8 @@ class Layout(NamedTuple):
     def describe(self) -> str:
         if self.format in ("mtx", "matrix"):
             words, weights = [FORMATS[self.format]], "entries as weights"
+        elif self.table:
+            words, weights = [self.table], f"weights in {quoted(self.columns[self.weight])}"
         elif self.pattern:
             words, weights = [f"lines of {self.template.decode(errors='replace')}"], "with weights"
         else:
@@ -113,7 +144,7 @@ class Layout(NamedTuple):
             weights = f"weights in {place}"
         if self.header:
             ends = [quoted(name) for at in (self.source, self.target) for name in self.columns[at : at + 1]]
-            words.append(f"with a header ({' to '.join(ends)})")
+            words.append(" to ".join(ends) if self.table else f"with a header ({' to '.join(ends)})")
         if self.weighted:
             words.append(weights)
         if self.undirected or self.reverse:

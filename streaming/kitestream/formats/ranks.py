@@ -7,7 +7,7 @@ from struct import pack
 
 from kitestream.mapreduce import InputError
 
-FORMATS = ("pairs", "nodes", "tsv", "csv")
+FORMATS = ("pairs", "nodes", "tsv", "csv", "parquet")  # For the last, tasks print tsv.
 CSV_HEADER = b"page,rank\n"
 TEN_PLACES = Decimal("1e-10")
 JAVA_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)

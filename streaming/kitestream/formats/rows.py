@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from kitestream.formats.fields import QUOTE, OpenQuote, is_number, mark_of, split_fields, split_loosely
 from kitestream.formats.header import FOOTER, RULE, SEPARATOR_HINT, find_ends, find_header, is_comment
-from kitestream.formats.layout import Layout
+from kitestream.formats.layout import HIVE_NULL, Layout
 from kitestream.formats.pattern import POINT_NUMBER, compiled
 from kitestream.formats.source import BadLine, Source, check_text
 
@@ -50,7 +50,9 @@ class RowReader:
         self.may_skip = True  # Whether the line in hand may be skipped if it is bad.
         self.checks_text = True
         self.furniture = None  # Lines that belong to a table and are no rows.
-        if columns := layout.columns:
+        self.tests = layout.tests
+        self.left_out = 0  # The rows that failed those.
+        if (columns := layout.columns) and not layout.table:
             # Files joined with `cat` repeat their header, but one of numbers could as well be a row.
             header = line_of(map(re.escape, columns), layout.separator)
             again = [] if all(map(is_number, columns)) else [header]
@@ -58,7 +60,7 @@ class RowReader:
                 rb"\n(?:%b)(?=\n)" % b"|".join([*again, RULE.pattern, FOOTER.pattern]), re.I
             )
             self.telltales = b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()  # Each such line has one.
-        if source.start == 0:
+        if source.start == 0 and not layout.table:
             source.skip(layout.skip)
             self.skip_header()
 
@@ -94,7 +96,8 @@ class RowReader:
     def read(self, chunk: bytes, parse: Callable[[list[bytes], bytes], T]) -> Iterator[T]:
         """What `parse` makes of each row's fields and line, in a tidy chunk. It may raise BadLine."""
         source, pattern, pending = self.source, self.pattern, self.pending
-        separator, quote = self.layout.separator, self.layout.quote
+        separator, quote, backslash = self.layout.separator, self.layout.quote, self.layout.backslash
+        tests, has_bare_null = self.tests, self.layout.bare_null and b"NA" in chunk
         marked = self.layout.comments and (b"#" in chunk or b"%" in chunk)
         is_text = not self.checks_text or is_utf8(chunk)
         for line in source.lines(chunk):
@@ -109,8 +112,11 @@ class RowReader:
                 if pattern:
                     fields = pattern.match(line) if line.strip(b" \t,;") else []
                 else:
-                    fields = split_fields(line, separator, quote)
-                if fields:
+                    text = self.with_nulls(line) if has_bare_null else line
+                    fields = split_fields(text, separator, quote, backslash)
+                if fields and tests and not self.keeps(fields):
+                    self.left_out += 1
+                elif fields:
                     yield parse(fields, line)
             except BadLine as cause:
                 may_go_on = self.layout.multiline and len(pending) < MOST_LINES_IN_A_FIELD
@@ -123,6 +129,14 @@ class RowReader:
                     source.reject(line, cause, source.line - line.count(b"\n"))
                     self.on_skip(line)
             pending.clear()
+
+    def keeps(self, fields: list[bytes]) -> bool:
+        return all((b"".join(fields[at : at + 1]) in values) == equal for at, equal, values in self.tests)
+
+    def with_nulls(self, line: bytes) -> bytes:
+        """R's mark for a missing value is made Hive's, while its want of quotes still shows."""
+        mark = re.escape(mark_of(self.layout.separator))
+        return re.sub(rb'("[^"]*")|(?<![^%b])NA(?![^%b])' % (mark, mark), lambda it: it[1] or HIVE_NULL, line)
 
     def columns(self, chunk: bytes) -> list[list[bytes]] | None:
         """A tidy chunk's fields by column, if every line is a plain row; else None, and `read` must take it."""

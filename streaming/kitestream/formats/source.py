@@ -9,12 +9,17 @@ from io import BufferedIOBase
 
 from kitestream.mapreduce import InputError, KiterankError, increment, quoted, task_setting, tell_master
 
+TYPE_CHECKING = False  # Importing `typing` would slow a script's start.
+if TYPE_CHECKING:
+    from kitestream.arrays.tables import Batch
+
 BOM = b"\xef\xbb\xbf"
 HEAD_BYTES = 1 << 16
 HEAD_LINES = 40
 LONG_LINE = 1 << 20
 LONGEST_LINE = 256 << 20
 REPORTED_LINES = 5
+PIECES_FILE = "kiterank-pieces"  # The name of a list for runtime/pieces.py.
 NOT_TEXT = "not UTF-8 text; name its encoding with --encoding (utf-16, cp1252, gb18030, ...)"
 # Blanks that text from a web page or a word processor has: no-break, typographic, zero-width and ideographic.
 WIDE_BLANK = rb"\xc2\xa0|\xe2\x80[\x80-\x8b\xaf]|\xe3\x80\x80"
@@ -90,6 +95,8 @@ def without_invisibles(chunk: bytes) -> bytes:
 class Source:
     """Reads a split in chunks, and knows each line's number within it."""
 
+    batches: Iterator[Batch] | None = None  # A table's rows, before they are made text.
+
     def __init__(
         self,
         stream: BufferedIOBase,
@@ -106,12 +113,16 @@ class Source:
         self.line = 0
         self.passed = 0  # The bytes that `skip` took.
         self.unread: list[bytes] = []
-        self.chunks = map(without_invisibles, fragments(stream.read, size))
+        self.chunks: Iterator[bytes] = map(without_invisibles, fragments(stream.read, size))
 
     @staticmethod
     def of_task(max_bad_lines: int = 0, size: int = HEAD_BYTES) -> Source:
         """The split on this script's standard input."""
         name = task_setting("mapreduce.map.input.file", "standard input")
+        if name.endswith(PIECES_FILE):
+            from kitestream.runtime.pieces import source_of_list
+
+            return source_of_list(max_bad_lines, size)
         start = int(task_setting("mapreduce.map.input.start", 0))
         assert isinstance(sys.stdin.buffer, BufferedIOBase)
         return Source(sys.stdin.buffer, name, start, max_bad_lines, size)

@@ -49,17 +49,24 @@ class Targets:
 class Checks:
     """What only a page's records together can show."""
 
-    def __init__(self) -> None:
-        self.memory = task_memory()
-        self.has_told = False
+    def __init__(self, are_named: bool) -> None:
+        self.memory, self.are_named = task_memory(), are_named
+        self.told: set[str] = set()
+
+    def tell_once(self, finding: str, page: object) -> None:
+        if finding not in self.told:
+            self.told.add(finding)
+            tell_master(finding, page)
 
     def checked(self, name: bytes, values: Iterable[bytes]) -> Iterator[list[bytes]]:
         """The fields of each value."""
-        records = listed = size = 0
+        records = listed = named = size = 0
         for value in values:
             records += 1
             if value == b"listed":
                 listed += 1
+            elif value == b"named":
+                named += 1
             fields = value.split(b"\t")
             if fields[0] == b"links":
                 size += LINK_BYTES * (fields[1].count(b",") + 1) + TEXT_COPIES * len(value)
@@ -68,6 +75,7 @@ class Checks:
             yield fields
         if records == 1 and fields[0] == b"personalized":
             raise unknown_page(name, fields[2])
-        if listed > 1 and not self.has_told:
-            self.has_told = True
-            tell_master("repeated", quoted(name))
+        if listed > 1:
+            self.tell_once("repeated", quoted(name))
+        if self.are_named and named != 1:
+            self.tell_once("listed twice" if named else "unlisted", name)

@@ -91,7 +91,10 @@ class TaskFailure(EngineError):
     @property
     def lacks_library(self) -> bool:
         failed = re.search(r"^(ImportError|ModuleNotFoundError|OSError)\b", self.said, re.M)
-        return bool(failed and re.search(r"numpy|scipy", self.said, re.I)) and "Errno" not in self.said
+        return (
+            bool(failed and re.search(r"numpy|scipy|arrow|backports", self.said, re.I))
+            and "Errno" not in self.said
+        )
 
     def __str__(self) -> str:
         status = self.exit_status

@@ -12,17 +12,11 @@ folder=$(mktemp -d "${TMPDIR:-.}/kiterank.XXXXXX") || exit
 trap 'rm -rf "$folder"' EXIT
 
 # A container's class path need not hold the site's files, but the job's own settings have all that they say.
-settings=()
-if [ -f job.xml ]; then
-    settings=(-conf job.xml)
-    ln -s "$PWD/job.xml" "$folder/core-site.xml"
-fi
+[ ! -f job.xml ] || ln -s "$PWD/job.xml" "$folder/core-site.xml"
+export kiterank_classes=$folder
 
 dfs() {
-    LC_ALL=C.UTF-8 HADOOP_USER_NAME=$mapreduce_job_user_name CLASSPATH=$CLASSPATH:$folder \
-        "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx96m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
-        -XX:+IgnoreUnrecognizedVMOptions -XX:CompressedClassSpaceSize=64m org.apache.hadoop.fs.FsShell \
-        "${settings[@]}" -fs "$fs_defaultFS" "$@"
+    bash "${0%/*}/hadoop_tool.sh" org.apache.hadoop.fs.FsShell "$@"
 }
 
 if [ "$mapreduce_task_ismap" = false ] && [ -n "$kiterank_side_folder" ]; then

@@ -15,10 +15,11 @@ from typing import NamedTuple, Union
 
 from pyspark import SparkFiles
 
+from kitestream.formats.archives import compression, unpacked
 from kitestream.mapreduce import KiterankError
 from kitestream.runtime.counters import Counters, TaskFailure
 from kitestream.runtime.pipes import Env, Pipe, Pipes, Stdin, sort_command, task_environment
-from kitestream.runtime.splits import CHUNK, Split, compression, unpacked
+from kitestream.runtime.splits import CHUNK, Split
 
 
 class Report(NamedTuple):
@@ -48,6 +49,7 @@ class StepTasks(NamedTuple):
     script_memory: int
     cores: int  # How many the step's tasks share, where that is known.
     links: dict[str, str]  # To absolute paths, or to the names of files that Spark shipped.
+    file_system: str  # Hadoop's default one, for mappers that open files.
 
     def map_file(self, number: int, split: Split, shipped: str) -> Iterator[Element]:
         """A split of a file that this machine has, under the name `shipped`."""
@@ -63,6 +65,9 @@ class StepTasks(NamedTuple):
 
     def map_chunks(self, number: int, split: Split, chunks: Iterable[bytes]) -> Iterator[Element]:
         env = {"mapreduce_map_input_file": split.path, "mapreduce_map_input_start": str(split.start)}
+        if self.file_system:
+            classes = f"{os.getenv('HADOOP_CONF_DIR', '')}:{os.getenv('SPARK_HOME', '')}/jars/*"
+            env.update(fs_defaultFS=self.file_system, kiterank_classes=classes)
         with self.folder() as folder:
             report = self.run(self.mapper, chunks, folder, number, True, env)
             if not self.reducers:

@@ -1,41 +1,14 @@
 """Cutting local files into splits as Hadoop does, and pouring one into a mapper."""
 
-import bz2
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
 from typing import IO, NamedTuple
 
-from kitestream.mapreduce import InputError
+from kitestream.formats.archives import compression, unpacked
+from kitestream.formats.source import PIECES_FILE
 
 CHUNK = 1 << 20
 LINE_END = re.compile(rb"\r\n|\r|\n")
-
-
-def compression(path: str) -> str:
-    return next((ending for ending in (".gz", ".bz2") if path.lower().endswith(ending)), "")
-
-
-def damaged_archive(path: str, cause: object) -> InputError:
-    return InputError(f"the archive is truncated or damaged ({cause}); fetch it again", path)
-
-
-@contextmanager
-def unpacked(stream: BufferedIOBase, path: str) -> Iterator[BufferedIOBase]:
-    """A file's text as bytes, unpacked if its name ends in .gz or .bz2."""
-    if not compression(path):
-        yield stream
-        return
-    try:
-        with gzip.open(stream) if compression(path) == ".gz" else bz2.open(stream) as text:
-            yield text
-    except (EOFError, zlib.error, OSError) as error:
-        if getattr(error, "errno", None):  # The unpackers' own OSErrors have no number.
-            raise
-        raise damaged_archive(path, error) from None
 
 
 class Split(NamedTuple):
@@ -76,6 +49,6 @@ def cut(files: list[tuple[str, int]], goal: int) -> list[Split]:
     """Splits of about `goal` bytes, from paths and sizes. An archive is one split, and so is an empty file."""
     splits = []
     for path, size in files:
-        pieces = 1 if compression(path) else max(1, round(size / goal))
+        pieces = 1 if compression(path) or path.endswith(PIECES_FILE) else max(1, round(size / goal))
         splits += [Split(path, size * at // pieces, size * (at + 1) // pieces) for at in range(pieces)]
     return splits

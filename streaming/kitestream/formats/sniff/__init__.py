@@ -18,14 +18,14 @@ from kitestream.formats.sniff.first_line import (
 )
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.sniff.head import Doubt, Head, Line, Read, shown
-from kitestream.formats.source import HEAD_BYTES, NOT_TEXT, BadLine, check_text
+from kitestream.formats.sniff.known import refuse_binary
+from kitestream.formats.source import HEAD_BYTES, BadLine, check_text
 from kitestream.mapreduce import InputError, quoted
 
 
 def sniff(head: Head) -> tuple[Layout, list[Read]]:
     """The layout, and the head as it reads. If the layout has `first`, `check_first_line` is still to be done."""
-    if head.lines and (b"\0" in head.lines[0] or head.lines[0].startswith((b"\xff\xfe", b"\xfe\xff"))):
-        raise InputError(f"{NOT_TEXT}. An archive's name must end in .gz or .bz2", head.name, 1)
+    refuse_binary(head)
     try:
         layout, rows = read_and_check(head, head.choices.max_bad_lines)
     except InputError as error:
@@ -35,7 +35,7 @@ def sniff(head: Head) -> tuple[Layout, list[Read]]:
             len(row.links) < 2 and not holds_any(b"".join([row.page, *row.links]), LIST_MARKS) for row in rows
         )
         layout = layout._replace(single=all(are_plain))
-    if rows and may_doubt(head, layout):
+    if rows and may_doubt(head, layout) and (not layout.where or rows[0].number == head.rows()[0].number):
         first = [rows[0].page, *rows[0].links]
         # A number among words occurs again whatever the line is, so the rest of the input would add nothing.
         is_final = head.whole or len(set(map(bytes.isdigit, first))) > 1 and rows[-1].page.isdigit()

@@ -57,7 +57,8 @@ def template_of(rows: list[list[bytes]], longest: list[bytes]) -> bytes:
     before = [b"{page}" if at == first else filler(rows, at, pages * (at > first)) for at in range(start)]
     after = [filler(rows, at - size, pages) or b"{_}" for at in range(end, size)]
     numbers = [at for at, it in enumerate(after) if it == b"{_}" and is_number(longest[2 * (end + at) + 1])]
-    if links == b"{target}" and numbers:
+    is_time = re.search(rb"\d:\d\d|\d{4}-\d\d-", b"".join(longest[2 * end :]))
+    if links == b"{target}" and numbers and not is_time:
         after[numbers[0]] = b"{weight}"
     texts = map(as_template, longest[: 2 * start + 1 : 2] + longest[2 * end :: 2])
     return b"".join(text + field for text, field in zip(texts, [*before, links, *after, b""]))
@@ -100,6 +101,8 @@ def advise(head: Head, doubt: Doubt) -> InputError:
             allowed = head.choices.max_bad_lines + len(head.lines) // 20
             rows = read_and_check(head.choosing(**option), allowed)[1]
             is_odd = rows and (any(odd_ends(rows)) or "pattern" in option and not is_sound(rows))
+            if option.get("format") == "adjacency" and len({row.page for row in rows}) < len(rows):
+                is_odd = True
             if any(row.links for row in rows) and (not is_odd or option in doubt.options):
                 near = [row for row in rows if row.number == doubt.line] or rows
                 text = f"{' '.join(map(flag, option, option.values()))} for {shown(near)}"

@@ -11,6 +11,7 @@ from kitestream.formats.graph_lines import LONE_NAME
 from kitestream.formats.header import is_comment
 from kitestream.formats.layout import Layout
 from kitestream.formats.pattern import compiled
+from kitestream.formats.sniff.dialect import with_dialect
 from kitestream.formats.sniff.ends import Finding, odd_ends, odd_fractions
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.sniff.head import FORMATS, READINGS, Doubt, Head, Read, shown
@@ -65,6 +66,12 @@ def check_ends(head: Head, rows: list[Read], layout: Layout) -> None:
 def read_and_check(head: Head, max_bad_lines: int) -> tuple[Layout, list[Read]]:
     choices, layout = head.choices, guess_layout(head)
     layout = layout._replace(comments=choices.comments, skip=choices.skip, headless=choices.header is False)
+    if choices.where and not layout.where:
+        raise InputError(
+            f"--where {choices.where[0]}: the input is read as {layout.describe()}, without columns"
+        )
+    if layout.format not in ("matrix", "mtx"):
+        layout = with_dialect(head, layout)
     if layout.format == "edges" and layout.weighted and not layout.pattern:
         table = head.rows(layout.separator, layout.quote)
         weights = [field for row in table for field in row.fields[layout.weight :][:1] if b"," in field]
@@ -85,6 +92,13 @@ def check_guess(name: str, layout: Layout, seen: Mapping[str, int], repeated: st
 
     `repeated` is a page that starts several lines, if there is one.
     """
+    for word in sorted(word.decode() for word in layout.doubtful_words):
+        sources, targets = (seen.get(f"{word}_{end}") for end in ("sources", "targets"))
+        if bool(sources) != bool(targets):
+            cause = (
+                f"{word} occurs only as a {'source' if sources else 'target'}, and may mark a missing value"
+            )
+            raise InputError(f"{cause}; give --null {word} if so, or --no-null if it is a name", name)
     if repeated and layout.format == "adjacency":
         advice = "give --format adjacency, or for an edge list --weight COLUMN or --weight none"
         raise InputError(f"{repeated} starts several lines, and lines differ in length; {advice}", name)

@@ -2,26 +2,41 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from kitestream.formats.choices import Choices
 from kitestream.formats.header import find_ends, without_table
 from kitestream.formats.layout import Layout
+from kitestream.formats.where import spell_conditions
 from kitestream.mapreduce import InputError
 
 WEIGHT_NAMES = (b"weight", b"weights")
 
 
+def find_column(name: str, header: list[bytes], flag: str, given: str) -> int:
+    if given.isdecimal() and 0 < int(given) <= (len(header) or int(given)):
+        return int(given) - 1
+    if given.encode().lower() in (names := header + without_table(header)):
+        return names.index(given.encode().lower()) % len(header)
+    listed = ", ".join(field.decode(errors="replace") for field in header)
+    known = f"its columns are {listed}" if header else "no header names it; give a number from 1"
+    raise InputError(f"--{flag} {given}: no such column; {known}", name)
+
+
+def choose_rows(name: str, layout: Layout, header: list[bytes], choices: Choices) -> Layout:
+    numbered = (
+        it._replace(column=str(find_column(name, header, "where", it.column) + 1)) for it in choices.where
+    )
+    return layout._replace(where=spell_conditions(numbered))
+
+
 def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choices) -> Layout:
-    listed, whole_names = ", ".join(field.decode(errors="replace") for field in header), header
-    header = without_table(header)
-
-    def column(flag: str, given: str) -> int:
-        if given.isdecimal() and 0 < int(given) <= (len(header) or int(given)):
-            return int(given) - 1
-        if given.encode().lower() in whole_names + header:
-            return (whole_names + header).index(given.encode().lower()) % len(header)
-        known = f"its columns are {listed}" if header else "no header names it; give a number from 1"
-        raise InputError(f"--{flag} {given}: no such column; {known}", name)
-
+    listed, column = (
+        ", ".join(field.decode(errors="replace") for field in header),
+        partial(find_column, name, header),
+    )
+    layout, header = choose_rows(name, layout, header, choices), without_table(header)
+    tested = {at for at, _, _ in layout.tests}
     weight = next((at for at, field in enumerate(header) if field in WEIGHT_NAMES), -1)
     kind = header.index(b"type") if b"type" in header else -1
     others = (
@@ -30,6 +45,7 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
     if choices.weight:
         weight = -1 if choices.weight == "none" else column("weight", choices.weight)
         others = [at for at in others if at != weight or not header]
+    others = others[:2] + [at for at in others[2:] if at not in tested]
     ends = find_ends(header)
     come_first = len(others) == 2 or choices.weight and others[:2] == [0, 1]
     if not ends and not (choices.source and choices.target) and not come_first:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from kitestream.formats.fields import QUOTE, count_up, is_number, split_loosely
+from kitestream.formats.fields import QUOTE, count_up, is_number, mark_of, split_loosely
 from kitestream.formats.header import LINKS, RULE, find_ends, is_comment, without_table
 from kitestream.formats.layout import Layout
 from kitestream.formats.pattern import compiled
-from kitestream.formats.sniff.columns import choose_columns
+from kitestream.formats.rows import holds_any
+from kitestream.formats.sniff.columns import choose_columns, choose_rows
 from kitestream.formats.sniff.head import FORMATS, READINGS, Doubt, Head, Line
 from kitestream.formats.sniff.headers import commented_header, plain_header, ruled_header, usual_header
 from kitestream.formats.sniff.known import SPACED_LIST, choose_separator, known_layout, other_format
@@ -18,7 +19,7 @@ from kitestream.mapreduce import InputError, quoted
 
 ARROWS = [[arrow.encode()] for arrow in ("->", "-->", "=>", ">", "→")]
 JOINT = re.compile(rb"[=>]|:(?!//)")
-TWO_QUOTED = rb"\s*Q(?:[^Q]|QQ)*Q[\s,;|]*Q(?:[^Q]|QQ)*Q"
+TWO_QUOTED = rb"\s*Q(?:[^Q]|QQ)*Q[\s,;|]*(?:Q(?:[^Q]|QQ)*Q|NA\b)"
 
 
 def guess_layout(head: Head) -> Layout:
@@ -32,6 +33,7 @@ def guess_layout(head: Head) -> Layout:
         fields = compiled(choices.pattern).fields
         layout = Layout("links" if "links" in fields else "edges", pattern=choices.pattern.hex())
         layout = layout.under(split_loosely(rows[0].text, "space")) if choices.header else layout
+        layout = choose_rows(head.name, layout, [field.encode() for field in fields], choices)
         return layout._replace(weight=2 if "weight" in fields and choices.weight != "none" else -1)
     if not choices.format and (other := other_format(rows[0].text)):
         advice = "save the graph as an edge list, or describe its lines with --pattern"
@@ -101,7 +103,9 @@ def by_shape(head: Head, layout: Layout, rows: list[Line]) -> Layout:
     choices, format = head.choices, head.choices.format
     if format in ("links", "adjacency"):
         if choices.columns:
-            raise InputError(f"--format {format} has no columns; leave out --source, --target and --weight")
+            raise InputError(
+                f"--format {format} has no columns; leave out --source, --target, --weight and --where"
+            )
         # As in "page<TAB>link link".
         is_spaced = all(len(row.fields) <= 2 and b" " not in row.fields[0] for row in rows)
         is_spaced &= (
@@ -109,7 +113,13 @@ def by_shape(head: Head, layout: Layout, rows: list[Line]) -> Layout:
         )
         return layout._replace(format=format, separator="space" if is_spaced else layout.separator)
     if choices.columns:
-        return choose_columns(head.name, layout, [], choices)
+        tested = {int(it.column) - 1 for it in choices.where if it.column.isdecimal()}
+        is_open = choices.where and not (choices.weight or choices.source or choices.target)
+        chosen = choose_columns(head.name, layout, [], choices)
+        for row in rows if is_open else ():
+            if set(range(2, len(row.fields))) - tested:
+                raise Doubt(row.number, "has over two fields, and no header says what they are", *READINGS)
+        return chosen
     if all(row.fields[1:2] in ARROWS for row in rows) and (
         format or not any(row.fields[3:] for row in rows[:9])
     ):
@@ -127,7 +137,9 @@ def as_spaced_list(row: Line) -> Line:
 
 def by_lengths(head: Head, layout: Layout, rows: list[Line]) -> Layout:
     pairs, wide = [row for row in rows if len(row.fields) == 2], [row for row in rows if row.fields[2:]]
-    alone = [row for row in rows if len(row.fields) == 1 and b"\t" not in row.text]
+    # After a name, these show an empty target.
+    marks = b"\t" + (mark_of(layout.separator)[:1] if pairs and layout.separator != "space" else b"")
+    alone = [row for row in rows if len(row.fields) == 1 and not holds_any(row.text, marks)]
     commas = [row for row in pairs if b"," in row.fields[1]] if layout.separator != "comma" else []
     is_edge_list = not layout.guessed or len({row.fields[0] for row in rows}) < len(rows)
     # In `a=b` above `b=a,c` the first separator is one that we do not know.

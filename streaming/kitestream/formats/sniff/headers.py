@@ -12,7 +12,7 @@ from kitestream.formats.layout import Layout
 from kitestream.formats.sniff.head import Doubt, Head, Line
 
 # A line that has one of these is not separated by that.
-STRONGER_MARKS = {"semicolon": b"\t", "bar": b"\t", "comma": b"\t", "space": b"\t,;"}
+STRONGER_MARKS = {"semicolon": b"\t", "bar": b"\t", "comma": b"\t", "space": b"\t,;\1"}
 
 
 def names_in(rows: list[Line]) -> set[bytes]:

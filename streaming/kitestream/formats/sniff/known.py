@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
+from kitestream.formats.archives import WORKBOOK
 from kitestream.formats.fields import is_number, split_fields
 from kitestream.formats.graph_lines import WITH_DICTIONARY
 from kitestream.formats.layout import Layout
 from kitestream.formats.pattern import compiled
 from kitestream.formats.sniff.head import Head, Line
+from kitestream.formats.source import NOT_TEXT
 from kitestream.mapreduce import InputError
 
 SPACED_LIST = re.compile(rb"([^\s,]+) +([^\s,]+)(?:, ?[^\s,]+)*,?")
@@ -20,6 +22,13 @@ OTHER_FORMATS = {
     "JSON": rb'[\[{]\s*(?:$|[\[{]?\s*"[^"]*"\s*:)|\[\s*\[.*,',
     "RTF": rb"\{\\rtf",
 }
+BINARY_FORMATS = {
+    rb"PK\x03\x04.*(?:\[Content_Types\]|xl/|_rels/|docProps/|mimetype)|\xd0\xcf\x11\xe0": WORKBOOK,
+    rb"Obj\x01": "this is Avro; save the table as Parquet, ORC or text",
+    rb"SEQ[\x04-\x06]": "this is a SequenceFile; `hadoop fs -text` prints it as text",
+    rb"PAR1\x15|ORC.{0,9}\0": "this is Parquet or ORC; give kiterank its path, without an archive around it",
+    rb"\xff\xfe|\xfe\xff|.*\0": f"{NOT_TEXT}. An archive's name must end in .gz, .bz2, .xz, .zst, .deflate or .zip",
+}
 # A template, and what no name may hold if it is to fit. In brackets, names may be quoted as Python and JSON do.
 LAYOUTS = {
     **{rb"{page}%b%b" % (mark, links): barred for links in (b"[{links:,}]", b"{{{links:,}}}")
@@ -30,6 +39,7 @@ LAYOUTS = {
     rb"({page},[{links:,}])": rb"\n",
     rb"({page},{target})": rb"[,()]",
     rb"[{page},{target}]": rb"[][,]",
+    rb"{page}\x01{links:\x02}": rb"\x01",
     rb"{page}: {links: }": rb"[, ]|:$",
     rb"{page}: {links:,}": rb": |:$",
     rb"{page}:{links: }": rb"[:, ]|^//",
@@ -37,12 +47,20 @@ LAYOUTS = {
 }  # fmt: skip
 
 
+def refuse_binary(head: Head) -> None:
+    for start, cause in BINARY_FORMATS.items():
+        if head.lines and re.match(start, b" ".join(head.lines[: 3 if head.lines[0][:2] == b"PK" else 1])):
+            raise InputError(cause, head.name, 1 if cause.startswith(NOT_TEXT) else 0)
+
+
 def other_format(first_line: bytes) -> str:
     return next((name for name, start in OTHER_FORMATS.items() if re.match(start, first_line.strip())), "")
 
 
 def choose_separator(data: list[bytes]) -> str:
-    """The first of tab, semicolon, bar, comma and space that most lines have."""
+    """The first of Hive's Ctrl-A, tab, semicolon, bar, comma and space that most lines have."""
+    if 2 * sum(b"\1" in line for line in data) > len(data):
+        return "ctrl-a"
     several = [line for line in map(bytes.strip, data[:1000]) if re.search(rb"[\t;|, ]", line)]
     tabbed, commas = [line for line in several if b"\t" in line], sum(b"," in line for line in several)
 
@@ -81,7 +99,7 @@ def known_layout(head: Head, rows: list[Line]) -> Layout | None:
     if is_networkx and choices.columns in ([], ["3"], ["weight"]) and not (choices.source or choices.target):
         return Layout("edges", separator, weight=2 if weighs else -1, dictionary=weighs)
     is_told = choices.format or choices.columns or choices.separator
-    if is_told or not re.search(rb"[:([{]", b"".join(lines[:9])):
+    if is_told or not re.search(rb"[:([{\x02]", b"".join(lines[:9])):
         return None
     for template, barred in LAYOUTS.items():
         quotes = template.endswith((b"]", b"}}", b")"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from kitestream.formats.archives import plain_name
 from kitestream.formats.dense import find_dense
 from kitestream.formats.fields import is_number, split_loosely
 from kitestream.formats.layout import Layout
@@ -39,7 +40,7 @@ def declared_matrix(head: Head) -> Layout | None:
                 f"a graph's matrix must be square, and this one is {market.rows} by {market.columns}"
             )
         return with_entries(head, Layout("mtx", market=str(market)), market.field != "pattern")
-    if format == "mtx" or not format and re.search(r"\.mtx(\.gz|\.bz2)?$", head.name, re.I):
+    if format == "mtx" or not format and plain_name(head.name).lower().endswith(".mtx"):
         raise InputError("no %%MatrixMarket banner; add it, or give another --format", head.name, 1)
     return with_entries(head, said_of_matrix(head)) if format == "matrix" else None
 
@@ -48,7 +49,7 @@ def guessed_matrix(head: Head) -> Layout | None:
     if head.choices.format or head.choices.columns:
         return None
     verdict = looks_like_matrix(head.lines, head.whole, said_of_matrix(head))
-    if verdict is None and not head.choices.weight:
+    if verdict is None and not (head.choices.weight or head.choices.has_pages):
         rows = head.rows()[bool(head.choices.header) :]
         cause = f"starts a {len(rows)} by {len(rows)} table of numbers, which may be a matrix or links"
         raise Doubt(rows[0].number, cause, {"format": "matrix"}, *READINGS)

@@ -1,0 +1,90 @@
+"""Any file as text, on the Master: an archive unpacked, and a table written out under a header."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase, BufferedReader
+from itertools import chain, islice
+from typing import TYPE_CHECKING, cast
+
+from kiterank.extras import require
+from kiterank.storage.base import File
+from kiterank.storage.files import file_system, on_this_machine
+from kitestream.formats.archives import compression, table_format, unpacked
+from kitestream.mapreduce import InputError
+
+if TYPE_CHECKING:
+    from kitestream.arrays.tables import TableFile
+
+# The programs `lz4` and `snzip` frame their blocks otherwise than Hadoop does.
+OTHER_FRAMES = (b"\x04\x22\x4d\x18", b"\xff\x06\x00\x00sNaPpY")
+HEAD_ROWS = 1000
+
+
+class TableText(BufferedIOBase):
+    """Reads some rows at a time, whatever size is asked for."""
+
+    def __init__(self, table: TableFile) -> None:
+        self.table, columns = table, table.flat_columns
+        rows = (batch.text() for batch in table.batches(columns, range(table.groups)))
+        self.chunks = chain([b"\t".join(columns) + b"\n"], rows)
+
+    def read(self, size: int | None = -1) -> bytes:
+        return next(self.chunks, b"")
+
+
+@contextmanager
+def open_table(file: File, name: str) -> Iterator[TableFile]:
+    require("parquet")
+    from kitestream.arrays.tables import TableFile
+
+    with file_system(file.path).seekable(file) as stream:
+        yield TableFile(stream, name)
+
+
+@contextmanager
+def open_file(file: File, name: str = "") -> Iterator[BufferedIOBase]:
+    """`name` is the user's for it, if this is a copy."""
+    system, name = file_system(file.path), name or file.path
+    with system.seekable(file) if compression(file.path) == ".zip" else system.open(file.path) as stream:
+        if not table_format(cast(BufferedReader, stream).peek(256)):
+            with unpacked(stream, name if compression(file.path) else file.path) as text:
+                yield text
+            return
+    with open_table(file, name) as table:
+        yield TableText(table)
+
+
+@contextmanager
+def open_by_hadoop(file: File) -> Iterator[BufferedIOBase]:
+    from kitehdfs import dfs
+
+    with file_system(file.path).open(file.path) as stream:
+        if stream.read(16).startswith(OTHER_FRAMES):
+            raise InputError(
+                "Hadoop did not write this archive, and cannot read it; unpack it first", file.path
+            )
+    local = on_this_machine(file.path)
+    with dfs.reading(f"file://{local}" if local else file.path, unpack=True) as text:
+        yield text
+
+
+class Sample:
+    """What the Master knows of a table: one file's columns and first rows."""
+
+    def __init__(self, table: TableFile, scale: float) -> None:
+        """`scale` is how many times larger all the files are."""
+        self.table = table
+        self.rows: int = round(table.rows * scale)
+        self.first = list(islice(table.batches(table.flat_columns, range(table.groups), HEAD_ROWS), 1))
+        self.chosen: list[str] = []  # The columns that tasks read.
+
+    def choose(self, columns: list[bytes]) -> list[bytes]:
+        """The first lines, as tasks will see them."""
+        self.chosen = [column.decode() for column in columns]
+        for column in columns:
+            self.table.field(column)
+        places = list(map(self.table.flat_columns.index, columns))
+        chosen = (it._replace(columns=[it.columns[at] for at in places]) for it in self.first)
+        return b"".join(batch.text() for batch in chosen).split(b"\n")[:-1]

@@ -1,0 +1,121 @@
+"""Files that are not plain text. Archives are known by the endings of their names, as in Hadoop."""
+
+from __future__ import annotations
+
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import IO, Any
+
+from kitestream.mapreduce import InputError
+
+# How much larger text usually is than its archive; the reducers correct a plan that this misleads.
+EXPANSION = {
+    ".gz": 4,
+    ".bz2": 5,
+    ".xz": 6,
+    ".zst": 4,
+    ".deflate": 4,
+    ".zip": 4,
+    ".snappy": 2,
+    ".lz4": 2,
+    "": 1,
+}
+ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": ZSTD}
+ONLY_HADOOP = (".snappy", ".lz4")  # It frames their blocks in a way of its own.
+NO_CODEC = (".xz", ".zst", ".zip")  # Hadoop has none for these, or only with native libraries.
+WORKBOOK = "this is a workbook; save its sheet as CSV, and give that"
+
+
+def compression(path: str) -> str:
+    return next(ending for ending in EXPANSION if path.lower().endswith(ending))
+
+
+def plain_name(name: str) -> str:
+    return name[: len(name) - len(compression(name))]
+
+
+def table_format(start: bytes) -> str:
+    """Parquet or ORC, by a file's first bytes, since Hive gives its files no ending. No text holds a NUL."""
+    if start.startswith(b"PAR1\x15") or start.startswith((b"PAR1", b"ORC")) and b"\0" in start[:256]:
+        return "ORC" if start.startswith(b"ORC") else "Parquet"
+    return ""
+
+
+def damaged_archive(path: str, cause: object) -> InputError:
+    return InputError(f"the archive is truncated or damaged ({cause}); fetch it again", path)
+
+
+class Inflated(io.RawIOBase):
+    """zlib's streams, one after another, as Hadoop's default codec writes them. zlib itself opens no file."""
+
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self.stream, self.inflater, self.has_begun = stream, zlib.decompressobj(), False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            packed = self.inflater.unused_data or self.inflater.unconsumed_tail or self.stream.read(1 << 16)
+            if self.inflater.eof:
+                self.inflater, self.has_begun = zlib.decompressobj(), False
+            self.has_begun |= bool(packed)
+            text = self.inflater.decompress(packed, len(buffer))
+            if text or not self.has_begun:
+                buffer[: len(text)] = text
+                return len(text)
+            if not packed:
+                raise EOFError("it ends early")
+
+
+def only_member(stream: io.BufferedIOBase, path: str) -> IO[bytes]:
+    from zipfile import ZipFile
+
+    archive = ZipFile(stream)
+    # macOS adds hidden files of its own.
+    names = [it for it in archive.namelist() if it.rpartition("/")[2][:1] not in ("", ".")]
+    if {"xl/workbook.xml", "content.xml"}.intersection(names):
+        raise InputError(WORKBOOK, path)
+    if len(names) != 1:
+        listed = f" ({', '.join(map(repr, names[:5]))})" if names else ""
+        raise InputError(f"the archive holds {len(names)} files{listed}; unpack it, and name one", path)
+    if compression(names[0]) or archive.getinfo(names[0]).flag_bits & 1:
+        raise InputError(f"{names[0]!r} in it is packed again or encrypted; unpack it first", path)
+    return archive.open(names[0])
+
+
+def open_archive(stream: io.BufferedIOBase, path: str) -> Any:
+    if (ending := compression(path)) == ".zip":
+        return only_member(stream, path)
+    return (
+        io.BufferedReader(Inflated(stream))
+        if ending == ".deflate"
+        else import_module(MODULES[ending]).open(stream)
+    )
+
+
+@contextmanager
+def unpacked(stream: io.BufferedIOBase, path: str) -> Iterator[io.BufferedIOBase]:
+    """A file's text as bytes. For a .zip the stream must be able to seek."""
+    if not (ending := compression(path)):
+        yield stream
+        return
+    if ending in ONLY_HADOOP:
+        raise InputError(
+            f"only Hadoop unpacks its {ending}; give --engine hadoop, or use `hadoop fs -text`", path
+        )
+    try:
+        with open_archive(stream, path) as text:
+            yield text
+    except Exception as error:
+        # Each library has an error of its own, and the unpackers' OSErrors have no number.
+        is_damage = isinstance(error, (EOFError, zlib.error, OSError, NotImplementedError))
+        is_damage |= type(error).__name__ in ("LZMAError", "ZstdError", "BadZipFile")
+        if not is_damage or getattr(error, "errno", None):
+            raise
+        raise damaged_archive(path, error) from None

@@ -40,13 +40,13 @@ def pagerank(input: str, options: PageRankOptions) -> str | None:
 
 @Command
 def square(input: str, options: ProductOptions) -> str | None:
-    """Multiply a matrix by itself.
+    """Multiply a matrix by itself. For a graph, that counts the walks of two steps.
 
     For example: $ kiterank square matrix.txt --output square.txt
     """
     from kiterank.jobs.matmul import multiply_matrices
 
-    return reports.summary(multiply_matrices([input], options, sys.stdout.buffer), reports.product)
+    return reports.summary(multiply_matrices([input], options, sys.stdout.buffer)[0], reports.product)
 
 
 @Command
@@ -57,7 +57,7 @@ def multiply(a: str, b: str, options: ProductOptions) -> str | None:
     """
     from kiterank.jobs.matmul import multiply_matrices
 
-    return reports.summary(multiply_matrices([a, b], options, sys.stdout.buffer), reports.product)
+    return reports.summary(multiply_matrices([a, b], options, sys.stdout.buffer)[0], reports.product)
 
 
 @Command

@@ -18,7 +18,7 @@ from kitestream.formats.where import Condition
 from kitestream.mapreduce import InputError
 
 ENGINE, CONVENTION = choice("local", "hadoop", "spark"), choice("classic", "probability", "neo4j")
-GRAPH_FORMAT = choice("links", "edges", "adjacency", "matrix", "csv", "mtx")
+GRAPH_FORMATS = "links", "edges", "adjacency", "matrix", "csv", "mtx"
 
 
 def encoding_name(text: str) -> str:
@@ -62,8 +62,16 @@ def condition(text: str) -> str:
     return text
 
 
-LINKS = template("page target", "page target weight", "page links", "page links weight")
-CELLS, RESULT = template("row column value"), template("page rank", "row column value")
+def factor_formats(text: str) -> str:
+    if text.count(",") > 1:
+        raise ValueError("expected one format, or two with a comma between")
+    return ",".join(map(choice("triples", *GRAPH_FORMATS).parse, text.split(",")))
+
+
+LINK_FIELDS = "page target", "page target weight", "page links", "page links weight"
+LINKS = template(*LINK_FIELDS)
+ENTRIES = template("row column value", "row value", "tag row column value", *LINK_FIELDS)
+RESULT = template("page rank", "row column value")
 
 
 def setting(text: str) -> str:
@@ -83,7 +91,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class TextOptions(Options):
+class ReadingOptions(Options):
     """Reading the input"""
 
     encoding: str = option("utf-8", "The input's encoding.", Kind("NAME", encoding_name))
@@ -94,7 +102,7 @@ class TextOptions(Options):
     skip: int = option(0, "Pass over this many lines at the top of each file.", whole(0))
     header: bool = option(False, "The first row is a header.")
     no_header: bool = option(False, "The first row is no header, title or count.")
-    pattern: str | None = option(None, "A line for each cell, such as '{row} {column} {value}'.", CELLS)
+    pattern: str | None = option(None, "Any other kind of line, such as '{page} {_} {links:,}'.", LINKS)
     null: str | None = option(None, "This word marks a missing value, as \\N does.", Kind("WORD", null_word))
     no_null: bool = option(False, "No word marks a missing value.")
     where: tuple[str, ...] = option(
@@ -102,34 +110,7 @@ class TextOptions(Options):
         "Keep the rows or partitions with this value; also !=. Repeatable.",
         Kind("COLUMN=VALUE", condition),
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.header and self.no_header:
-            raise InputError("give --header or --no-header, not both")
-        if self.null and self.no_null:
-            raise InputError("give --null or --no-null, not both")
-        for name in ("separator", "source", "target") if self.pattern else ():
-            if getattr(self, name, None):
-                raise InputError(f"--pattern describes the whole line; leave out --{name}")
-
-    @property
-    def choices(self) -> Choices:
-        separator = self.separator and separator_of(unescaped(os.fsencode(self.separator)))
-        header = True if self.header else False if self.no_header else None
-        said = Choices(pattern=os.fsencode(self.pattern or ""), separator=separator, header=header)
-        said = said._replace(null=os.fsencode(self.null or ""), no_null=self.no_null)
-        return said._replace(
-            where=tuple(map(Condition.parse, self.where)), skip=self.skip, max_bad_lines=self.max_bad_lines
-        )
-
-
-@dataclass(frozen=True)
-class LinkOptions(TextOptions):
-    """Reading the input"""
-
-    format: str | None = option(None, "Default: from its first lines.", GRAPH_FORMAT)
-    pattern: str | None = option(None, "Any other kind of line, such as '{page} {_} {links:,}'.", LINKS)
+    format: str | None = option(None, "Default: from its first lines.", choice(*GRAPH_FORMATS))
     weight: str | None = option(None, "The column of weights, by name or number from 1, or none.", COLUMN)
     source: str | None = option(None, "The column where links start, by name or number from 1.", COLUMN)
     target: str | None = option(None, "The column where links end, by name or number from 1.", COLUMN)
@@ -138,23 +119,42 @@ class LinkOptions(TextOptions):
     reverse: bool = option(False, "Turn every link round.")
     pages: str | None = option(None, "A list of all pages: an id a line, perhaps with a tab and a name.")
 
-    @property
-    def choices(self) -> Choices:
-        weight = "none" if (self.weight or "").lower() == "none" else self.weight
-        if self.pattern and weight not in (None, "none"):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.header and self.no_header:
+            raise InputError("give --header or --no-header, not both")
+        if self.null and self.no_null:
+            raise InputError("give --null or --no-null, not both")
+        for name in ("separator", "source", "target") if self.pattern else ():
+            if getattr(self, name):
+                raise InputError(f"--pattern describes the whole line; leave out --{name}")
+        if self.pattern and (self.weight or "none").lower() != "none":
             raise InputError(
                 "--pattern describes the whole line; write {weight} in it, and leave out --weight"
             )
-        said = super().choices._replace(
-            format=None if self.pattern else self.format, comments=not self.no_comments
-        )
-        return said._replace(
-            source=self.source, target=self.target, weight=weight, has_pages=bool(self.pages)
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(
+            format=None if self.pattern else self.format,
+            source=self.source,
+            target=self.target,
+            weight="none" if (self.weight or "").lower() == "none" else self.weight,
+            comments=not self.no_comments,
+            pattern=os.fsencode(self.pattern or ""),
+            separator=self.separator and separator_of(unescaped(os.fsencode(self.separator))),
+            header=True if self.header else False if self.no_header else None,
+            skip=self.skip,
+            max_bad_lines=self.max_bad_lines,
+            null=os.fsencode(self.null or ""),
+            no_null=self.no_null,
+            where=tuple(map(Condition.parse, self.where)),
+            has_pages=bool(self.pages),
         )
 
 
 @dataclass(frozen=True)
-class GraphOptions(LinkOptions):
+class GraphOptions(ReadingOptions):
     """Reading the input"""
 
     merge_duplicates: bool = option(False, "Make repeated links one; their weights add up.")
@@ -232,11 +232,22 @@ class PageRankOptions(ViewOptions, GraphOptions, RunOptions):
 
 
 @dataclass(frozen=True)
-class ProductOptions(TextOptions, RunOptions):
-    """The result"""
+class ProductOptions(ReadingOptions, RunOptions):
+    """Multiplying"""
 
+    transpose: str | None = option(
+        None, "Transpose the left factor, the right one, or both.", choice("a", "b", "ab")
+    )
+    format: str | None = option(
+        None,
+        "triples, matrix or a graph's format; or two, as in matrix,triples.",
+        Kind("FORMAT", factor_formats),
+    )
+    pattern: str | None = option(None, "Any other kind of line, such as '{row} {column} {value}'.", ENTRIES)
     output_format: str | None = option(
-        None, "Default: mtx if a file ends so; else cells in HDFS, or grid.", choice("grid", "cells", "mtx")
+        None,
+        "Default: by an ending; else triples for triples and graphs; else cells in HDFS, or grid.",
+        choice("grid", "cells", "triples", "mtx", "parquet"),
     )
 
 
@@ -255,6 +266,11 @@ class StreamOptions(RunOptions):
 class DiffOptions(GraphOptions):
     """Comparing"""
 
+    format: str | None = option(
+        None,
+        "The graph's; or triples or matrix for results of three columns.",
+        choice("triples", *GRAPH_FORMATS),
+    )
     graph: str | None = option(None, "The input graph, to work out what each side computed.")
     actual_pattern: str | None = option(None, "ACTUAL's lines, such as 'Node:{page}, Score:{rank}'.", RESULT)
     reference_pattern: str | None = option(None, "REFERENCE's lines.", RESULT)
@@ -271,6 +287,8 @@ class DiffOptions(GraphOptions):
             raise InputError(
                 "--pattern is for --graph; for a result give --actual-pattern or --reference-pattern"
             )
+        if self.format == "triples" and self.graph:
+            raise InputError("--graph explains rankings; leave it out, or --format triples")
         if (self.where or self.pages) and not self.graph:
             raise InputError("--where and --pages are for --graph; all of a result is compared")
         super().__post_init__()

@@ -2,7 +2,7 @@
 """Add up the tile products, and print one part of the result.
 
 In:  what matrix_tile_reducer.py writes   (sorted by first position)
-Out: grid, cells or mtx; with --format=runs the sums again as runs
+Out: grid, cells, triples or mtx; with --format=runs the sums again as runs
 Counters: the cells that are not zero
 
 Matrix Market in several parts needs --entries for its header, which is the counter of a pass with --format=runs.
@@ -16,8 +16,15 @@ from kitestream.matmul.product import Shape
 from kitestream.matmul.result import MERGED_AT_ONCE, NOTHING, Printer, merge, part_starts, send_run, send_runs
 
 
-def main(shape: str = "", format: str = "grid", real: bool = False, parts: int = 1, entries: int = 0) -> None:
-    result = Printer(Shape.parse(shape), format)
+def main(
+    shape: str = "",
+    format: str = "grid",
+    real: bool = False,
+    parts: int = 1,
+    entries: int = 0,
+    axes: str = "",
+) -> None:
+    result = Printer(Shape.parse(shape), format, axes)
     starts, part = part_starts(result.shape, parts), task_number()
     np.seterr(over="ignore", invalid="ignore")  # Found and named when the result is checked.
     runs = merge(message for _, _, message in receive())

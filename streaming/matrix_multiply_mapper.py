@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Send each entry of a matrix to the cells of the product that need it.
 
-In:  rows of numbers, or Matrix Market
+In:  rows of numbers, Matrix Market, triples or a graph
 Out: (row,column) <TAB> left <TAB> inner index <TAB> value     to each cell of the entry's row
      (row,column) <TAB> right <TAB> inner index <TAB> value    to each cell of the entry's column
      (row,column) <TAB> exists                                 so that zeros are printed; not with --sparse
@@ -23,13 +23,14 @@ def main(
     shape: str = "",
     market: str = "",
     layout: str = "",
+    axes: str = "",
     sparse: bool = False,
     max_bad_lines: int = 0,
 ) -> None:
     if side not in ("left", "right", "both") or side != "both" and not shape:
         raise InputError("--side is left or right, and needs --shape=ROWSxINNERxCOLUMNS")
     source = Source.of_task(max_bad_lines)
-    factor = FactorReader(source, market, layout)
+    factor = FactorReader(source, market, layout, axes)
     entries: Iterable[Entry] = factor.entries()
     if not shape:
         # A typed pipe goes on after a failure, so nothing is written until the whole matrix has passed.

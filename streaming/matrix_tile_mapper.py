@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Cut a matrix into tiles, and send each to the tile products that need it.
 
-In:  rows of numbers, or Matrix Market
+In:  rows of numbers, Matrix Market, triples or a graph
 Out: tile product's number <TAB> message with a piece of the left matrix, the right one, or both
 
 --tiles says into how many bands the rows, the inner dimension and the columns are cut.
@@ -30,10 +30,11 @@ def main(
     format: str = "grid",
     market: str = "",
     layout: str = "",
+    axes: str = "",
     max_bad_lines: int = 0,
 ) -> None:
     size, cuts = Shape.parse(shape), Shape.parse(tiles)
-    factor = FactorReader(Source.of_task(max_bad_lines, CHUNK), market, layout)
+    factor = FactorReader(Source.of_task(max_bad_lines, CHUNK), market, layout, axes)
     ranks = [np.argsort(byte_order(length)).astype(np.int32) for length in size[::2] if format == "cells"]
 
     @cache

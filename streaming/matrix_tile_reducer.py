@@ -19,7 +19,14 @@ from kitestream.matmul.result import Printer, as_run, open_parts, part_starts, s
 from kitestream.matmul.tiles import Piece
 
 
-def main(shape: str = "", format: str = "", real: bool = False, parts: int = 1, longest: int = 65536) -> None:
+def main(
+    shape: str = "",
+    format: str = "",
+    real: bool = False,
+    parts: int = 1,
+    longest: int = 65536,
+    axes: str = "",
+) -> None:
     size = Shape.parse(shape)
     starts = part_starts(size, parts)
     np.seterr(over="ignore", invalid="ignore")  # Found and named when the result is printed.
@@ -34,7 +41,7 @@ def main(shape: str = "", format: str = "", real: bool = False, parts: int = 1, 
         strips = multiply(pieces["left"] or pieces["both"], pieces["right"] or pieces["both"])
         runs = (as_run(strip, size) for strip in strips)
         if format:
-            result = Printer(size, format)
+            result = Printer(size, format, axes)
             result.print_whole(runs, real)
             increment(nonzero=result.nonzero)
         else:

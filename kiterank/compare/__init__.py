@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kiterank import progress
 from kiterank.compare import exact
 from kiterank.compare.comparison import Comparison
+from kiterank.compare.either import Either, compare_as_triples, is_ranking
 from kiterank.compare.fetching import Stored, find_result, find_submissions
 from kiterank.compare.finding import NO_CAUSE as NO_CAUSE
 from kiterank.compare.finding import Finding, describe
@@ -18,6 +20,7 @@ from kiterank.compare.misreading import Side, check_reading
 from kiterank.compare.reading import read_reference, read_result
 from kiterank.compare.report import render as render
 from kiterank.compare.result import Result
+from kiterank.compare.triples import Listing
 from kiterank.options import DiffOptions
 from kiterank.storage.inputs import Given
 from kiterank.storage.inputs import InMemory as InMemory
@@ -54,15 +57,40 @@ class Judge:
         self.stored = reference
         self.actual_side = side_of("--actual-pattern", options.actual_pattern, options)
         self.reference_side = side_of("--reference-pattern", options.reference_pattern, options)
-        self.reference = read_reference(reference, self.budget, self.reference_side)
-        if options.each:
+        self.listing = self.find_listing(reference, self.reference_side)
+        self.usual = self.attempt(
+            self.listing, lambda: read_reference(reference, self.budget, self.reference_side)
+        )
+        if options.each and isinstance(self.usual, Result):
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
-            Comparison(self.reference, self.reference, options)
+            Comparison(self.usual, self.usual, options)
         self.explainer: Explainer | None = None
         if options.graph:
             from kiterank.compare.graph import explainer
 
             self.explainer = explainer.Explainer(options.graph, self.reference, options)
+
+    @property
+    def reference(self) -> Result:
+        return sound(self.usual)
+
+    def find_listing(self, stored: Stored, side: Side) -> Listing | None:
+        with suppress(InputError):
+            return (
+                None
+                if self.options.format == "matrix" or self.options.graph
+                else Listing.find(stored, side.choices)
+            )
+        return None
+
+    def attempt(self, listing: Listing | None, read: Callable[[], Result]) -> Result | InputError:
+        """What is no ranking or grid may yet be triples."""
+        try:
+            return read()
+        except InputError as error:
+            if not listing:
+                raise
+            return error
 
     @cached_property
     def reference_as_matrix(self) -> Result:
@@ -70,8 +98,12 @@ class Judge:
         return read_reference(self.stored, self.budget, self.reference_side, expect_matrix=True)
 
     def judge(self, name: str, stored: Stored) -> Finding:
-        actual = read_result(stored, self.budget, self.actual_side, self.reference.is_matrix)
-        reference = self.reference
+        listing, is_matrix = self.find_listing(stored, self.actual_side), not is_ranking(self.usual)
+        usual = self.attempt(listing, lambda: read_result(stored, self.budget, self.actual_side, is_matrix))
+        sides = Either(usual, listing), Either(self.usual, self.listing)
+        if comparison := compare_as_triples(*sides, self.budget, self.options):
+            return describe(name, comparison)
+        actual, reference = sound(usual), self.reference
         if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
             reference = self.reference_as_matrix
         comparison = Comparison(actual, reference, self.options)
@@ -84,6 +116,12 @@ class Judge:
         if self.explainer:
             self.explainer.explain(actual, finding)
         return finding
+
+
+def sound(result: Result | InputError) -> Result:
+    if isinstance(result, InputError):
+        raise result
+    return result
 
 
 def side_of(flag: str, pattern: str | None, options: DiffOptions) -> Side:

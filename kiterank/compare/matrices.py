@@ -35,7 +35,6 @@ class MatrixReader:
 
     def __init__(self, result: Result, choices: Choices) -> None:
         self.result = result
-        self.layout = PLAIN._replace(pattern=choices.pattern.hex())
         self.separator = choices.separator
         self.header: Market | None = None
         self.lines = 0
@@ -67,7 +66,7 @@ class MatrixReader:
         self.result.shape = above + reader.rows, max(columns, reader.shape.columns)
 
     def read_cells(self, source: Source) -> None:
-        reader = CellsReader(source, ANY_CELLS, self.layout)
+        reader = CellsReader(source, ANY_CELLS, PLAIN)
         for chunk in source.read_chunks():
             entries = list(reader.read(chunk))
             if entries:

@@ -79,10 +79,9 @@ def recognise(source: Source, result: Result, side: Side, expect_matrix: bool | 
     """Note the result's format, and give its layout if it is a ranking."""
     (head, whole), choices = source.head(), side.choices
     result.head = head[:HEAD_LINES]
-    if choices.pattern:
-        format = None if "rank" in compiled(choices.pattern).fields else "cells"
-    else:
-        format = listed_format(head, source.name)
+    if choices.pattern and "rank" not in compiled(choices.pattern).fields:
+        raise no_ranking(source, "a ranking, since the other side is no matrix")
+    format = None if choices.pattern else listed_format(head, source.name)
     layout = None if format else find_layout(head, choices)
     if not format and not choices.pattern:
         if is_grid(head, whole, layout, expect_matrix, choices):

@@ -9,11 +9,15 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from operator import ge
+from typing import TYPE_CHECKING
 
 from kiterank.compare.precision import Precision
 from kiterank.compare.table import Buckets, Key, Table
 from kitestream.formats.matrix import LARGEST_SIDE, Number
 from kitestream.mapreduce import InputError
+
+if TYPE_CHECKING:
+    from kiterank.compare.triples import Numbering
 
 # A cell's key is one number, row * SPAN + column. An odd SPAN spreads a column's keys over a dict.
 SPAN = 2 * LARGEST_SIDE + 1_000_003
@@ -46,6 +50,8 @@ class Result:
         self.beside: dict[str, Result] = {}
         self.head: list[bytes] = []
         self.remarks: list[str] = []  # On how the file was read.
+        self.axes: tuple[Numbering, Numbering] | None = None  # Where triples name the rows and columns.
+        self.fits = True  # Whether triples lie inside the other side's shape.
 
     def add(self, keys: list[Key], values: list[Number], numbers: list[bytes]) -> None:
         """Take in entries, and the text of their values."""
@@ -80,7 +86,7 @@ class Result:
     @property
     def sparse(self) -> bool:
         """Whether an absent entry is a zero."""
-        return self.format == "mtx"
+        return self.format in ("mtx", "triples")
 
     def holds(self, key: int) -> bool:
         """Whether a cell lies inside the matrix."""
@@ -109,7 +115,8 @@ class Result:
     def name(self, key: Key) -> str:
         if not self.is_matrix:
             return str(key.decode(errors="backslashreplace"))
-        return "({},{})".format(*place(key))
+        names = [axis.name(at) for axis, at in zip(self.axes, place(key))] if self.axes else place(key)
+        return "({},{})".format(*names)
 
     def show(self, value: Number) -> str:
         places = self.precision.places

@@ -63,7 +63,7 @@ class Tally:
             self.worst += self.worst_ties
         self.worst = heapq.nlargest(SHOWN, self.worst)
         if self.reference.sparse and not actual.sparse:
-            # Only Matrix Market may leave zeros out; elsewhere that is how a cut file looks.
+            # Only Matrix Market and triples may leave zeros out; elsewhere that is how a cut file looks.
             absent = math.prod(self.reference.shape) - self.covered
             self.missing.count += absent
             self.missing.zeros += absent

@@ -13,7 +13,7 @@ from kiterank.cli.screen import Screen
 from kiterank.compare import compare_results
 from kiterank.jobs.matmul import multiply_matrices
 from kiterank.jobs.pagerank import rank_pages
-from kiterank.library.objects import Labels, as_graph, as_matrix, as_personalization, as_result
+from kiterank.library.objects import Labels, as_factor, as_graph, as_personalization, as_result
 from kiterank.library.results import Product, Ranking, Verdict
 from kiterank.options import DiffOptions, PageRankOptions, ProductOptions
 from kiterank.progress import Listener, listener, show
@@ -55,8 +55,10 @@ def square(matrix: Any, /, **options: Unpack[ProductKeywords]) -> Product:
 def multiply(a: Any, b: Any, /, **options: Unpack[ProductKeywords]) -> Product:
     """Multiply two matrices. Integers stay exact at any size.
 
-    Each is a path as on the command line, a SciPy sparse or NumPy array, a frame, a list of rows or an earlier
-    product. The options are those of `kiterank multiply --help`, and `progress` as for `pagerank`.
+    Each is a path as on the command line, a SciPy sparse or NumPy array, a frame, a list of rows, an earlier
+    product, triples, or a graph as `pagerank` takes it. Labels are matched by name, and kept.
+
+    The options are those of `kiterank multiply --help`, and `progress` as for `pagerank`.
     """
     return product_of({"the left matrix": a, "the right matrix": b}, options)
 
@@ -75,9 +77,14 @@ def diff(actual: Any, reference: Any, /, **options: Unpack[DiffKeywords]) -> Ver
 
 def product_of(matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:
     with calling(ProductOptions, options) as chosen:
-        inputs = [os.fspath(it) if is_path(it) else as_matrix(it, name) for name, it in matrices.items()]
+        labels, stream = Labels(), BytesIO()
+        inputs = [
+            os.fspath(it) if is_path(it) else as_factor(it, name, chosen, labels)
+            for name, it in matrices.items()
+        ]
         chosen = chosen if chosen.output else replace(chosen, output_format="mtx")
-        return Product(multiply_matrices(inputs, chosen, stream := BytesIO()), stream.getvalue())
+        summary, matching = multiply_matrices(inputs, chosen, stream)
+    return Product(summary, stream.getvalue(), labels.pages, (matching.rows.labels, matching.columns.labels))
 
 
 def is_path(given: object) -> bool:

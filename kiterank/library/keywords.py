@@ -7,7 +7,7 @@ from typing import Any, Literal, Optional, TypedDict, Union
 PathName = Union[str, os.PathLike[str]]
 
 
-class TextKeywords(TypedDict, total=False):
+class ReadingKeywords(TypedDict, total=False):
     encoding: str
     max_bad_lines: int
     separator: Optional[str]
@@ -18,22 +18,23 @@ class TextKeywords(TypedDict, total=False):
     null: Optional[str]
     no_null: bool
     where: Union[str, Iterable[str], Mapping[str, object]]
-    memory: int
-    progress: Union[bool, Callable[[str], object]]
-
-
-class GraphKeywords(TextKeywords, total=False):
-    format: Optional[Literal["links", "edges", "adjacency", "matrix", "csv", "mtx"]]
     weight: Union[str, int, None]
     source: Union[str, int, None]
     target: Union[str, int, None]
     no_comments: bool
     undirected: bool
     reverse: bool
+    pages: Optional[PathName]
+    memory: int
+    progress: Union[bool, Callable[[str], object]]
+
+
+class GraphKeywords(ReadingKeywords, total=False):
+    format: Optional[Literal["links", "edges", "adjacency", "matrix", "csv", "mtx", "triples"]]
     merge_duplicates: bool
 
 
-class ProductKeywords(TextKeywords, total=False):
+class RunKeywords(ReadingKeywords, total=False):
     output: Optional[PathName]
     output_format: Optional[str]
     overwrite: bool
@@ -53,7 +54,12 @@ class ProductKeywords(TextKeywords, total=False):
     streaming_jar: Optional[PathName]
 
 
-class PageRankKeywords(GraphKeywords, ProductKeywords, total=False):
+class ProductKeywords(RunKeywords, total=False):
+    format: Optional[str]
+    transpose: Optional[Literal["a", "b", "ab"]]
+
+
+class PageRankKeywords(GraphKeywords, RunKeywords, total=False):
     damping: float
     iterations: Optional[int]
     tolerance: Optional[float]

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from kiterank.library.results import Product, Ranking
-from kiterank.options import GraphOptions
+from kiterank.options import ReadingOptions
 from kiterank.storage.inputs import InMemory
 from kitestream.formats.choices import Choices
+from kitestream.formats.header import find_ends, find_indices
 from kitestream.formats.layout import Layout
 from kitestream.formats.ranks import format_ranking
 from kitestream.formats.sniff.columns import choose_columns
@@ -46,11 +47,14 @@ def number(value: Any) -> bytes:
         return b"%a" % (value,)
 
 
-def as_graph(graph: Any, options: GraphOptions, labels: Labels) -> InMemory:
+def as_graph(graph: Any, options: ReadingOptions, labels: Labels, name: str = GRAPH) -> InMemory:
+    """Under another name, it is a factor of a product."""
     is_frame = hasattr(graph, "columns")
+    if options.where or options.null:
+        raise InputError("where and null are for files; leave the rows out yourself, or put None", name)
     if not is_frame and (options.source or options.target):
         raise InputError("source and target choose columns of a file or a frame; try reverse=True", GRAPH)
-    links = links_in_frame(graph, options) if is_frame else list(links_of(graph, options))
+    links = links_in_frame(graph, options, name != GRAPH) if is_frame else list(links_of(graph, options))
     for line, link in enumerate(links, 1):
         if not isinstance(link, (tuple, list, np.ndarray)) or len(link) not in (2, 3):
             raise InputError(
@@ -65,10 +69,10 @@ def as_graph(graph: Any, options: GraphOptions, labels: Labels) -> InMemory:
 
     undirected = not is_frame and hasattr(graph, "is_directed") and not graph.is_directed()
     layout = Layout("edges", "tab", weight=2 if weighted else -1, comments=False, undirected=undirected)
-    return InMemory(GRAPH, lines(), layout)
+    return InMemory(name, lines(), layout._replace(numbers=name != GRAPH))
 
 
-def links_of(graph: Any, options: GraphOptions) -> Iterator[Any]:
+def links_of(graph: Any, options: ReadingOptions) -> Iterator[Any]:
     """Pairs and triples. One whose target is None only names a page."""
     if hasattr(graph, "is_directed"):  # NetworkX.
         name = options.weight or "weight"
@@ -80,7 +84,11 @@ def links_of(graph: Any, options: GraphOptions) -> Iterator[Any]:
                 raise InputError(f"expected a list of links for {page!r}, and this is one text", GRAPH)
             weights = links.items() if isinstance(links, Mapping) else zip(links)
             yield from chain(((page, *link) for link in weights), [(page, None)])
-    elif hasattr(graph, "tocoo") or isinstance(graph, np.ndarray) and options.format != "edges":
+    elif (
+        hasattr(graph, "tocoo")
+        or isinstance(graph, np.ndarray)
+        and options.format not in ("edges", "triples")
+    ):
         (rows, columns), entries = entries_of(graph, GRAPH)
         if rows != columns:
             raise InputError(
@@ -91,13 +99,15 @@ def links_of(graph: Any, options: GraphOptions) -> Iterator[Any]:
         yield from graph.tolist() if isinstance(graph, np.ndarray) else graph
 
 
-def links_in_frame(frame: Any, options: GraphOptions) -> list[tuple[Any, ...]]:
+def links_in_frame(frame: Any, options: ReadingOptions, numbers: bool) -> list[tuple[Any, ...]]:
     """Its columns are chosen as a CSV's are, except that a label such as 0 wins over a number from 1."""
     names = [str(name) for name in frame.columns]
     given = (options.source, options.target, options.weight)
     source, target, weight = (str(names.index(it) + 1) if it in names else it for it in given)
     header = [name.lower().encode() for name in names]
-    layout = choose_columns(GRAPH, Layout("edges"), header, Choices(None, source, target, weight))
+    layout = choose_columns(
+        GRAPH, Layout("edges"), header, Choices(None, source, target, weight, numbers=numbers)
+    )
     chosen = [at for at in (layout.source, layout.target, layout.weight) if at >= 0]
     links = list(zip(*(frame[frame.columns[at]].to_list() for at in chosen)))
     kinds = frame[frame.columns[layout.type]].to_list() if layout.type >= 0 and not options.undirected else []
@@ -143,6 +153,44 @@ def as_matrix(matrix: Any, name: str, is_factor: bool = True) -> InMemory:
     return InMemory(name, chain(header, starmap(line, entries)))
 
 
+def is_listed(matrix: Any, options: ReadingOptions) -> bool:
+    """Whether a factor lists its entries or links, and is no table of values."""
+    if isinstance(matrix, Product) or hasattr(matrix, "tocoo") or options.format == "matrix":
+        return False
+    if (
+        hasattr(matrix, "is_directed")
+        or isinstance(matrix, Mapping)
+        or options.format in ("edges", "triples")
+    ):
+        return True
+    if hasattr(matrix, "columns"):
+        header = [str(name).encode() for name in matrix.columns]
+        return bool(find_ends(header) or find_indices(header) or options.source)
+    first = matrix[0] if isinstance(matrix, (list, tuple)) and matrix else ()
+    return (
+        isinstance(first, (list, tuple))
+        and len(first) in (2, 3)
+        and any(isinstance(it, str) for it in first[:2])
+    )
+
+
+def as_factor(matrix: Any, name: str, options: ReadingOptions, labels: Labels) -> InMemory:
+    if is_listed(matrix, options):
+        return as_graph(matrix, options, labels, name)
+    if isinstance(matrix, Product):
+        sides = [
+            side if named else None
+            for side, named in zip((matrix.row_labels, matrix.column_labels), matrix.labels)
+        ]
+    else:
+        sides = [
+            getattr(matrix, side, None) if hasattr(matrix, "columns") else None
+            for side in ("index", "columns")
+        ]
+    rows, columns = (None if side is None else [labels[label] for label in side] for side in sides)
+    return as_matrix(matrix, name)._replace(labels=(rows, columns))
+
+
 def as_result(result: Any, name: str) -> InMemory:
     labels = Labels()
     ranks: Iterable[tuple[Any, Any]]
@@ -150,6 +198,12 @@ def as_result(result: Any, name: str) -> InMemory:
         ranks = result.ranks.items()
     elif [str(column) for column in getattr(result, "columns", ())] == ["page", "rank"]:
         ranks = zip(result["page"], result["rank"])
+    elif isinstance(result, Product) and any(result.labels):
+        rows = (
+            b"%b\t%b\t%b\n" % (labels[row], labels[column], number(value))
+            for row, column, value in result.triples()
+        )
+        return InMemory(name, chain([b"row\tcolumn\tvalue\n"], rows))
     elif hasattr(result, "items") and getattr(result, "ndim", 1) == 1:
         ranks = result.items()
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,20 +14,24 @@ from kiterank.compare.report import render
 from kiterank.options import DiffOptions
 from kiterank.runner.run import Summary
 from kiterank.runner.scratch import scratch_folder
-from kiterank.sniff.matrix import Factor
+from kiterank.sniff.matrix import Grid
 from kiterank.sniff.ranking import read_ranks
 from kiterank.storage.inputs import InMemory, Input
-from kitestream.formats.choices import Choices
+from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError
-from kitestream.matmul.product import FactorReader
+from kitestream.matmul.product import FactorReader, read_value
 from kitestream.matmul.reading import read_pieces
-from kitestream.matmul.tiles import Piece, joined
+from kitestream.matmul.tiles import Piece, as_array, joined
 
 
 @dataclass
 class JobResult:
     summary: Summary  # What --summary writes. For a dry run, its `commands`.
     text: bytes = field(repr=False)
+    pages: Mapping[bytes, Any] = field(repr=False)  # A program's own objects, by the names that the job knew.
+
+    def page(self, name: bytes) -> Any:
+        return self.pages[name] if name in self.pages else name.decode()
 
     @property
     def output(self) -> str | None:
@@ -40,28 +44,44 @@ class JobResult:
 class Ranking(JobResult):
     """The result of `pagerank`."""
 
-    pages: Mapping[bytes, Any] = field(repr=False)
+    @cached_property
+    def in_order(self) -> list[tuple[Any, float]]:
+        lines = (line.split(b"\t") for line in self.text.split(b"\n")[:-1])
+        ranks = read_ranks(self.output) if self.output else ((page, float(rank)) for page, rank in lines)
+        return [(self.page(page), rank) for page, rank in sorted(ranks, key=lambda entry: -entry[1])]
 
     @cached_property
     def ranks(self) -> Mapping[Any, float]:
         """From page to rank, highest first."""
-        lines = (line.split(b"\t") for line in self.text.split(b"\n")[:-1])
-        ranks = read_ranks(self.output) if self.output else ((page, float(rank)) for page, rank in lines)
-        in_order = sorted(ranks, key=lambda entry: -entry[1])
-        named = {self.pages[page] if page in self.pages else page.decode(): rank for page, rank in in_order}
-        if len(named) < len(in_order):
+        if len(ranks := dict(self.in_order)) < len(self.in_order):
             raise InputError("some pages share a name, which a mapping cannot hold; use to_pandas()")
-        return named
+        return ranks
 
     def to_pandas(self) -> Any:
         """A frame with the columns `page` and `rank`."""
         import pandas  # type: ignore[import-untyped]
 
-        return pandas.DataFrame({"page": list(self.ranks), "rank": list(self.ranks.values())})
+        return pandas.DataFrame(self.in_order, columns=["page", "rank"])
 
 
+@dataclass
 class Product(JobResult):
     """The result of `square` and `multiply`."""
+
+    labels: tuple[Sequence[bytes] | None, Sequence[bytes] | None] = field(repr=False)
+
+    def labels_of(self, side: int) -> Sequence[Any]:
+        first, labels = self.summary["first_index"], self.labels[side]
+        return list(map(self.page, labels)) if labels else range(first, first + self.shape[side])
+
+    @cached_property
+    def row_labels(self) -> Sequence[Any]:
+        """In the order of `to_numpy`. Without labels, the indices that triples would have."""
+        return self.labels_of(0)
+
+    @cached_property
+    def column_labels(self) -> Sequence[Any]:
+        return self.labels_of(1)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -71,13 +91,50 @@ class Product(JobResult):
     def entries(self) -> Piece:
         """The rows, columns and values of the cells that are not zero."""
         with scratch_folder() as scratch:
-            given = self.output or InMemory("the product", [self.text])
-            factor = Factor(Input(given, "utf-8", scratch, whole_rows=True), Choices())
-            readers = (FactorReader(source, str(factor.market or "")) for source in factor.sources())
-            pieces = [piece.listed() for reader in readers for piece in read_pieces(reader)]
+            source = Input(
+                self.output or InMemory("the product", [self.text]), "utf-8", scratch, whole_rows=True
+            )
+            if self.summary["output_format"] in ("triples", "parquet"):
+                pieces = self.read_triples(source)
+            else:
+                market = str(Grid(source).market or "")
+                pieces = [
+                    it.listed() for part in source.sources() for it in read_pieces(FactorReader(part, market))
+                ]
         none = np.zeros(0, np.int64)
         first = Piece(none, none, np.zeros(0) if self.summary["real"] else none)
         return Piece(*map(joined, zip(first, *pieces)))
+
+    def read_triples(self, source: Input) -> list[Piece]:
+        places = [{label: at for at, label in enumerate(labels or ())} for labels in self.labels]
+        first, pieces = self.summary["first_index"], []
+        for file in source.files:
+            with source.open(file) as stream:
+                text = Source(stream, file.path)
+                text.skip(bool(source.table))
+                for chunk in text.read_chunks():
+                    *keys, values = zip(*(line.split(b"\t") for line in chunk.splitlines()))
+                    rows, *columns = (
+                        np.array([known[key] if known else int(key) - first for key in column])
+                        for known, column in zip(places, keys)
+                    )
+                    pieces.append(
+                        Piece(
+                            rows, columns[0] if columns else 0 * rows, as_array(list(map(read_value, values)))
+                        )
+                    )
+        return pieces
+
+    def triples(self) -> list[tuple[Any, Any, Any]]:
+        """The row, column and value of each cell that is not zero."""
+        entries = zip(*(part.tolist() for part in self.entries))
+        return [(self.row_labels[row], self.column_labels[column], value) for row, column, value in entries]
+
+    def to_pandas(self) -> Any:
+        """A frame of `triples`, with the columns `row`, `column` and `value`."""
+        import pandas
+
+        return pandas.DataFrame(self.triples(), columns=["row", "column", "value"])
 
     def to_numpy(self) -> Any:
         """An array of floats, of 64-bit integers, or where those are too short, of Python's."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
@@ -56,7 +57,11 @@ def rank_pages(
         ranking = sorted(ranking, key=lambda entry: rank_key(*entry))[: view.top]
         if format == "nodes":
             ranking.sort(key=lambda entry: node_key(entry[0]))
-        destination.write(format_ranking(ranking, format))
+        if format == "parquet":
+            columns = {"page": int, "rank": float}
+            destination.write_parquet(format_ranking(ranking, "tsv"), columns, tempfile.gettempdir())
+        else:
+            destination.write(format_ranking(ranking, format))
     progress.say(summary(graph, run))
 
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kiterank import progress
-from kiterank.options import LinkOptions
+from kiterank.options import ReadingOptions
 from kiterank.runner.scratch import scratch_folder
 from kiterank.runner.steps import WHOLE_FILES
 from kiterank.sniff.page_list import PageList
 from kiterank.sniff.table import table_layout
 from kiterank.storage.inputs import Input
 from kitestream.formats.graph import GraphReader
+from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, check_entries
 from kitestream.formats.sniff import check_first_line, sniff
 from kitestream.formats.sniff.checks import check_guess
@@ -30,7 +31,10 @@ MOST_SEARCHED = 32 << 20
 
 
 class Graph:
-    def __init__(self, source: Input, options: LinkOptions, pages: Input | None = None) -> None:
+    def __init__(
+        self, source: Input, options: ReadingOptions, pages: Input | None = None, layout: Layout | None = None
+    ) -> None:
+        """Without a `layout`, it is chosen as the source's choices say."""
         self.input = source
         self.options = options
         self.head = Head(source.head_file, source.head, source.whole, source.choices, len(source.files) > 1)
@@ -40,9 +44,7 @@ class Graph:
             self.head = self.head._replace(
                 lines=source.head, choices=source.choices._replace(skip=0, comments=False)
             )
-        elif source.layout:
-            layout = source.layout
-        else:
+        elif not (layout := layout or source.layout):
             layout, self.as_written = sniff(self.head)
         undirected = options.undirected or layout.undirected
         self.layout = layout._replace(undirected=undirected, reverse=options.reverse and not undirected)
@@ -132,7 +134,7 @@ class Graph:
         return error
 
     def remark_on_rows(self, left_out: int) -> None:
-        if self.layout.where:
+        if left_out or self.layout.where and self.options.where:
             progress.say(f"--where left out {progress.counted(left_out, 'row')}")
         if self.types and self.layout.type not in [column for column, _, _ in self.layout.tests]:
             words = [(word.decode(errors="replace"), rows) for word, rows in self.types.most_common()]
@@ -183,7 +185,7 @@ class Graph:
 
 
 @contextmanager
-def open_graph(path: str, options: LinkOptions) -> Iterator[Graph]:
+def open_graph(path: str, options: ReadingOptions) -> Iterator[Graph]:
     with scratch_folder() as scratch:
         pages = Input(options.pages, options.encoding, scratch) if options.pages else None
         yield Graph(Input(path, options.encoding, scratch, choices=options.choices), options, pages)

@@ -1,18 +1,17 @@
-"""One matrix of a product as the Master sees it: its format and its size, known before any job starts."""
+"""A factor whose rows and columns are known by position: a grid, cells or Matrix Market."""
 
 from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator
 
 from kiterank.runner.steps import WHOLE_FILES
+from kiterank.sniff.factor import Dimension, Factor
 from kiterank.storage.inputs import Input
 from kitestream.formats import cells
 from kitestream.formats.archives import plain_name
-from kitestream.formats.choices import Choices
 from kitestream.formats.dense import PLAIN, DenseReader, counts_as_row
-from kitestream.formats.fields import mark_of
+from kitestream.formats.fields import count_up, mark_of, split_loosely
 from kitestream.formats.market import Market, check_entries, find_market
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.sniff.ends import words_of
@@ -27,15 +26,13 @@ from kitestream.runtime.splits import CHUNK
 CHECKED_BYTES = 8 << 10
 
 
-class Factor:
-    def __init__(self, source: Input, choices: Choices) -> None:
-        self.input = source
-        self.max_bad_lines = choices.max_bad_lines
-        choices = Choices() if source.is_object else choices
-        self.head = Head(source.head_file, source.head, source.whole, choices)
+class Grid(Factor):
+    format = "matrix"
+
+    def __init__(self, source: Input) -> None:
+        super().__init__(source)
+        self.head = Head(source.head_file, source.head, source.whole, source.choices)
         self.layout = said_of_matrix(self.head)
-        names = source.name.rstrip("/"), plain_name(source.files[0].name)
-        self.has_mtx_name = any(name.lower().endswith(".mtx") for name in names)
         self.market = self.find_header()
         if not self.market or self.market.storage == "array":
             source.join()
@@ -45,16 +42,18 @@ class Factor:
             self.check_size_line()
             raise
         if self.market:
-            self.rows, self.columns = self.market.rows, self.market.columns
+            self.rows, self.columns = Dimension(self.market.rows), Dimension(self.market.columns)
+            self.rows.labels, self.columns.labels = source.labels
             self.values = self.nonzero = self.market.entries * (1 + (self.market.symmetry != "general"))
+            self.is_real = self.market.field == "real"
         else:
             self.measure()
-            self.values = self.rows * self.columns
 
     def find_header(self) -> Market | None:
         source = self.input
-        if self.layout.pattern or cells.is_cells(source.head):
-            return cells.measure_cells(self.sources(), self.layout, source.name)
+        if cells.is_cells(source.head):
+            with source.located():
+                return cells.measure_cells(source.sources(self.max_bad_lines), self.layout, source.name)
         header = find_market(source.head, source.head_file)
         first = next((file for file in source.files if file.size), source.files[0])
         if header or source.origin(first) == source.head_file:
@@ -62,11 +61,6 @@ class Factor:
         # The first part of a job's folder may hold the header alone.
         with source.open(first) as stream:
             return find_market(Source(stream, source.origin(first)).head()[0], source.origin(first))
-
-    def sources(self) -> Iterator[Source]:
-        for file in self.input.files:
-            with self.input.open(file) as stream:
-                yield Source(stream, self.input.origin(file), 0, self.max_bad_lines)
 
     def check_head(self) -> None:
         """Find an early bad line before any job starts, and before it can show as a wrong shape."""
@@ -78,7 +72,7 @@ class Factor:
         head.line = source.skip
         with source.located():
             factor = FactorReader(head, str(self.market or ""), str(self.layout._replace(skip=0)))
-            chunk = next(factor.reader.text.chunks(), b"\n")
+            chunk = next(factor.chunks(), b"\n")
             list(factor.read(chunk[: chunk.find(b"\n", CHECKED_BYTES) + 1 or None]))
 
     def check_size_line(self, rows: int = 0) -> None:
@@ -95,23 +89,44 @@ class Factor:
             advice = f"give --skip {lines[0].number}, or else --no-header"
             raise InputError(f"{cause}; {advice}", self.head.name, lines[0].number)
 
+    def accept(self) -> None:
+        lines, name = self.head.rows("comma")[:50], plain_name(self.head.name).lower()
+        if self.market or self.head.choices.header is not None or not name.endswith(".csv") or self.margin:
+            return
+        first, *below = (line.fields for line in lines)
+        if first[0] == b"0" and count_up(first) and any(b"." in field for row in below for field in row):
+            cause = f"{quoted(lines[0].text)} would be read as a row, but may be pandas' header"
+            raise InputError(f"{cause}; give --header, or else --no-header", self.head.name, lines[0].number)
+
     def measure(self) -> None:
         """Count a dense matrix's rows, and about how many values are not zero, without parsing them."""
         file = self.input.files[0]
-        self.rows = self.nonzero = 0
+        rows = self.nonzero = 0
+        down: list[bytes] = []
         with self.input.open(file) as stream:
             source = Source(stream, self.input.origin(file), size=CHUNK)
-            separator, self.columns, self.preamble, self.margin, _ = DenseReader(source, self.layout).shape
+            separator, columns, self.preamble, self.margin, across = DenseReader(source, self.layout).shape
             marks = mark_of(separator) + b" \t\n"
             table = bytes.maketrans(b"123456789" + marks, b"1" * 9 + b" " * len(marks))
             others = bytes(set(range(256)) - set(b"123456789" + marks))
             plain = re.compile(rb"[-+]?\d+(?:\.\d*)?(?:%b|$)" % re.escape(mark_of(separator)))
             for chunk in source.read_chunks():
-                self.rows += sum(
-                    bool(plain.match(line)) or counts_as_row(line, separator) for line in chunk.split(b"\n")
-                )
+                lines = [it for it in chunk.split(b"\n") if plain.match(it) or counts_as_row(it, separator)]
+                rows += len(lines)
+                if self.margin:
+                    down += [
+                        b"".join(split_loosely(it, separator)[self.margin - 1 : self.margin]) for it in lines
+                    ]
                 self.nonzero += chunk.translate(table, others).count(b"1 ")
-        self.nonzero = min(self.nonzero, self.rows * self.columns)
+        self.rows, self.columns = (
+            Dimension(rows, down if down and all(down) else None),
+            Dimension(columns, across or None),
+        )
+        self.values, self.is_vector = (
+            rows * columns,
+            columns == 1 and bool(self.rows.labels) and not self.preamble,
+        )
+        self.nonzero = min(self.nonzero, self.values)
 
     @property
     def reading(self) -> dict[str, object]:
@@ -121,7 +136,7 @@ class Factor:
 
     @property
     def dimensions(self) -> str:
-        return f"{self.rows} by {self.columns}"
+        return f"{self.rows.size} by {self.columns.size}"
 
     @property
     def description(self) -> str:

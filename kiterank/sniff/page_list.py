@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from kiterank.storage.inputs import Input
 from kitestream.formats.fields import mark_of, split_loosely
-from kitestream.formats.header import REMARK, without_table
+from kitestream.formats.header import is_spaced_remark, without_table
 from kitestream.formats.layout import Layout
 from kitestream.formats.page_list import read_page_list
 from kitestream.formats.sniff.dialect import SPARKS_NAME
@@ -69,7 +69,7 @@ class PageList:
             )
         else:
             refuse_binary(Head(source.head_file, source.head, source.whole, source.choices))
-            if not (lines := [line for line in source.head if not REMARK.match(line)]):
+            if not (lines := [line for line in source.head if not is_spaced_remark(line)]):
                 raise InputError("it lists no pages", source.name)
             self.layout = text_layout(lines, pages)._replace(
                 backslash=bool(SPARKS_NAME.search(source.head_file))

@@ -10,7 +10,7 @@ from kiterank.storage.inputs import Input
 from kitestream.formats.fields import is_number, split_loosely
 from kitestream.formats.graph import PERSONAL_FILE
 from kitestream.formats.graph_lines import check_names, read_weight
-from kitestream.formats.header import REMARK
+from kitestream.formats.header import is_spaced_remark
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.ranks import unguard
@@ -48,7 +48,7 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
         """The page, or nothing for a header or a row of separators."""
         page, *rest = fields
         is_header = rest and not weights and (HEADER.fullmatch(rest[0]) or (page, *rest) == SERIES)
-        if is_header or layout.comments and REMARK.match(line):
+        if is_header or layout.comments and is_spaced_remark(line):
             return b""
         check_names([page])
         page = unguard(page) if layout.quotes else page
@@ -62,7 +62,7 @@ def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[
     def records(file: File) -> Iterator[bytes]:
         with source.open(file) as stream:
             text = RowReader(lines := Source(stream, source.origin(file)), layout)
-            text.is_comment = lambda line: bool(REMARK.match(line))
+            text.is_comment = is_spaced_remark
             for page in filter(None, (page for chunk in text.chunks() for page in text.read(chunk, add))):
                 place = re.sub(r"[\t\r\n]", " ", f"{lines.name}:{lines.line}").encode(errors="replace")
                 yield b"%b\t%r\t%b\n" % (page, weights[page], place)

@@ -16,6 +16,7 @@ def table_layout(source: Input, choices: Choices) -> Layout:
         advice = "leave out --pattern and --format, and choose with --source and --target"
         raise InputError(f"{table.format} has columns, not lines; {advice}", source.name)
     layout = Layout("edges", "tab", comments=False, null=choices.null.hex(), no_null=choices.no_null)
+    layout = layout._replace(numbers=choices.numbers)
     layout = choose_columns(source.head_file, layout, table.columns, choices)
     roles = {
         role: at for role in ("source", "target", "weight", "type") if (at := getattr(layout, role)) >= 0

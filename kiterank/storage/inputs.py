@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from io import BufferedIOBase
-from typing import NamedTuple, Union
+from typing import NamedTuple, Optional, Union
 
 from kiterank.storage import files
 from kiterank.storage.base import File
@@ -30,6 +30,7 @@ from kitestream.runtime.splits import CHUNK, LINE_END
 # Further into a file than this, counting the lines before a bad one would take too long.
 FARTHEST_COUNT = 4 << 30
 codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
+Labelling = tuple[Optional[list[bytes]], Optional[list[bytes]]]
 
 
 class InMemory(NamedTuple):
@@ -38,6 +39,7 @@ class InMemory(NamedTuple):
     name: str
     lines: Iterable[bytes]
     layout: Layout | None = None
+    labels: Labelling = None, None  # Of a matrix's rows and columns.
 
 
 Given = Union[str, InMemory]
@@ -69,6 +71,7 @@ class Input:
         self.scratch = scratch
         self.name = path.name if isinstance(path, InMemory) else "standard input" if path == "-" else path
         self.layout = path.layout if isinstance(path, InMemory) else None
+        self.labels = path.labels if isinstance(path, InMemory) else (None, None)
         # For each copy, the line at which each of its originals starts, and that one's name.
         self.origins: dict[str, list[tuple[int, str]]] = {}
         if isinstance(path, InMemory):

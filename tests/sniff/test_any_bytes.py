@@ -10,7 +10,7 @@ import pytest
 from diffing import run
 from kiterank.options import GraphOptions
 from kiterank.sniff.graph import Graph
-from kiterank.sniff.matrix import Factor
+from kiterank.sniff.matrix import Grid
 from kiterank.sniff.personalization import read_personalization
 from kiterank.sniff.ranking import read_ranks
 from kiterank.storage.inputs import Input
@@ -82,7 +82,7 @@ def read_graph(path, chance):
 
 def read_factor(path, chance):
     choices = Choices(max_bad_lines=chance.choice([0, 9]), header=chance.choice([None, None, True, False]))
-    factor = Factor(Input(str(path), "utf-8", str(path.parent), True), choices)
+    factor = Grid(Input(str(path), "utf-8", str(path.parent), True, choices))
     factor.check_size_line()
     for read in FactorReader.entries, read_pieces:
         source = Source(io.BytesIO(path.read_bytes()), "file", max_bad_lines=factor.max_bad_lines)

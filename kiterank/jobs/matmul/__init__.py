@@ -6,6 +6,7 @@ from typing import IO
 from kiterank import progress
 from kiterank.jobs.matmul import blocks, lines
 from kiterank.jobs.matmul.job import ProductJob
+from kiterank.jobs.matmul.matching import Matching
 from kiterank.jobs.stages import run_stages
 from kiterank.options import ProductOptions
 from kiterank.runner.opening import open_run
@@ -17,8 +18,10 @@ from kitestream.mapreduce import InputError
 MOST_RECORDS = 50_000_000
 
 
-def multiply_matrices(paths: Sequence[Given], options: ProductOptions, stream: IO[bytes]) -> Summary:
-    """The product of two matrices, or the square of one."""
+def multiply_matrices(
+    paths: Sequence[Given], options: ProductOptions, stream: IO[bytes]
+) -> tuple[Summary, Matching]:
+    """The product of two matrices, or the square of one. The matching has its labels."""
     with open_run(options, paths, stream) as run:
         job = ProductJob(paths, options, run)
         if options.stages == "lines" and job.records > MOST_RECORDS:
@@ -28,7 +31,9 @@ def multiply_matrices(paths: Sequence[Given], options: ProductOptions, stream: I
             )
         for factor in job.factors:
             progress.say(f"reading {factor.input.name} as {factor.description}")
+        if job.matching.remark:
+            progress.say(job.matching.remark)
         # A dense file of zeros shuffles little, and is still slow to read line by line.
-        records = max(job.records, job.left.values + job.right.values)
+        records = max(job.records, job.values)
         stages = run_stages(run, records, lines.pipeline(job), blocks.pipeline(job))
-        return run.finish(job.facts() | {"stages": stages})
+        return run.finish(job.facts() | {"stages": stages}), job.matching

@@ -18,8 +18,9 @@ HELD_IN_MERGE = 1 << 19
 
 
 def pipeline(job: ProductJob) -> Pipeline:
-    resources, shape, memory = job.resources, job.shape, job.resources.memory << 20
-    left, right = (Extent(it.rows, it.columns, it.nonzero, it.input.size) for it in (job.left, job.right))
+    resources, shape, memory = job.resources, job.shape, (job.resources.memory << 20) - job.label_bytes
+    sides = (job.left.factor, shape[:2]), (job.right.factor, shape[1:])
+    left, right = (Extent(*size, factor.nonzero, factor.input.size) for factor, size in sides)
     cuts = cut_product(left, right, memory, resources.reducers or 1)
     tiles = prod(cuts)
     sums = partial_sums(left, right, cuts.inner)
@@ -28,14 +29,16 @@ def pipeline(job: ProductJob) -> Pipeline:
     remark = f"{progress.counted(partitions, 'partition')}; tiles, as rows x inner x columns: {cuts}"
     mapping = {"tiles": cuts, "partitions": partitions, "format": job.format}
     step = Step("Tiles", FORWARD, reducers=partitions, size=size, libraries=LIBRARIES, remark=remark)
-    printed = PRINTED_BYTES * (min(sums, job.cells) if job.format == "mtx" else job.cells)
+    printed = PRINTED_BYTES * (min(sums, job.cells) if job.is_sparse else job.cells)
     # A job folder has one part unless that would be very large. Other outputs are joined anyway.
     parts = min(
         shape.rows, 1 + printed // memory if resources.keeps_parts else resources.reducers_for(printed)
     )
     if tiles == 1 and (parts == 1 or not resources.keeps_parts):
-        reducer = Script("matrix_tile_reducer.py", shape=shape, format=job.format, real=bool(job.reals))
-        step = replace(step, name="Result", reducer=reducer, final=True)
+        reducer = Script(
+            "matrix_tile_reducer.py", shape=shape, format=job.format, real=bool(job.reals), axes=job.printing
+        )
+        step = replace(step, name="Result", reducer=reducer, ship=job.printed_labels, final=True)
         counters = yield from job.multiply(step, "matrix_tile_mapper.py", **mapping)
         job.nonzero = counters["nonzero"]
         return
@@ -46,11 +49,15 @@ def pipeline(job: ProductJob) -> Pipeline:
 
     def merging(name: str, before: str, **options: object) -> Step:
         reducer = Script("matrix_merge_reducer.py", shape=shape, parts=parts, **options)
-        step = Step(name, FORWARD, reducer, reducers=parts, size=size, libraries=LIBRARIES)
+        step = Step(
+            name, FORWARD, reducer, reducers=parts, size=size, libraries=LIBRARIES, ship=job.printed_labels
+        )
         return replace(step, folders=(before,), last_use=(before,), final=name == "Result")
 
     before, entries = "Tiles", None
     if job.format == "mtx" and parts > 1:
         before, entries = "Sums", (yield merging("Sums", before, format="runs"))["nonzero"]
-    counters = yield merging("Result", before, format=job.format, real=bool(job.reals), entries=entries)
+    counters = yield merging(
+        "Result", before, format=job.format, real=bool(job.reals), entries=entries, axes=job.printing
+    )
     job.nonzero = counters["nonzero"]

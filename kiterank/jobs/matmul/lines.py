@@ -10,7 +10,7 @@ def pipeline(job: ProductJob) -> Pipeline:
     job.partitions = 0
     size = job.records * RECORD_BYTES
     reducers = job.resources.reducers_for(size)
-    sparse = job.format == "mtx"
+    sparse = job.is_sparse
     final = job.format == "cells" and reducers == 1
     reducer = Script("matrix_multiply_reducer.py", sparse=sparse)
     step = Step("Result" if final else "Cells", FORWARD, reducer, reducers=reducers, size=size, final=final)
@@ -22,7 +22,7 @@ def pipeline(job: ProductJob) -> Pipeline:
         mapper = reducer = FORWARD
     else:
         header = {"shape": job.shape, "entries": counters["nonzero"], "real": bool(job.reals)}
-        mapper = Script("matrix_view_mapper.py", format=job.format, **(header if sparse else {}))
-        reducer = Script("matrix_view_reducer.py", format=job.format)
+        mapper = Script("matrix_view_mapper.py", format=job.format, **(header if job.format == "mtx" else {}))
+        reducer = Script("matrix_view_reducer.py", format=job.format, axes=job.printing)
     size = min(size, job.cells * RECORD_BYTES)
-    yield Step("Result", mapper, reducer, folders=("Cells",), size=size, final=True)
+    yield Step("Result", mapper, reducer, folders=("Cells",), size=size, ship=job.printed_labels, final=True)

@@ -135,7 +135,7 @@ class BulkReader:
         format = self.layout.format
         require(format != "matrix" and not self.layout.dictionary and not self.reader.text.pending)
         require(not self.reader.may_be_parted(chunk) and not self.layout.bare_null)
-        require(not (self.layout.pattern and self.layout.where))
+        require(not (self.layout.pattern and (self.layout.where or self.layout.type >= 0)))
         if self.layout.pattern:
             chunk = self.as_columns(chunk)
         if len(self.separator) > 1:
@@ -163,7 +163,7 @@ class BulkReader:
         require(PERCENT not in chunk or not any(map(is_comment, chunk.split(b"\n"))))
         if not (pattern and (columns := pattern.split(chunk))):
             raise NotClean
-        named = dict(zip(pattern.fields, columns))
+        named = dict(zip(pattern.roles, columns))
         ordered = [named[name] for name in ("page", "target", "weight") if name in named]
         return b"\n".join(map(b"\t".join, zip(*ordered))) + b"\n"
 

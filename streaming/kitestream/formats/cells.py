@@ -1,4 +1,4 @@
-"""Reading a matrix whose lines are its cells, zeros included: `(row,column)<TAB>value`, or by a pattern."""
+"""Reading a matrix whose lines are its cells, zeros included: `(row,column)<TAB>value`."""
 
 import re
 from collections.abc import Iterable
@@ -18,14 +18,9 @@ CELL = re.compile(rb"(?:\( ?(\d+), ?(\d+) ?\)[\t ,]+|(\d+),(\d+)\t)(\S+)\s*")
 
 class CellsReader(MarketReader):
     def read_entry(self, fields: list[bytes], line: bytes) -> Entry:
-        if pattern := self.text.pattern:
-            row, column, value = (fields[pattern.fields.index(name)] for name in ("row", "column", "value"))
-        elif found := CELL.fullmatch(line):
-            row, column, value = found[1] or found[3], found[2] or found[4], found[5]
-        else:
+        if not (found := CELL.fullmatch(line)):
             raise BadLine('expected "(row,column)<TAB>value"')
-        if not (row.isdigit() and column.isdigit()):
-            raise BadLine("rows and columns must be whole numbers")
+        row, column, value = found[1] or found[3], found[2] or found[4], found[5]
         if max(int(row), int(column)) > LARGEST_SIDE:
             raise BadLine(f"a matrix has at most {LARGEST_SIDE} rows and columns")
         return int(row), int(column), read_number(value)
@@ -56,7 +51,7 @@ def measure_cells(sources: Iterable[Source], layout: Layout, name: str) -> Marke
     corner = f"{name}: the cells reach ({rows},{columns})"
     if not lines <= rows * columns <= lines + skipped:
         raise InputError(
-            f"{corner}, and there are {lines} of them; list each once, zeros too, or use Matrix Market"
+            f"{corner}, and there are {lines} of them; list each once, zeros too, or give triples"
         )
     every = product(range(1, rows + 1), range(1, columns + 1))
     if lines == rows * columns and checksum != sum(map(hash, every)):

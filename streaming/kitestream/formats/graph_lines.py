@@ -70,7 +70,7 @@ class LineParser:
         """`types` counts the words of a Type column, other than directions."""
         self.source, self.pattern, self.seen = rows.source, rows.pattern, seen
         self.layout = layout = rows.layout
-        self.needed = layout.needed
+        self.needed, self.roles = layout.needed, rows.pattern.roles if rows.pattern else []
         self.may_hold_tabs = layout.quotes or layout.table or layout.separator not in ("tab", "space")
         self.nulls = layout.nulls
         self.read_weight = read_number if layout.numbers else read_weight
@@ -98,7 +98,9 @@ class LineParser:
 
     def by_pattern(self, fields: list[bytes], line: bytes) -> Row:
         assert self.pattern
-        layout, named = self.layout, dict(zip(self.pattern.fields, fields))
+        layout, named = self.layout, dict(zip(self.roles, fields))
+        if layout.type >= 0:
+            self.count_type(fields[layout.type])
         page, values = named["page"], [named["weight"]] if "weight" in named else []
         if "links" not in named:
             target = named.get("target", page)  # A vector has none.

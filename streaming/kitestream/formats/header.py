@@ -14,6 +14,9 @@ SOURCE = re.compile(
 TARGET = re.compile(
     rb":?(?:target|to|dst|dest|destination|tgt|end|linktarget)%b|(?:node|id|vertex)[ _]?2" % SUFFIX, re.I
 )
+ROW = re.compile(rb"[ir]|row(?:[ _.-]?(?:id|idx|index))?", re.I)
+COLUMN = re.compile(rb"[jc]|col(?:umn)?(?:[ _.-]?(?:id|idx|index))?", re.I)
+VALUE = re.compile(rb"[vx]|val|values?|data|entry|count|weights?", re.I)
 PAGE = re.compile(rb"page|node|source|title|url", re.I)
 LINKS = re.compile(rb"(?:out[ _-]?)?links(?: to)?|targets|neighbou?rs", re.I)
 # A URL-encoded name, such as %C3%85land, is no comment.
@@ -22,14 +25,17 @@ ENCODED_NAME = re.compile(rb"%(?:[C-F][0-9A-F]%[89AB][0-9A-F]|2[A-F]|2[0-9][A-Za
 SEPARATOR_HINT = re.compile(rb'"?sep=."?\s*', re.I)
 RULE = re.compile(rb"(?=[-=+|: \t]*(?![^\n]))[^\n]*?(?:--|==|-  -)[^\n]*")
 FOOTER = re.compile(rb"\(\d+ rows?(?: affected)?\)|\d+ rows? (?:selected|in set)\b.*|Time taken: \d.*")
-# In a list of pages, one may start with #, but not with that and a blank.
-REMARK = re.compile(rb"\s*[#%](\s|$)|[\s,;]*$")
 MOST_TITLE_LINES = 30
 
 
 def is_comment(line: bytes) -> bool:
     line = line.lstrip()
     return line.startswith((b"#", b"%")) and not ENCODED_NAME.match(line)
+
+
+def is_spaced_remark(line: bytes) -> bool:
+    """For a list of pages, where one may start with #, but not with that and a blank."""
+    return bool(re.match(rb"\s*[#%](\s|$)|[\s,;]*$", line))
 
 
 def without_table(fields: list[bytes]) -> list[bytes]:
@@ -49,6 +55,21 @@ def find_ends(fields: list[bytes]) -> tuple[int, int] | None:
         # Gephi's Start and End are times, so the plainest name wins.
         found += sorted(columns, key=lambda at: fields[at].lower() not in plain)[:1]  # noqa: B023
     return (found[0], found[1]) if len(found) == 2 and not any(map(is_number, fields)) else None
+
+
+def find_indices(fields: list[bytes]) -> tuple[int, int] | None:
+    """The columns of row and column, if these fields are the usual header of triples."""
+    fields = without_table(fields)
+    rows, columns, values = (
+        [at for at, it in enumerate(fields) if kind.fullmatch(it)] for kind in (ROW, COLUMN, VALUE)
+    )
+    is_header = (
+        len(rows) == len(columns) == 1
+        and len(fields) <= 5
+        and bool(values)
+        and max(rows + columns) < values[-1]
+    )
+    return (rows[0], columns[0]) if is_header else None
 
 
 def find_header(

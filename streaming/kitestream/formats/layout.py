@@ -123,6 +123,16 @@ class Layout(NamedTuple):
         return max(self.source, self.target, self.weight) + 1
 
     @property
+    def is_list(self) -> bool:
+        """Whether each line names the pages, or the row and columns, that it is about."""
+        return self.format not in ("matrix", "mtx")
+
+    @property
+    def is_vector(self) -> bool:
+        """Its lines have an index and a value."""
+        return self.source == self.target
+
+    @property
     def weighted(self) -> bool:
         return self.weight >= 0
 

@@ -6,7 +6,7 @@ from io import BufferedReader
 from typing import cast
 
 from kitestream.formats.graph_lines import check_names
-from kitestream.formats.header import REMARK
+from kitestream.formats.header import is_spaced_remark
 from kitestream.formats.layout import Layout
 from kitestream.formats.rows import RowReader
 from kitestream.formats.source import BadLine, Source
@@ -33,7 +33,7 @@ def read_page_list(source: Source, layout: Layout) -> Iterator[tuple[bytes, byte
         return page, page if not name or name in nulls else name
 
     text, nulls = RowReader(source, layout), layout.nulls
-    text.is_comment = lambda line: bool(REMARK.match(line))
+    text.is_comment = is_spaced_remark
     for chunk in text.chunks():
         yield from text.read(chunk, entry)
     text.finish()

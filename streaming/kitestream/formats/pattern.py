@@ -14,8 +14,9 @@ from kitestream.formats.source import BadLine
 
 ESCAPE = re.compile(rb"\\[t\\]|\\x[0-7][0-9a-f]|\\0[0-7]{2}")
 TOKEN = re.compile(rb"\{\{|\}\}|\{[^{}]*\}|(?:\\t|\t)* (?:\\t|[ \t])*|%b|." % ESCAPE.pattern, re.S)
-FIELD = re.compile(rb"\{(?:(page|target|weight|row|column|value|rank|_)|(links):(.+))\}", re.S)
+FIELD = re.compile(rb"\{(?:(page|target|weight|row|column|value|tag|rank|_)|(links):(.+))\}", re.S)
 BRACES = {b"{{": b"{", b"}}": b"}"}
+AS_LINK = {"row": "page", "column": "target", "value": "weight"}  # Triples are an edge list.
 NUMBERS = ("weight", "value", "rank")
 BLANK, BLANKS, END = b" ", rb"(?<![ \t])[ \t]+(?![ \t]|$)", rb"(?:$|(?<![ \t])[ \t]+$)"
 # NaN is matched, so that the reader can say what is wrong with it.
@@ -49,7 +50,7 @@ def read_template(template: bytes) -> tuple[list[bytes], list[str], bytes]:
             texts.append(b"")
             separator = unescaped(field[3]) if field[3] else separator
         elif token not in BRACES and token[:1] in b"{}":
-            known = "{page} {target} {weight} {links:SEP} {row} {column} {value} {rank} {_}"
+            known = "{page} {target} {weight} {links:SEP} {row} {column} {value} {tag} {rank} {_}"
             raise ValueError(f"{token.decode(errors='replace')} is none of {known}; write a brace twice")
         else:
             texts[-1] += BLANK if BLANK in token else BRACES.get(token) or unescaped(token)
@@ -117,6 +118,10 @@ class Pattern(NamedTuple):
         """The template, as it is typed in a shell."""
         text = self.template.decode(errors="replace")
         return f'"{text}"' if "'" in text and not re.search(r'["$`!]|\\\\', text) else shlex.quote(text)
+
+    @property
+    def roles(self) -> list[str]:
+        return [AS_LINK.get(field, field) for field in self.fields]
 
     def match(self, line: bytes) -> list[bytes]:
         found = self.regex.match(line)

@@ -10,20 +10,61 @@ from typing import Any
 
 import numpy as np
 
+from kitestream.arrays.bulk import BulkReader, Edges
 from kitestream.arrays.messages import Array
+from kitestream.arrays.names import Names
 from kitestream.formats.cells import CellsReader
 from kitestream.formats.dense import DenseReader
 from kitestream.formats.fields import mark_of
+from kitestream.formats.graph import GraphReader
 from kitestream.formats.market import MarketReader
 from kitestream.matmul.product import FactorReader
 from kitestream.matmul.tiles import WORD, Piece, as_array, largest
 
+MOST_IDS = 1 << 20
+
 
 def read_pieces(factor: FactorReader) -> Iterator[Piece]:
-    for chunk in factor.reader.text.chunks():
-        piece = read_clean(factor, chunk) or read_any(factor, chunk)
-        if (piece := piece.compact()).values.size:
-            yield piece
+    if isinstance(factor.reader, GraphReader):
+        pieces = read_list(factor, factor.reader)
+    else:
+        pieces = (read_clean(factor, chunk) or read_any(factor, chunk) for chunk in factor.chunks())
+    return (piece for piece in map(Piece.compact, pieces) if piece.values.size)
+
+
+def turned(factor: FactorReader, piece: Piece) -> Piece:
+    factor.has_reals |= piece.values.dtype.kind == "f"
+    return Piece(piece.columns, piece.rows, piece.values.T) if factor.is_transposed else piece
+
+
+def named_edges(reader: GraphReader) -> Iterator[tuple[Edges, int, list[bytes]]]:
+    """Entries between ids, each time with the first id that is new and the names from there on.
+
+    Ids start again from 0 before their table grows large.
+    """
+    bulk, known = BulkReader(reader), 0
+    for edges in bulk.edges():
+        yield edges, known, bulk.names.since(known).to_bytes()
+        known = bulk.names.count
+        if known > MOST_IDS:
+            bulk.names, known = Names(), 0
+
+
+def read_list(factor: FactorReader, reader: GraphReader) -> Iterator[Piece]:
+    down = across = np.zeros(0, np.int64)  # Each id's place.
+    for (sources, targets, values, _), first, names in named_edges(reader):
+        down, across = (
+            np.concatenate([places[:first], np.fromiter(map(axis.place, names), np.int64)])
+            for places, axis in ((down, factor.rows), (across, factor.columns))
+        )
+        rows, columns = down.take(sources), across.take(targets)
+        factor.check_placed(rows.all() and columns.all())
+        if values is None:
+            values = np.ones(len(rows), np.int64)
+        if len(rows):
+            yield turned(
+                factor, Piece(rows - 1, columns - 1, as_array(values) if values.dtype == object else values)
+            )
 
 
 def read_any(factor: FactorReader, chunk: bytes) -> Piece:
@@ -38,13 +79,12 @@ def read_any(factor: FactorReader, chunk: bytes) -> Piece:
 def read_clean(factor: FactorReader, chunk: bytes) -> Piece | None:
     """The chunk, read as the standard reader would; or None, with that reader left as it was."""
     reader = factor.reader
-    if isinstance(reader, CellsReader):
+    if isinstance(reader, (CellsReader, GraphReader)) or factor.rows.given or factor.columns.given:
         return None
     piece = read_rows(reader, chunk) if isinstance(reader, DenseReader) else read_market(reader, chunk)
     if piece:
         factor.source.line += chunk.count(b"\n")
-        factor.has_reals |= piece.values.dtype.kind == "f"
-    return piece
+    return piece and turned(factor, piece)
 
 
 def parse(chunk: bytes, separator: str, indices: list[str], width: int) -> Array | None:

@@ -13,8 +13,9 @@ import numpy as np
 
 from kitestream.arrays.messages import Array, Message, send
 from kitestream.mapreduce import key_to, output
+from kitestream.matmul.axes import ONLY, Axis
 from kitestream.matmul.digits import print_numbers, whole_words, word
-from kitestream.matmul.product import Shape, market_header, overflow
+from kitestream.matmul.product import SPARSE_FORMATS, Shape, market_header, overflow
 from kitestream.matmul.tiles import Piece, add_repeats, joined, pack_values, unpack_values
 
 SortedRun = tuple[Array, Array]
@@ -91,7 +92,10 @@ def merge(messages: Iterable[Message]) -> Iterator[SortedRun]:
 class Printer:
     """Prints one part of a product, and counts its cells that are not zero."""
 
-    def __init__(self, shape: Shape, format: str) -> None:
+    def __init__(self, shape: Shape, format: str, axes: str = "") -> None:
+        """`axes` is "ROWS,COLUMNS" as axes.py spells them."""
+        self.axes = [Axis(given) for given in (axes or ",").split(",")]
+        self.fields = [np.array([label + b"\t" for label in axis.labels or ()], object) for axis in self.axes]
         self.shape = shape
         self.format = format
         self.nonzero = 0
@@ -118,8 +122,13 @@ class Printer:
 
     def text(self, runs: Iterable[SortedRun], start: int, end: int) -> Iterator[bytes]:
         runs = self.checked(runs)
-        for positions, values in batches(runs) if self.format == "mtx" else with_zeros(runs, start, end):
+        for positions, values in (
+            batches(runs) if self.format in SPARSE_FORMATS else with_zeros(runs, start, end)
+        ):
             rows, columns = self.place(positions)
+            if self.format == "triples":
+                yield self.triples((rows, columns), values)
+                continue
             before: list[Array] = []
             after = word(b"\n")
             if self.format == "grid":
@@ -129,6 +138,20 @@ class Printer:
             else:
                 before = [*whole_words(rows), word(b" "), *whole_words(columns), word(b" ")]
             yield print_numbers(before, values, after)
+
+    def triples(self, places: tuple[Array, Array], values: Array) -> bytes:
+        """Numbers are printed all at once, with room for the labels."""
+        before: list[Array] = []
+        labels = []
+        for axis, fields, place in zip(self.axes, self.fields, places):
+            if len(fields):
+                # Long integers are put in by a format too, which takes one % away.
+                before.append(word(b"%%b" if values.dtype.kind == "O" else b"%b"))
+                labels.append(fields.take(place - 1))
+            elif axis.given != ONLY:
+                before += [*whole_words(place - axis.shift), word(b"\t")]
+        text = print_numbers(before, values, word(b"\n"))
+        return text % tuple(np.stack(labels, 1).reshape(-1).tolist()) if labels else text
 
     def print_header(self, entries: int, real: bool) -> None:
         output.writelines(line + b"\n" for line in market_header(self.shape, entries, real))

@@ -87,7 +87,7 @@ def largest(values: Array) -> int:
     return max(int(values.max()), -int(values.min())) if values.size else 0
 
 
-def as_array(numbers: Sequence[Number]) -> Array:
+def as_array(numbers: Sequence[Number] | Array) -> Array:
     values = np.array(numbers, object)
     if float in set(map(type, numbers)):
         return as_type(values, np.dtype(float))

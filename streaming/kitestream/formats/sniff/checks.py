@@ -66,6 +66,7 @@ def check_ends(head: Head, rows: list[Read], layout: Layout) -> None:
 def read_and_check(head: Head, max_bad_lines: int) -> tuple[Layout, list[Read]]:
     choices, layout = head.choices, guess_layout(head)
     layout = layout._replace(comments=choices.comments, skip=choices.skip, headless=choices.header is False)
+    layout = layout._replace(numbers=choices.numbers)
     if choices.where and not layout.where:
         raise InputError(
             f"--where {choices.where[0]}: the input is read as {layout.describe()}, without columns"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from kitestream.formats.choices import Choices
-from kitestream.formats.header import find_ends, without_table
+from kitestream.formats.header import VALUE, find_ends, find_indices, without_table
 from kitestream.formats.layout import Layout
 from kitestream.formats.where import spell_conditions
 from kitestream.mapreduce import InputError
@@ -38,6 +38,11 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
     layout, header = choose_rows(name, layout, header, choices), without_table(header)
     tested = {at for at, _, _ in layout.tests}
     weight = next((at for at, field in enumerate(header) if field in WEIGHT_NAMES), -1)
+    ends = find_ends(header) or (find_indices(header) if choices.numbers else None)
+    if choices.numbers and weight < 0:
+        named = [at for at, field in enumerate(header) if field and at not in tested]
+        values = [at for at in named[2:] if VALUE.fullmatch(header[at])]
+        weight = values[-1] if values else named[2] if len(named) == 3 and not ends else -1
     kind = header.index(b"type") if b"type" in header else -1
     others = (
         [at for at, field in enumerate(header) if field and at not in (weight, kind)] if header else [0, 1]
@@ -46,7 +51,6 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
         weight = -1 if choices.weight == "none" else column("weight", choices.weight)
         others = [at for at in others if at != weight or not header]
     others = others[:2] + [at for at in others[2:] if at not in tested]
-    ends = find_ends(header)
     come_first = len(others) == 2 or choices.weight and others[:2] == [0, 1]
     if not ends and not (choices.source and choices.target) and not come_first:
         advice = "Give --source and --target, or --skip if that is a title"

@@ -77,6 +77,10 @@ class Head(NamedTuple):
         return [Read(source.line, *row) for chunk in reader.chunks() for row in reader.read(chunk)]
 
 
+def shown_number(number: float) -> str:
+    return f"{number:g}" if isinstance(number, float) else str(number)[:20]
+
+
 def shown(rows: list[Read], most: int = 3) -> str:
     """The first links, for the user to judge."""
 
@@ -85,7 +89,7 @@ def shown(rows: list[Read], most: int = 3) -> str:
         return text if re.fullmatch(r"[\w.\-/]{1,60}", text) else quoted(page)
 
     links = [(row, at) for row in rows[:1000] for at in range(min(len(row.links), most))][:most]
-    weights = [f" ({row.weights[at]:g})" if row.weights else "" for row, at in links]
+    weights = [f" ({shown_number(row.weights[at])})" if row.weights else "" for row, at in links]
     texts = [
         f"{name(row.page)} -> {name(row.links[at])}{weight}" for (row, at), weight in zip(links, weights)
     ]

@@ -105,6 +105,7 @@ def known_layout(head: Head, rows: list[Line]) -> Layout | None:
         quotes = template.endswith((b"]", b"}}", b")"))
         format = "links" if compiled(template).separator else "edges"
         layout = Layout(format, guessed=weighs or not quotes, quotes=quotes, pattern=template.hex())
+        layout = layout._replace(numbers=choices.numbers)
         for weight in (-1, 2) if b"{{" in template and weighs else (-1,):
             if fits(head._replace(lines=lines), layout._replace(weight=weight), barred):
                 return layout._replace(weight=weight)

@@ -22,7 +22,7 @@ def said_of_matrix(head: Head) -> Layout:
     layout = Layout("matrix", choices.separator or "space", given=bool(choices.separator), skip=choices.skip)
     if choices.header and (rows := head.rows(layout.separator)):
         layout = layout.under(rows[0].fields)
-    return layout._replace(headless=choices.header is False, pattern=choices.pattern.hex())
+    return layout._replace(headless=choices.header is False)
 
 
 def with_entries(head: Head, layout: Layout, has_values: bool = True) -> Layout:

@@ -1,0 +1,177 @@
+"""Matching the left factor's columns with the right one's rows, by name or by position."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from kiterank.sniff.factor import Dimension, Factor
+from kitestream.formats.fields import count_up
+from kitestream.formats.ranks import node_key
+from kitestream.mapreduce import InputError, quoted
+from kitestream.matmul.product import Shape
+
+
+class Misfit(InputError):
+    """The factors cannot be multiplied as they were read."""
+
+
+class Operand(NamedTuple):
+    factor: Factor
+    is_transposed: bool = False
+
+    @property
+    def rows(self) -> Dimension:
+        return self.factor.columns if self.is_transposed else self.factor.rows
+
+    @property
+    def columns(self) -> Dimension:
+        return self.factor.rows if self.is_transposed else self.factor.columns
+
+    @property
+    def name(self) -> str:
+        return self.factor.input.name + (" transposed" if self.is_transposed else "")
+
+
+class Lineup(NamedTuple):
+    """One of the product's three dimensions."""
+
+    size: int
+    labels: Sequence[bytes] | None = None  # To print.
+    keys: Sequence[bytes] | None = (
+        None  # By which a list's entries find their place, if those are no indices.
+    )
+    order: Sequence[bytes] | None = None  # The right grid's rows, by position, in the left one's order.
+
+
+def ordered(labels: Collection[bytes]) -> list[bytes]:
+    """A list's labels are sorted, so that the order of its lines changes nothing."""
+    return sorted(labels, key=node_key if any(label[:1] in b"-0123456789" for label in labels) else None)
+
+
+def example(labels: Collection[bytes]) -> str:
+    return quoted(min(labels))
+
+
+class Matching:
+    """The shape and labels of a product. Raises Misfit."""
+
+    def __init__(
+        self, left: Operand, right: Operand, is_square: bool, by_position: bool, pages: dict[bytes, bytes]
+    ) -> None:
+        """`pages` gives each id of --pages its name."""
+        self.left, self.right, self.by_position, self.pages = left, right, by_position, pages
+        lists = [it for it in (left.rows, left.columns, right.rows, right.columns) if it.is_listed]
+        self.base = 0 if any(it.is_numbered and it.has_zero for it in lists) else 1
+        self.remark = ""
+        if is_square and (sizes := (left.rows.size, left.columns.size))[0] != sizes[1]:
+            shape = f"{self.extent(left.rows)} by {self.extent(left.columns)}"
+            raise Misfit(f"the matrix is {shape}, and only a square one can be squared", left.name)
+        self.inner = self.match(left.columns, right.rows)
+        if is_square and left.rows.is_listed:
+            self.rows = self.columns = self.inner
+        else:
+            self.rows, self.columns = (
+                self.outer(left.factor, left.rows),
+                self.outer(right.factor, right.columns),
+            )
+        self.shape = Shape(self.rows.size, self.inner.size, self.columns.size)
+
+    def extent(self, side: Dimension) -> int:
+        """Its size, or the least that fits."""
+        if side.size or not side.is_numbered:
+            return side.size or len(side.labels or ())
+        return max(side.largest + 1 - self.base, 1)
+
+    def misfit(self) -> Misfit:
+        shapes = (
+            f"{it.name} is {self.extent(it.rows)} by {self.extent(it.columns)}"
+            for it in (self.left, self.right)
+        )
+        return Misfit(f"{' and '.join(shapes)}; the first must have as many columns as the second has rows")
+
+    def outer(self, factor: Factor, side: Dimension) -> Lineup:
+        if not side.is_listed:
+            return Lineup(self.extent(side), list(side.labels or ()) or None)
+        return self.of_lists([factor.rows, factor.columns] if factor.is_graph else [side])
+
+    def of_lists(self, sides: list[Dimension]) -> Lineup:
+        if self.pages:
+            for unlisted in (self.labels_of(side) - self.pages.keys() for side in sides):
+                if unlisted:
+                    raise InputError(f"the page {example(unlisted)} is not listed in --pages")
+            return Lineup(len(self.pages), list(self.pages.values()), list(self.pages))
+        if not all(side.is_numbered for side in sides):
+            labels = ordered(set().union(*map(self.labels_of, sides)))
+            return Lineup(len(labels), labels, labels)
+        sizes = {side.size for side in sides if side.size}
+        size = max(sizes or map(self.extent, sides))
+        if len(sizes) > 1 or any(side.largest - self.base >= size for side in sides):
+            if any(side.size and side.largest - self.base >= side.size for side in sides):
+                raise Misfit(f"an index of {size} lies outside the size line's {size}, since another is 0")
+            raise self.misfit()
+        return Lineup(size)
+
+    def labels_of(self, side: Dimension) -> set[bytes]:
+        if side.labels is None:
+            raise InputError("too many indices to match with labels at this --memory; raise it")
+        return set(side.labels)
+
+    def match(self, across: Dimension, down: Dimension) -> Lineup:
+        if not across.is_listed and not down.is_listed:
+            return self.of_grids(across, down)
+        if not across.is_listed or not down.is_listed:
+            return self.of_list_and_grid(*((across, down) if across.is_listed else (down, across)))
+        lineup = self.of_lists([across, down])
+        if lineup.keys and not self.pages and self.left.factor is not self.right.factor:
+            ours, theirs = self.labels_of(across), self.labels_of(down)
+            if ours and theirs and ours.isdisjoint(theirs):
+                raise self.unmatched(
+                    f"share no label ({example(ours)} against {example(theirs)})", "see --transpose"
+                )
+            self.remark = f"{len(ours & theirs)} labels match, of {len(ours)} columns and {len(theirs)} rows"
+        return lineup
+
+    def unmatched(self, what: str, advice: str) -> Misfit:
+        return Misfit(f"the columns of {self.left.name} and the rows of {self.right.name} {what}; {advice}")
+
+    def of_grids(self, across: Dimension, down: Dimension) -> Lineup:
+        ours, theirs = list(across.labels or ()), list(down.labels or ())
+        if across.size != down.size:
+            raise self.misfit()
+        if self.by_position or ours == theirs or set(ours).isdisjoint(theirs):
+            return Lineup(self.extent(across))
+        places = {label: b"%d" % place for place, label in enumerate(theirs, 1)}
+        if places.keys() == set(ours) and len(places) == len(ours):
+            self.remark = "rows and columns are matched by their labels, which are in another order"
+            return Lineup(len(ours), order=[places[label] for label in ours])
+        if count_up(ours) or count_up(theirs):  # Those are the numbers that R and pandas add.
+            return Lineup(len(ours))
+        odd = places.keys() ^ set(ours)
+        what = f"share only some labels, and not {example(odd)}" if odd else "repeat labels, in another order"
+        raise self.unmatched(what, "correct them, or give --format matrix to match by position")
+
+    def of_list_and_grid(self, listed: Dimension, grid: Dimension) -> Lineup:
+        size, labels = self.extent(grid), list(grid.labels or ())
+        are_ids = bool(labels) and not count_up(labels) and all(map(bytes.isdigit, labels))
+        if self.pages and not are_ids:
+            ids = {name: page for page, name in self.pages.items()}
+            labels = (
+                [ids.get(label, label) for label in labels]
+                if labels and not count_up(labels)
+                else list(self.pages)
+            )
+            if len(labels) != size:
+                raise self.misfit()
+        elif listed.is_numbered and not are_ids:
+            if (listed.size or size) != size or listed.largest - self.base >= size:
+                raise self.misfit()
+            return Lineup(size)
+        if not labels:
+            raise self.unmatched("cannot be matched, since only one has labels", "label both, or number both")
+        if (lacking := self.labels_of(listed).difference(labels)) or len(set(labels)) < size:
+            what = f"do not both have the label {example(lacking)}" if lacking else "repeat a label"
+            raise self.unmatched(
+                what, "correct that, or if lines of zeros were left out, give --format triples"
+            )
+        return Lineup(size, keys=labels)

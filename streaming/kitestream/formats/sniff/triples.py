@@ -1,0 +1,157 @@
+"""Whether a file can list a matrix's entries: `row column value`, perhaps with a tag, or `index value`."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from kitestream.formats.dense import is_value
+from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.header import find_ends, find_header, find_indices
+from kitestream.formats.layout import Layout
+from kitestream.formats.pattern import compiled
+from kitestream.formats.sniff.columns import choose_columns, choose_rows
+from kitestream.formats.sniff.dialect import with_dialect
+from kitestream.formats.sniff.head import Head, Line
+from kitestream.formats.sniff.known import choose_separator
+
+TEMPLATES = [
+    b"%b%b{row},{column},{value}%b" % (start, tag, end)
+    for start, end in ((b"(", b")"), (b"[", b"]"))
+    for tag in (b"{tag},", b"")
+]
+LINES_TRIED = 2000
+
+
+class Triples(NamedTuple):
+    layout: Layout  # Its `type` is the tags' column, if `has_tags`.
+    is_sure: bool = False  # Whether a header or a pattern leaves no other reading.
+    is_small: bool = False  # Whether it is a table of numbers that always counts as a grid.
+    has_repeats: bool = False  # Whether its first lines give a cell twice.
+    is_sorted: bool = False
+    has_tags: bool = False
+    size: tuple[int, int] | None = None  # From a line above the entries.
+    has_words: tuple[bool, bool] = False, False  # Whether its first rows, and columns, have labels.
+
+
+def find_triples(head: Head) -> Triples | None:
+    choices = head.choices
+    found = by_template(head, choices.pattern) if choices.pattern else by_header(head) or by_look(head)
+    if not found:
+        return None
+    layout = found.layout._replace(comments=choices.comments, skip=choices.skip, numbers=True)
+    rows = head.read(layout := with_dialect(head, layout))
+    keys = [row.page for row in rows], [link for row in rows for link in row.links if not layout.is_vector]
+    down, across = (not all(map(bytes.isdigit, some)) for some in keys)
+    return found._replace(layout=layout, has_words=(down, across))
+
+
+def by_template(head: Head, template: bytes) -> Triples | None:
+    fields, rows = compiled(template).fields, head.rows("space")
+    if "row" not in fields:
+        return None
+    tag = fields.index("tag") if "tag" in fields else -1
+    layout = Layout("edges", pattern=template.hex(), target=int("column" in fields), weight=2, type=tag)
+    layout = layout.under(rows[0].fields) if head.choices.header and rows else layout
+    return Triples(
+        choose_rows(head.name, layout, list(map(str.encode, fields)), head.choices), True, has_tags=tag >= 0
+    )
+
+
+def by_header(head: Head) -> Triples | None:
+    choices = head.choices
+    for separator in (
+        () if choices.header is False else [choices.separator] if choices.separator else SEPARATORS
+    ):
+        if found := find_header(head.lines, separator, b'"', find_indices):
+            quotes = separator in ("comma", "semicolon") or b'"' in head.lines[found[0] - 1]
+            layout = Layout("edges", separator, quotes=quotes, width=len(found[1])).under(found[1])
+            layout = choose_columns(head.name, layout, found[1], choices._replace(numbers=True))
+            first = min(layout.source, layout.target)
+            has_tags = first == 1 and bool(found[1][0])  # As in `matrix,i,j,value`.
+            return Triples(layout._replace(type=0 if has_tags else -1), True, has_tags=has_tags)
+    return None
+
+
+def by_look(head: Head) -> Triples | None:
+    choices, lines = head.choices, [row.text for row in head.rows()[:LINES_TRIED]]
+    if not lines or choices.source or choices.target or choices.weight:
+        return None
+    for template in TEMPLATES:
+        if re.match(rb"\s*[([]", lines[0]) and all(map(compiled(template).regex.match, lines[:9])):
+            return by_template(head, template)
+    separator = choices.separator or choose_separator(lines[1:] or lines)
+    layout = Layout(
+        "edges", separator, quotes=separator in ("comma", "semicolon") or lines[-1].startswith(b'"')
+    )
+    first, *below = rows = head.rows(separator, layout.quote)[:LINES_TRIED]
+    width = Counter(len(row.fields) for row in below or rows).most_common(1)[0][0]
+    if not 2 <= width <= 4:
+        return None
+    size = size_line(first, below, width, head) if choices.header is not False else None
+    is_worded = len(first.fields) == width and not any(map(is_value, first.fields)) and choices.header is None
+    if size or choices.header or is_worded:
+        if find_ends(first.fields):
+            return None
+        layout, rows = layout.under(first.fields), below
+    table = [row.fields for row in rows if len(row.fields) == width]
+    tag = find_tags(table) if width == 4 else -1
+    if 2 * len(table) <= len(rows) or width == 4 and tag < 0:
+        return None
+    *keys, value = (at for at in range(width) if at != tag)
+    columns = [[row[at] for row in table] for at in keys]
+    if not all(map(are_keys, columns)) or 2 * sum(is_value(row[value]) for row in table) <= len(table):
+        return None
+    layout = layout._replace(source=keys[0], target=keys[-1], weight=value, type=tag, width=width)
+    layout = choose_rows(head.name, layout, [] if size else layout.columns, choices)
+    cells = [(*row[tag:][:1], *cell) if tag >= 0 else cell for row, cell in zip(table, zip(*columns))]
+    is_bare = all(key.isdigit() for column in columns for key in column)
+    is_small = (
+        head.whole and len(rows) <= 3 and (is_bare and tag < 0 or len({row[0] for row in table}) == len(rows))
+    )
+    return Triples(
+        layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), tag >= 0, size
+    )
+
+
+def are_keys(column: list[bytes]) -> bool:
+    """Indices, or labels. A word among numbers is more likely a slip."""
+    return all(map(bytes.isdigit, column)) or 2 * sum(map(is_value, column)) <= len(column)
+
+
+def find_tags(table: list[list[bytes]]) -> int:
+    """The column, first or last, that says which matrix an entry belongs to."""
+    for at in (0, 3):
+        tags = {row[at] for row in table}
+        if len(tags) <= max(2, min(len(table) // 2, 26)) and not any(map(is_value, tags)):
+            return at
+    return -1
+
+
+def is_in_order(columns: list[list[bytes]]) -> bool:
+    """By rows, or by columns."""
+    keys = [[(len(key), key) for key in column] for column in columns]
+    return any((cells := list(zip(*order))) == sorted(cells) for order in (keys, keys[::-1]))
+
+
+def size_line(first: Line, below: list[Line], width: int, head: Head) -> tuple[int, int] | None:
+    """Rows and columns, if the first line can give them. With a count of entries too, it looks like an entry."""
+    words = re.split(rb"[\s,;x]+", first.text.strip(b" \t,;"))
+    if (
+        not below
+        or width < 3
+        or len(words) > 3
+        or not all(word.isdigit() and len(word) < 11 for word in words)
+    ):
+        return None
+    rows, columns, *count = map(int, words * 2 if len(words) == 1 else words)
+    cells = [row.fields[-3:-1] for row in below if len(row.fields) == width]
+    if not all(a.isdigit() and b.isdigit() and int(a) <= rows and int(b) <= columns for a, b in cells):
+        return None
+    if not count or width == 4 or head.choices.header:
+        return rows, columns
+    counts = count[0] == len(head.rows()) - 1 if head.whole else count[0] >= len(below)
+    # As an entry it would be the last of all, and stand above the others.
+    is_apart = is_in_order(list(map(list, zip(*cells)))) and len(cells) > 1 or words[:2] in cells
+    return (rows, columns) if counts and is_apart else None

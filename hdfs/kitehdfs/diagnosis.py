@@ -42,6 +42,11 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
         "no room: a disk or a quota is full, or no DataNode is up; see `hdfs dfsadmin -report`",
     ),
     (
+        r"native (snappy|lz4) library not available|NoClassDefFoundError: (?:net/jpountz|org/xerial)/(snappy|lz4)",
+        EngineError,
+        "this Hadoop lacks its library for {0}; ask its administrator, or unpack the files where they were written",
+    ),
+    (
         r"Could not get Job info from RM",
         EngineError,
         "the ResourceManager was restarted and has forgotten the job; with --work, run again to carry on",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from kiterank import progress
 from kiterank.compare import exact
 from kiterank.compare.comparison import Comparison
-from kiterank.compare.either import Either, compare_as_triples, is_ranking
+from kiterank.compare.either import Either, compare_as_triples
 from kiterank.compare.fetching import Stored, find_result, find_submissions
 from kiterank.compare.finding import NO_CAUSE as NO_CAUSE
 from kiterank.compare.finding import Finding, describe
@@ -61,7 +61,11 @@ class Judge:
         self.usual = self.attempt(
             self.listing, lambda: read_reference(reference, self.budget, self.reference_side)
         )
-        if options.each and isinstance(self.usual, Result):
+        if (
+            options.each
+            and not Either(self.usual, self.listing).as_triples
+            and isinstance(self.usual, Result)
+        ):
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
             Comparison(self.usual, self.usual, options)
         self.explainer: Explainer | None = None
@@ -75,12 +79,9 @@ class Judge:
         return sound(self.usual)
 
     def find_listing(self, stored: Stored, side: Side) -> Listing | None:
-        with suppress(InputError):
-            return (
-                None
-                if self.options.format == "matrix" or self.options.graph
-                else Listing.find(stored, side.choices)
-            )
+        if self.options.format != "matrix" and not self.options.graph:
+            with suppress(InputError):
+                return Listing.find(stored, side.choices)
         return None
 
     def attempt(self, listing: Listing | None, read: Callable[[], Result]) -> Result | InputError:
@@ -98,7 +99,8 @@ class Judge:
         return read_reference(self.stored, self.budget, self.reference_side, expect_matrix=True)
 
     def judge(self, name: str, stored: Stored) -> Finding:
-        listing, is_matrix = self.find_listing(stored, self.actual_side), not is_ranking(self.usual)
+        listing = self.find_listing(stored, self.actual_side)
+        is_matrix = isinstance(self.usual, InputError) or self.usual.is_matrix
         usual = self.attempt(listing, lambda: read_result(stored, self.budget, self.actual_side, is_matrix))
         sides = Either(usual, listing), Either(self.usual, self.listing)
         if comparison := compare_as_triples(*sides, self.budget, self.options):

@@ -12,26 +12,26 @@ from kiterank.options import DiffOptions
 from kitestream.mapreduce import InputError
 
 
-def is_ranking(usual: Result | InputError) -> bool:
-    return isinstance(usual, Result) and not usual.is_matrix
-
-
 class Either(NamedTuple):
+    """One side: its usual reading, or why it has none; and its lines as triples, if they can be."""
+
     usual: Result | InputError
     listing: Listing | None
 
     @property
-    def grid(self) -> Result | None:
-        """The usual reading, if that is a matrix and nothing speaks against it."""
-        usual, triples = self.usual, self.listing and self.listing.triples
-        if (
-            isinstance(usual, InputError)
-            or not usual.is_matrix
-            or triples
-            and (triples.is_sure or triples.has_tags and not triples.is_small)
-        ):
+    def sound(self) -> Result | None:
+        """The usual reading, unless something speaks for triples."""
+        if isinstance(self.usual, InputError):
             return None
-        return None if triples and usual.bad_lines else usual
+        if not self.listing:
+            return self.usual
+        triples = self.listing.triples
+        is_tagged = triples.has_tags and not triples.is_small
+        return None if triples.is_sure or is_tagged or self.usual.bad_lines else self.usual
+
+    @property
+    def grid(self) -> Result | None:
+        return self.sound if self.sound and self.sound.is_matrix else None
 
     @property
     def as_triples(self) -> Listing | None:
@@ -41,21 +41,23 @@ class Either(NamedTuple):
     def is_small(self) -> bool:
         return bool(self.grid and self.listing and self.listing.triples.is_small)
 
+    @property
+    def is_sorted(self) -> bool:
+        return bool(self.listing and self.listing.triples.is_sorted and not self.is_small)
+
 
 def readings(actual: Either, reference: Either, budget: int, told: bool) -> Iterator[tuple[Result, Result]]:
     """Those that make sense, the likeliest first. If `told`, what can be triples is."""
     ours, theirs = actual.as_triples, reference.as_triples
     have_one_shape = bool(actual.grid and reference.grid and actual.grid.shape == reference.grid.shape)
-    are_rankings = all(
-        is_ranking(it.usual) and not (it.listing and it.listing.triples.is_sure) for it in (actual, reference)
-    )
+    are_rankings = all(side.sound and not side.grid for side in (actual, reference))
     if not told and (have_one_shape and actual.is_small or are_rankings):
         return
     is_first = told or not (actual.is_small or reference.is_small)
     if ours and theirs and is_first:
         yield read_both(ours, theirs, budget)
     for side, other in (actual, reference), (reference, actual):
-        grid = other.grid if not (told and other.as_triples) and not have_one_shape else None
+        grid = None if told and other.as_triples or have_one_shape and not told else other.grid
         if grid and side.listing and (side.as_triples or grid.shape[1] == 1):
             for result in read_beside(side.listing, grid, budget):
                 if result.fits or not side.grid or told:
@@ -69,29 +71,30 @@ def compare_as_triples(
 ) -> Comparison | None:
     """The first reading that passes, or else the one that best shows what is wrong. None if that is the usual."""
     told, failed = options.format == "triples", []
-    for ours, theirs in readings(actual, reference, budget, told):
-        if theirs.complaints and not reference.grid:
-            raise theirs.complaints[0]
-        if not theirs.complaints and not (
-            reference.grid and theirs is not reference.grid and has_repeats(reference)
-        ):
-            if ours.axes and theirs.axes and (actual.grid or reference.grid):
-                ours.remarks.append(
-                    "read as triples, like the reference; --format matrix takes both for grids"
-                )
-            comparison = Comparison(ours, theirs, options)
-            if not comparison.problems:
-                return comparison
-            failed.append(comparison)
+    if not (actual.listing or reference.listing):
+        return None
     are_grids = actual.grid and reference.grid and not told
-    if not failed or are_grids and not any(map(is_sorted, (actual, reference))):
+    if (
+        actual.grid
+        and reference.grid
+        and are_grids
+        and not Comparison(actual.grid, reference.grid, options).problems
+    ):
+        return None
+    for ours, theirs in readings(actual, reference, budget, told):
+        try:
+            if theirs.complaints:
+                raise theirs.complaints[0]
+            comparison = Comparison(ours, theirs, options)
+        except InputError:
+            if reference.grid:  # It repeats a cell, say, and so is no list of them.
+                continue
+            raise
+        if ours.axes and theirs.axes and are_grids:
+            ours.remarks.append("read as triples, like the reference; --format matrix takes both for grids")
+        if not comparison.problems:
+            return comparison
+        failed.append(comparison)
+    if not failed or are_grids and not (actual.is_sorted or reference.is_sorted):
         return None
     return min(failed, key=lambda it: not (it.actual.fits and it.reference.fits))
-
-
-def has_repeats(side: Either) -> bool:
-    return bool(side.listing and side.listing.triples.has_repeats)
-
-
-def is_sorted(side: Either) -> bool:
-    return bool(side.listing and side.listing.triples.is_sorted and not side.is_small)

@@ -64,7 +64,7 @@ class Listing:
                 if not is_blank(source):
                     head = Head(part.path, *source.head(), choices._replace(no_null=True))
                     is_other = not choices.pattern and listed_format(head.lines, part.path)
-                    found = None if is_other else find_triples(head)
+                    found = None if is_other else find_triples(head, is_lenient=True)
                     return found and Listing(stored, found)
         return None
 

@@ -16,7 +16,7 @@ from kitestream.formats.graph import GraphReader
 from kitestream.formats.header import find_indices
 from kitestream.formats.matrix import LARGEST_SIDE
 from kitestream.formats.sniff.triples import Triples
-from kitestream.mapreduce import quoted
+from kitestream.mapreduce import InputError, quoted
 from kitestream.matmul.reading import named_edges
 
 INDEX = re.compile(rb"0|[1-9]\d{0,9}")
@@ -100,7 +100,22 @@ class Entries(Factor):
         add_lone_pages()
 
     def accept(self) -> None:
-        if self.triples and self.triples.has_tags:
+        if (triples := self.triples) and triples.entries is not None:
+            first, found = (
+                self.graph.head.rows()[0],
+                self.seen["rows"] + self.seen["left_out"] + self.bad_lines,
+            )
+            if triples.may_be_entry or found != triples.entries:
+                cause = f"{quoted(first.text)} may be the matrix's size, with {found} entries below it, or an entry"
+                advice = (
+                    "give --header if it is the size"
+                    if found == triples.entries
+                    else f"give --skip {first.number}"
+                )
+                raise InputError(
+                    f"{cause}; {advice}, or else --no-header", self.graph.head.name, first.number
+                )
+        if triples and triples.has_tags:
             self.seen["left_out"] = 0
         pages = len(self.rows.held | self.columns.held)
         self.graph.check(self.seen, self.bad_lines, self.repeated, pages)

@@ -122,10 +122,7 @@ class Grid(Factor):
             Dimension(rows, down if down and all(down) else None),
             Dimension(columns, across or None),
         )
-        self.values, self.is_vector = (
-            rows * columns,
-            columns == 1 and bool(self.rows.labels) and not self.preamble,
-        )
+        self.values = rows * columns
         self.nonzero = min(self.nonzero, self.values)
 
     @property

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 from kiterank.options import ProductOptions
@@ -41,16 +43,21 @@ class Readings:
         self.head = Head(source.head_file, source.head, source.whole, source.choices, len(source.files) > 1)
         self.found: list[Candidate] = []
         self.errors: list[InputError] = []
-        format = source.choices.format
+        self.objections: list[
+            InputError
+        ] = []  # Those against triples, which would have been a likely reading.
+        self.words = [words_of(row.text[:2000]) for row in self.head.rows()[:200]]
         if source.table or source.layout:
             self.attempt(self.as_graph)
         elif source.is_object or self.says_it_is_a_grid():
             self.attempt(self.as_grid)
         else:
             refuse_binary(self.head)
-            self.guess(format)
+            triples = None if source.choices.format in GRID_FORMATS else find_triples(self.head)
+            if not self.read_as_told(triples):
+                self.guess(triples)
         if not self.found:
-            raise self.errors[0]
+            raise (self.objections or self.errors)[0]
 
     def says_it_is_a_grid(self) -> bool:
         head = self.source.head
@@ -61,56 +68,65 @@ class Readings:
 
     def attempt(self, read: Callable[[], Candidate]) -> None:
         try:
-            reading = read()
-            self.found.append(reading)
+            candidate = read()
         except InputError as error:
             self.errors.append(error)
+        else:
+            self.found.append(candidate)
 
-    def guess(self, format: str | None) -> None:
-        """A format or a choice of columns holds if the input can be read so; it may be meant for the other factor."""
-        choices, rows = self.head.choices, self.head.rows()[:200]
-        triples = None if format in GRID_FORMATS else find_triples(self.head)
-        table = [words_of(row.text[:2000]) for row in rows]
-        has_usual_header = any(map(find_ends, table[:5]))
-        is_numeric = any(
-            2 * sum(map(is_value, fields)) > len(fields)
-            for fields in ([it for row in table for it in row], [it for row in table[1:] for it in row[1:]])
-        )
-        if triples and (triples.is_sure or format == "triples"):
-            self.attempt(lambda: self.as_triples(triples))
-        elif format not in GRID_FORMATS and (choices.pattern or has_usual_header):
-            self.attempt(self.as_graph)
-        if self.found or self.errors:
-            return
-        if format not in (None, "triples", *GRID_FORMATS) or choices.columns and not triples:
-            self.attempt(self.as_graph)
-        elif triples and (choices.where or self.pages or self.options.undirected):
-            self.attempt(lambda: self.as_triples(triples))
-        if self.found or self.errors and self.role != "one":
-            return
-        # Measuring a long table would only show that it is not square.
-        is_long = self.role == "square" and not self.head.whole and len(table[-1]) <= 4
-        if is_numeric and not is_long or format in GRID_FORMATS or triples and not is_long or not rows:
+    def read_as_told(self, triples: Triples | None) -> bool:
+        """Whether a header or an option has decided. An option that does not suit may be for the other factor."""
+        choices, format = self.head.choices, self.head.choices.format
+        if format in GRID_FORMATS:
             self.attempt(self.as_grid)
-        if triples and not (triples.layout.is_vector and self.role != "one"):
-            self.attempt(lambda: self.as_triples(triples))
-        if format in GRID_FORMATS or triples and not triples.layout.is_vector:
-            return
-        if not is_numeric or is_long or {len(row) for row in table} == {2} or self.has_lists():
-            self.attempt(lambda: self.as_graph(self.rank_as_graph(is_numeric)))
+        elif triples and (triples.is_sure or format == "triples" or choices.where and not format):
+            self.attempt(partial(self.as_triples, triples))
+        elif choices.pattern or any(find_ends(words) for words in self.words[:5]):
+            self.attempt(self.as_graph)
+        elif format not in (None, "triples") or choices.columns or choices.weight:
+            self.attempt(self.as_graph)
+            if self.role == "one":
+                self.found = [it for it in self.found if it.factors[0].values]
+                return bool(self.found)
+        return bool(self.found or self.errors)
+
+    def guess(self, triples: Triples | None) -> None:
+        everything, inside = (
+            [word for words in self.words[margin:] for word in words[margin:]] for margin in (0, 1)
+        )
+        is_numeric = any(2 * sum(map(is_value, words)) > len(words) for words in (everything, inside))
+        are_pairs = all(len(words) == 2 and b"".join(words).isdigit() for words in self.words[1:] or [[]])
+        may_be_graph = (not is_numeric or are_pairs or self.has_lists()) and not (
+            triples and not triples.layout.is_vector
+        )
+        if triples and triples.layout.is_vector and self.role != "one":
+            triples = None
+        # Measuring a long table would only show that it is not square.
+        is_long = self.role == "square" and not self.head.whole and (triples or are_pairs)
+        if (is_numeric or triples or not everything) and not is_long:
+            self.attempt(self.as_grid)
+        if triples:
+            before = len(self.errors)
+            self.attempt(partial(self.as_triples, triples))
+            self.objections = [] if triples.is_small else self.errors[before:]
+        if may_be_graph and (are_pairs or not triples):
+            self.attempt(partial(self.as_graph, self.rank_as_graph(is_numeric)))
         if not self.found and not is_numeric and not triples:
             self.attempt(self.as_grid)  # Titles can outweigh a few rows.
 
     def has_lists(self) -> bool:
-        """Whether numbers stand between two kinds of separator, as in no grid."""
-        text = b"\n".join(row.text[:200] for row in self.head.rows()[:200])
-        return b"\t" in text and b"," in text or any(mark in text for mark in b":[{(")
+        """Whether most lines part their first number from the others, as no grid does."""
+        lines = [row.text[:200] for row in self.head.rows()[:200]]
+        mark = rb"\d\t[^\t]*$|\d\s*[:[{(]" if any(b"," in line for line in lines) else rb"\d\s*[:[{(]"
+        return 2 * sum(bool(re.match(rb"\W*\d*(?:%b)" % mark, line)) for line in lines) > len(lines)
 
     def rank_as_graph(self, is_numeric: bool) -> int:
         """Two short columns of numbers are more often a grid of the wrong shape than links."""
-        if not self.found or self.role == "transposed" and len(self.head.rows()) > 3:
+        if not self.found or self.role == "transposed" and len(self.words) > 3:
             return LIKELY
-        return IF_ASKED if is_numeric and self.role == "one" and self.head.whole else IF_NO_OTHER
+        is_for_graphs = self.pages or self.options.undirected or self.options.reverse
+        is_doubtful = is_numeric and self.role in ("one", "twice") and self.head.whole and not is_for_graphs
+        return IF_ASKED if is_doubtful else IF_NO_OTHER
 
     def as_grid(self) -> Candidate:
         return Candidate([Grid(copy(self.source))])  # It may join the files.
@@ -143,7 +159,7 @@ class Readings:
                 raise InputError(f"{held}; {advice}", self.source.name)
             factors = [read(Condition(column, True, tag)) for tag in tags]
         has_words = not (whole.rows.is_numbered and whole.columns.is_numbered)
-        if self.found and (triples.is_small or whole.is_vector and has_words):
+        if self.found and (triples.is_small or whole.is_vector and self.found[0].factors[0].rows.labels):
             rank = IF_ASKED
         elif self.found and triples.has_repeats and not has_words:
             rank = IF_ASKED if whole.is_vector else IF_NO_OTHER

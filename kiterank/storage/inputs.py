@@ -16,7 +16,7 @@ from typing import NamedTuple, Optional, Union
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.local import describe, is_stream
-from kiterank.storage.text import Sample, TableText, open_by_hadoop, open_file
+from kiterank.storage.text import Sample, TableText, open_by_hadoop, open_file, open_table
 from kitestream.formats.archives import EXPANSION, ONLY_HADOOP, compression, plain_name
 from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
@@ -249,6 +249,9 @@ def lines_before(source: Input, file: File, start: int) -> int:
     """How many lines precede the split at `start`: those that have ended by then, and the one under way."""
     if not start:
         return 0
+    if source.table:
+        with open_table(file, file.path) as table:
+            return table.rows_before(start)
     lines, last = 1, b""
     with source.open(file) as stream:
         for at in range(0, start, CHUNK):

@@ -40,6 +40,8 @@ LAYOUTS = [
     Layout("edges", "comma", pattern=b"{target},{page},{weight}".hex(), weight=2),
     Layout("edges", "semicolon", pattern=b"{page};{target}".hex()),
     Layout("edges", "comma", apostrophes=True, width=2),
+    Layout("edges", "ctrl-a", weight=2, type=3, null=b"25".hex(), where="3.not.30,3.not.31"),
+    Layout("edges", "comma", weight=2, numbers=True, where="2.is.e58c97e4baac,2.is.5c4e"),
     Layout("mtx", market=MARKET.format("real", "symmetric"), weight=2),
     Layout("mtx", market=MARKET.format("integer", "general")),
     Layout("mtx", market=MARKET.format("pattern", "general")),
@@ -84,17 +86,25 @@ def random_text(layout, chance):
     mark = mark_of(layout.separator)
     names = [b"%d" % chance.randrange(1, 121) for _ in range(5)]
     if layout.format != "mtx" and not layout.numeric:
-        names += ["北京".encode(), b"a" * 8, b"a" * 9, b"long" * 40, *[b"Site A"] * (mark != b" ")]
+        names += [
+            "北京".encode(),
+            b"a" * 8,
+            b"a" * 9,
+            b"long" * 40,
+            *[b"Site A"] * (mark != b" "),
+        ]
     lines = []
     for _ in range(12):
         page, *links = chance.choices(names, k=chance.randrange(2, 6))
+        if layout.format != "mtx" and chance.random() < 0.1:
+            links[0] = chance.choice([rb"\N", b"NA", b""])
         number = chance.choice([b"0", b"1", b"25", *[b"0.1", b"1e-3"] * ("integer" not in layout.market)])
         fields = {"links": [page, b",".join(links)], "adjacency": [page, *links]}.get(
             layout.format, [page, links[0]]
         )
-        fields += [number] * (layout.weighted or "integer" in layout.market) + [b"Directed"] * (
-            layout.type > 0
-        )
+        fields += [number] * (layout.weighted or "integer" in layout.market) + [
+            chance.choice([b"Directed", b"Image"])
+        ] * (layout.type > 0)
         lines.append(mark.join(fields))
     text = b"\n".join(lines) + b"\n"
     if chance.random() < 0.25:
@@ -128,7 +138,10 @@ def outcome(text, layout, in_bulk):
             listed = reader.listed
     except InputError as error:
         return str(error)
-    seen = {key: value if key == "matrix_lines" else bool(value) for key, value in reader.seen.items()}
+    seen = {
+        key: value if key in ("matrix_lines", "left_out") else bool(value)
+        for key, value in reader.seen.items()
+    }
     if layout.format == "mtx":  # The first split makes every index a page, and has rows for that.
         pages, seen["rows"] = [], True
     return (
@@ -136,6 +149,7 @@ def outcome(text, layout, in_bulk):
         Counter(links),
         Counter(listed),
         seen,
+        reader.types,
         repr(reader.source.skipped),
         reader.source.line,
     )

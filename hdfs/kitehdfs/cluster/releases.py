@@ -21,12 +21,13 @@ class Release:
     javas: tuple[int, ...]
     modules: tuple[str, ...]
     pins: tuple[str, ...] = ()
+    codecs: tuple[str, ...] = ()  # Libraries that Hadoop uses if it finds them.
 
     def fetch(self, say: Say) -> Path:
         artifacts = [f"org.apache.hadoop:hadoop-{module}:{self.version}" for module in self.modules]
         # Only this jar has the web pages, without which HDFS's daemons refuse to start.
         artifacts.append(f"org.apache.hadoop:hadoop-hdfs:{self.version}:tests")
-        return maven.fetch(f"hadoop-{self.version}", artifacts, say, self.pins)
+        return maven.fetch(f"hadoop-{self.version}", [*artifacts, *self.codecs], say, self.pins)
 
 
 # Unpinned, Maven picks an HTTP client too old for the ResourceManager's web server.
@@ -35,7 +36,7 @@ RELEASES = (
     Release("2.7.7", (8,), MODULES, HTTP_CLIENT),
     # Unpinned, json-smart's range of versions sends Maven to repositories that are gone.
     Release("2.10.1", (8,), MODULES + LATER_MODULES, ("net.minidev:json-smart:2.3",)),
-    Release("3.4.2", (17, 21, 11, 8), MODULES + LATER_MODULES),
+    Release("3.4.2", (17, 21, 11, 8), MODULES + LATER_MODULES, codecs=("at.yawk.lz4:lz4-java:1.10.2",)),
 )
 
 

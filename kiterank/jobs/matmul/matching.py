@@ -107,8 +107,11 @@ class Matching:
         sizes = {side.size for side in sides if side.size}
         size = max(sizes or map(self.extent, sides))
         if len(sizes) > 1 or any(side.largest - self.base >= size for side in sides):
-            if any(side.size and side.largest - self.base >= side.size for side in sides):
-                raise Misfit(f"an index of {size} lies outside the size line's {size}, since another is 0")
+            for operand in self.left, self.right:
+                for side in operand.rows, operand.columns:
+                    if side.size and side.largest - self.base >= side.size:
+                        cause = f"the index {side.largest} lies outside the {side.size} of the size line"
+                        raise Misfit(f"{cause}, counting from {self.base}", operand.name)
             raise self.misfit()
         return Lineup(size)
 
@@ -129,7 +132,9 @@ class Matching:
                 raise self.unmatched(
                     f"share no label ({example(ours)} against {example(theirs)})", "see --transpose"
                 )
-            self.remark = f"{len(ours & theirs)} labels match, of {len(ours)} columns and {len(theirs)} rows"
+            self.remark = (
+                f"labels that match: {len(ours & theirs)}, of {len(ours)} columns and {len(theirs)} rows"
+            )
         return lineup
 
     def unmatched(self, what: str, advice: str) -> Misfit:
@@ -171,7 +176,5 @@ class Matching:
             raise self.unmatched("cannot be matched, since only one has labels", "label both, or number both")
         if (lacking := self.labels_of(listed).difference(labels)) or len(set(labels)) < size:
             what = f"do not both have the label {example(lacking)}" if lacking else "repeat a label"
-            raise self.unmatched(
-                what, "correct that, or if lines of zeros were left out, give --format triples"
-            )
+            raise self.unmatched(what, "correct that, or give the grid as triples, which may lack labels")
         return Lineup(size, keys=labels)

@@ -9,7 +9,7 @@ from kiterank.jobs.matmul.matching import Matching, Misfit, Operand
 from kiterank.options import ProductOptions
 from kiterank.runner.reads import Reads
 from kiterank.sniff.matrix import Grid
-from kiterank.sniff.readings import IF_ASKED, LIKELY, Candidate, Readings
+from kiterank.sniff.readings import GRID_FORMATS, IF_ASKED, LIKELY, Candidate, Readings
 from kiterank.storage.inputs import Given
 from kitestream.formats.fields import count_up
 from kitestream.mapreduce import InputError
@@ -62,7 +62,6 @@ class Operands:
         reads.inputs += [factor.input for factor in self.factors]
         for factor in self.factors:
             factor.accept()
-        self.check_options()
 
     def match(self, pair: Pair) -> Matching:
         left, right, transpose = pair[0].factors[0], pair[1].factors[-1], self.options.transpose or ""
@@ -73,14 +72,24 @@ class Operands:
 
     def choose(self, pairs: list[Pair]) -> Matching:
         fitting, misfits = [], []
+        if self.list_options:
+            pairs = [pair for pair in pairs if any(it.factors[0].rows.is_listed for it in pair)]
+            if not pairs:
+                raise self.no_list()
         for pair in sorted(pairs, key=rank_of):
             try:
                 fitting.append((pair, self.match(pair)))
             except Misfit as misfit:
-                misfits.append((pair, misfit))
-        unasked = [it for it in fitting if rank_of(it[0]) < IF_ASKED]
+                misfits.append(misfit)
+        unasked = [
+            it
+            for it in fitting
+            if rank_of(it[0]) < IF_ASKED or not misfits and rank_of(it[0]) == rank_of(fitting[0][0])
+        ]
         best = [it for it in unasked if rank_of(it[0]) == rank_of(unasked[0][0])]
-        if all(it.triples and it.triples.is_sorted for it in (best[-1][0] if best else ())):
+        if best and all(
+            it.triples and it.triples.is_sorted and not it.factors[0].is_vector for it in best[-1][0]
+        ):
             # Two sorted tables that can both be triples are not one of each kind.
             best = [it for it in best if it[0][0].factors[0].format == it[0][1].factors[0].format]
         self.check_size_lines([it[0] for it in best], pairs)
@@ -90,8 +99,9 @@ class Operands:
         if best:
             names = " and ".join(it.source.name for it in self.readings)
             raise InputError(f"{names} can be read in several ways whose shapes fit; give {ways}")
-        error = misfits[0][1] if misfits else InputError("the shapes fit no usual reading")
-        raise InputError(error.cause + (f". To read it otherwise, give {ways}" if ways else ""), error.file)
+        error = [*(it for readings in self.readings for it in readings.objections), *misfits][0]
+        cause = error.cause + (f". To read it otherwise, give {ways}" if ways else "")
+        raise InputError(cause, error.file, error.line)
 
     def option_for(self, matching: Matching) -> str:
         factors = matching.left.factor, matching.right.factor
@@ -107,18 +117,25 @@ class Operands:
         first, second = left.factors[0], right.factors[0]
         if isinstance(first, Grid) and not (self.is_square and chosen):
             first.check_size_line((first.rows.size or 1) - 1)
+        for factor in () if chosen else (first, second):
+            if isinstance(factor, Grid):
+                factor.accept()
         if isinstance(second, Grid) and (not chosen or self.options.transpose):
             second.check_size_line((second.rows.size or 1) - 1)
 
-    def check_options(self) -> None:
-        options = self.options
-        if any(factor.rows.is_listed for factor in self.factors):
-            return
-        where = any(factor.input.choices.where for factor in self.factors)
-        given = {"source": options.source, "target": options.target, "weight": options.weight, "where": where}
-        given |= {"undirected": options.undirected, "reverse": options.reverse, "pages": options.pages}
-        given["format"] = options.format not in (None, "matrix", "mtx", "matrix,matrix")
-        for name in filter(given.get, given):
-            errors = [error for readings in self.readings for error in readings.errors]
-            cause = f"--{name} is for triples and graphs, and this is read as {self.factors[0].description}"
-            raise errors[0] if errors else InputError(cause, self.factors[0].input.name)
+    @property
+    def list_options(self) -> list[str]:
+        """Those given that no grid has a use for."""
+        names = "source", "target", "weight", "undirected", "reverse", "pages"
+        given = [name for name in names if getattr(self.options, name)]
+        given += ["where"] if any(it.source.choices.where for it in self.readings) else []
+        formats = set((self.options.format or "matrix").split(","))
+        return given + (["format"] if formats.difference(GRID_FORMATS) else [])
+
+    def no_list(self) -> InputError:
+        name, grid = self.list_options[0], self.readings[0].found[0].factors[0]
+        errors = [error for readings in self.readings for error in readings.errors]
+        if errors and name not in ("undirected", "reverse"):
+            return errors[0]
+        cause = f"--{name} asks for triples or a graph, and this is read as {grid.description}"
+        return InputError(cause, grid.input.name)

@@ -124,7 +124,7 @@ class TableFile:
     def rows_before(self, group: int) -> int:
         if self.format == "Parquet":
             return sum(self.file.metadata.row_group(at).num_rows for at in range(group))
-        return sum(self.file.read_stripe(at, []).num_rows for at in range(group))
+        return sum(self.file.read_stripe(at, self.schema.names[:1]).num_rows for at in range(group))
 
     def batches(self, columns: Sequence[bytes], groups: range, rows: int = ROWS) -> Iterator[Batch]:
         names = [self.field(column).name for column in columns]

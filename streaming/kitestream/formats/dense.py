@@ -109,7 +109,10 @@ def are_labels(corner: bytes, across: list[bytes], down: list[bytes]) -> bool:
     """Whether a first line with numbers in it labels the columns. It could be a row with a bad first value."""
     if is_value(corner) or len(across) < (2 if corner else 1) or len(set(across)) < len(across):
         return False
-    if not corner and not any(map(is_value, down)):
+    are_words = not any(map(is_value, down)) or 2 * sum(map(is_value, across)) < len(across)
+    if not corner and (
+        are_words or len(down) > 1 and set(down) <= set(across) and len(set(down)) == len(down)
+    ):
         return True
     return all(label == other for label, other in zip(across, down)) or count_up(across) and count_up(down)
 

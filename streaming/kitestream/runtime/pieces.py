@@ -36,7 +36,7 @@ class FilePiece(NamedTuple):
 
 
 class TableSource(Source):
-    """Its lines count a file's rows. A reader takes them as text, like any source's, or else as `batches`."""
+    """Its lines count rows, from the row group `start`. A reader takes them as text, or else as `batches`."""
 
     def __init__(self, opened: Iterable[tuple[FilePiece, BufferedIOBase]], max_bad_lines: int) -> None:
         super().__init__(BytesIO(), "", 0, max_bad_lines)
@@ -48,7 +48,7 @@ class TableSource(Source):
 
         table = TableFile(stream, piece.name)
         groups = range(table.groups * piece.start // piece.size, table.groups * piece.end // piece.size)
-        self.name, self.line = piece.name, table.rows_before(groups.start) if groups else 0
+        self.name, self.start, self.line = piece.name, groups.start, 0
         return table.batches([column.encode() for column in piece.columns], groups)
 
 

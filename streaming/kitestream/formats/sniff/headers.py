@@ -22,7 +22,10 @@ def names_in(rows: list[Line]) -> set[bytes]:
 def usual_header(head: Head) -> tuple[Layout, Line] | None:
     """A line of the usual names, or of those in the options. Pages may be so called, and show by turning up again."""
     choices, names = head.choices, head.choices.names
-    fits = (lambda fields: names <= {*fields, *without_table(fields)}) if names else find_ends
+
+    def fits(fields: list[bytes]) -> bool:
+        return bool(names and names <= {*fields, *without_table(fields)} or find_ends(fields))
+
     for separator, quote in product([choices.separator] if choices.separator else SEPARATORS, (b'"', b"'")):
         number, fields = find_header(head.lines, separator, quote, fits) or (0, [])
         if len(fields) < 2 or len(fields) > 2 and choices.format in ("links", "adjacency"):

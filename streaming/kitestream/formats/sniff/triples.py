@@ -10,6 +10,7 @@ from kitestream.formats.dense import is_value
 from kitestream.formats.fields import SEPARATORS
 from kitestream.formats.header import find_ends, find_header, find_indices
 from kitestream.formats.layout import Layout
+from kitestream.formats.matrix import LARGEST_SIDE
 from kitestream.formats.pattern import compiled
 from kitestream.formats.sniff.columns import choose_columns, choose_rows
 from kitestream.formats.sniff.dialect import with_dialect
@@ -32,12 +33,19 @@ class Triples(NamedTuple):
     is_sorted: bool = False
     has_tags: bool = False
     size: tuple[int, int] | None = None  # From a line above the entries.
+    entries: int | None = None  # How many, if that line says so,
+    may_be_entry: bool = False  # and whether it could as well be an entry itself.
     has_words: tuple[bool, bool] = False, False  # Whether its first rows, and columns, have labels.
 
 
-def find_triples(head: Head) -> Triples | None:
+def find_triples(head: Head, is_lenient: bool = False) -> Triples | None:
+    """A word among a column's numbers is taken for a slip, unless `is_lenient` or the format makes it a label."""
     choices = head.choices
-    found = by_template(head, choices.pattern) if choices.pattern else by_header(head) or by_look(head)
+    found = (
+        by_template(head, choices.pattern)
+        if choices.pattern
+        else by_header(head) or by_look(head, is_lenient)
+    )
     if not found:
         return None
     layout = found.layout._replace(comments=choices.comments, skip=choices.skip, numbers=True)
@@ -74,7 +82,7 @@ def by_header(head: Head) -> Triples | None:
     return None
 
 
-def by_look(head: Head) -> Triples | None:
+def by_look(head: Head, is_lenient: bool) -> Triples | None:
     choices, lines = head.choices, [row.text for row in head.rows()[:LINES_TRIED]]
     if not lines or choices.source or choices.target or choices.weight:
         return None
@@ -89,8 +97,9 @@ def by_look(head: Head) -> Triples | None:
     width = Counter(len(row.fields) for row in below or rows).most_common(1)[0][0]
     if not 2 <= width <= 4:
         return None
-    size = size_line(first, below, width, head) if choices.header is not False else None
-    is_worded = len(first.fields) == width and not any(map(is_value, first.fields)) and choices.header is None
+    size = size_line(first, below, width, head) if choices.header is not False else []
+    has_no_value = not first.fields[0] or not any(map(is_value, first.fields))  # pandas heads a series `,0`.
+    is_worded = len(first.fields) == width and has_no_value and choices.header is None
     if size or choices.header or is_worded:
         if find_ends(first.fields):
             return None
@@ -101,7 +110,11 @@ def by_look(head: Head) -> Triples | None:
         return None
     *keys, value = (at for at in range(width) if at != tag)
     columns = [[row[at] for row in table] for at in keys]
-    if not all(map(are_keys, columns)) or 2 * sum(is_value(row[value]) for row in table) <= len(table):
+    most_values = len(table) - 1 if is_lenient else len(table) // 2
+    are_keys = all(all(map(bytes.isdigit, it)) or sum(map(is_value, it)) <= most_values for it in columns)
+    if not (are_keys or choices.format == "triples") or 2 * sum(is_value(row[value]) for row in table) <= len(
+        table
+    ):
         return None
     layout = layout._replace(source=keys[0], target=keys[-1], weight=value, type=tag, width=width)
     layout = choose_rows(head.name, layout, [] if size else layout.columns, choices)
@@ -110,14 +123,24 @@ def by_look(head: Head) -> Triples | None:
     is_small = (
         head.whole and len(rows) <= 3 and (is_bare and tag < 0 or len({row[0] for row in table}) == len(rows))
     )
-    return Triples(
-        layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), tag >= 0, size
+    found = Triples(layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), tag >= 0)
+    if not size:
+        return found
+    # Above a grid, the first number would count its rows; and a single number may be a title.
+    found = found._replace(size=(size[0], size[-1]) if len(size) < 3 else (size[0], size[1]))
+    if len(size) < 3:
+        return found._replace(
+            is_sure=len(size) == 2 and (size[1] != width or head.whole and size[0] != len(rows))
+        )
+    # As an entry it would be the last of all, and yet stand above the others.
+    corner = tuple(b"%d" % number for number in size[:2])
+    is_apart = found.is_sorted and len(rows) > 1 or corner in cells or width == 4 or choices.header
+    is_apart = (
+        is_apart or any(b"0" in keys for keys in columns) and not any(a in b for a, b in zip(corner, columns))
     )
-
-
-def are_keys(column: list[bytes]) -> bool:
-    """Indices, or labels. A word among numbers is more likely a slip."""
-    return all(map(bytes.isdigit, column)) or 2 * sum(map(is_value, column)) <= len(column)
+    return found._replace(
+        is_sure=len(rows) > 2 and bool(is_apart), entries=size[2], may_be_entry=not is_apart
+    )
 
 
 def find_tags(table: list[list[bytes]]) -> int:
@@ -135,23 +158,19 @@ def is_in_order(columns: list[list[bytes]]) -> bool:
     return any((cells := list(zip(*order))) == sorted(cells) for order in (keys, keys[::-1]))
 
 
-def size_line(first: Line, below: list[Line], width: int, head: Head) -> tuple[int, int] | None:
-    """Rows and columns, if the first line can give them. With a count of entries too, it looks like an entry."""
+def size_line(first: Line, below: list[Line], width: int, head: Head) -> list[int]:
+    """The first line's numbers, if they can be the size, perhaps with a count of entries."""
     words = re.split(rb"[\s,;x]+", first.text.strip(b" \t,;"))
     if (
         not below
         or width < 3
-        or len(words) > 3
-        or not all(word.isdigit() and len(word) < 11 for word in words)
+        or words[3:]
+        or not all(word.isdigit() and 0 < int(word[:11]) <= LARGEST_SIDE for word in words)
     ):
-        return None
-    rows, columns, *count = map(int, words * 2 if len(words) == 1 else words)
+        return []
+    size = list(map(int, words))
+    rows, columns = (size * 2)[:2]
     cells = [row.fields[-3:-1] for row in below if len(row.fields) == width]
-    if not all(a.isdigit() and b.isdigit() and int(a) <= rows and int(b) <= columns for a, b in cells):
-        return None
-    if not count or width == 4 or head.choices.header:
-        return rows, columns
-    counts = count[0] == len(head.rows()) - 1 if head.whole else count[0] >= len(below)
-    # As an entry it would be the last of all, and stand above the others.
-    is_apart = is_in_order(list(map(list, zip(*cells)))) and len(cells) > 1 or words[:2] in cells
-    return (rows, columns) if counts and is_apart else None
+    holds_all = all(a.isdigit() and b.isdigit() and int(a) <= rows and int(b) <= columns for a, b in cells)
+    counts = not size[2:] or (size[2] == len(head.rows()) - 1 if head.whole else size[2] >= len(below))
+    return size if holds_all and (counts or head.choices.header) else []

@@ -42,6 +42,9 @@ def check(rule: str, answer: Path, reference: Path) -> None:
     if rule == "bytes":
         if lines(answer).to_list() != lines(reference).to_list():
             sys.exit("the lines differ")
+    elif rule == "lines":
+        if not lines(answer).sort().equals(lines(reference).sort()):
+            sys.exit("the lines differ, in any order")
     elif rule == "grid":
         ours, theirs = np.loadtxt(answer), np.loadtxt(reference)
         require(abs(ours - theirs).max() / abs(theirs).max() if ours.shape == theirs.shape else np.inf, 1e-12)

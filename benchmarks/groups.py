@@ -52,6 +52,7 @@ FOUR = ours("kiterank, 4 reducers", "pagerank", "--reducers", "4", rule="bytes")
 SPARK = ours("kiterank on Spark", "pagerank", "--engine", "spark")
 BOUNDED = ours("kiterank, 1024 MB", "pagerank", "--memory", "1024")
 TENTH = ours("kiterank on web-10m", "pagerank", input="web-10m", rule="")
+AS_TEXT = ours("kiterank on edges-10m", "pagerank", input="edges-10m", rule="")
 KITE_SQUARE = ours("kiterank square", "square", rule="grid", reference="kite.square")
 KITE_RANKS = ours(
     "kiterank pagerank",
@@ -68,6 +69,7 @@ NETWORKIT = Contestant("NetworKit", "networkit_rank.py", variant=MERGED)
 DUCKDB = Contestant("DuckDB", "duckdb_rank.py")
 POLARS = Contestant("Polars + SciPy", "polars_rank.py")
 NUMPY = Contestant("NumPy", "numpy_square.py", rule="grid")
+PANDAS = Contestant("pandas + SciPy", "pandas_square.py", rule="lines")
 GRAPHX = Contestant("GraphX", "GraphxPageRank.java")
 # It merges repeated links and loses pages that nothing links to, so only its leaders can agree.
 EXAMPLE = Contestant("PySpark's example", "pyspark-example", rule="leaders")
@@ -94,6 +96,13 @@ GROUPS = (
         "edges-10m",
         (US, POLARS, DUCKDB, NETWORKIT, IGRAPH),
         (Target(US.name, IGRAPH.name, 2), Target(US.name, NETWORKIT.name, 2)),
+    ),
+    Group(
+        "table-10m",
+        "PageRank, table-10m (Parquet), local",
+        "table-10m",
+        (US, AS_TEXT),
+        (Target(US.name, AS_TEXT.name, 1),),
     ),
     Group(
         "slashdot",
@@ -144,5 +153,12 @@ GROUPS = (
         "real-2000",
         (ours(US.name, "square"), NUMPY),
         (Target(US.name, NUMPY.name, 1 / 2),),
+    ),
+    Group(
+        "walks-1m",
+        "Square, web-1m, by name, local",
+        "web-1m",
+        (ours(US.name, "square"), PANDAS),
+        (Target(US.name, PANDAS.name, 1 / 2),),
     ),
 )

@@ -17,6 +17,7 @@ MADE = {
     "web-10m": ("links", 10_000_000),
     "web-100m": ("links", 100_000_000),
     "edges-10m": ("edges", 10_000_000),
+    "table-10m": ("table", 10_000_000),
     "dense-200": ("dense", 200),
     "real-2000": ("real", 2000),
 }
@@ -34,7 +35,8 @@ def is_at_hand(name: str, cache: Path) -> bool:
 def find_input(name: str, cache: Path, scale: float) -> Path:
     if name not in MADE and name != "slashdot":
         return ROOT / "data" / f"{name}.txt"
-    path = cache / (f"{name}.txt" if scale == 1 or name not in MADE else f"{name}-x{scale:g}.txt")
+    ending = ".parquet" if kind_of(name) == "table" else ".txt"
+    path = cache / (name + ("" if scale == 1 or name not in MADE else f"-x{scale:g}") + ending)
     if path.exists():
         return path
     print(f"making {path}", file=sys.stderr)
@@ -42,7 +44,7 @@ def find_input(name: str, cache: Path, scale: float) -> Path:
     partial = path.with_suffix(".making")
     if name in MADE:
         kind, size = MADE[name]
-        size = round(size * (scale if kind in ("links", "edges") else scale**0.5))
+        size = round(size * (scale if kind in ("links", "edges", "table") else scale**0.5))
         call(sys.executable, GENERATOR, kind, size, partial)
     else:
         # Not every peer reads archives or comments.

@@ -103,7 +103,7 @@ def random_text(layout, chance):
             layout.format, [page, links[0]]
         )
         fields += [number] * (layout.weighted or "integer" in layout.market) + [
-            chance.choice([b"Directed", b"Image"])
+            b"Image" if len(links) > 2 else b"Directed"
         ] * (layout.type > 0)
         lines.append(mark.join(fields))
     text = b"\n".join(lines) + b"\n"

@@ -14,7 +14,7 @@ from kiterank.sniff.ranking import CHUNK, is_blank
 from kitestream.formats.choices import Choices
 from kitestream.formats.fields import read_number
 from kitestream.formats.header import is_spaced_remark
-from kitestream.formats.matrix import LARGEST_SIDE, Number
+from kitestream.formats.matrix import Number, index_of
 from kitestream.formats.rows import RowReader
 from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.triples import Triples, find_triples
@@ -36,8 +36,8 @@ class Numbering:
         if self.base is None:
             found = self.places.setdefault(hash(key), len(self.places) + 1)
             self.labels[found] = key
-        elif key.isdigit() and len(key) < 11 and int(key) < LARGEST_SIDE:
-            found = int(key) + 1 - self.base
+        elif (index := index_of(key)) >= 0:
+            found = index + 1 - self.base
         else:
             raise BadLine("expected whole numbers for row and column, as on the first lines")
         self.last = max(self.last, found)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -14,12 +13,10 @@ from kiterank.sniff.graph import Graph
 from kitestream.arrays.bulk import CHUNK
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.header import find_indices
-from kitestream.formats.matrix import LARGEST_SIDE
+from kitestream.formats.matrix import index_of
 from kitestream.formats.sniff.triples import Triples
 from kitestream.mapreduce import InputError, quoted
 from kitestream.matmul.reading import named_edges
-
-INDEX = re.compile(rb"0|[1-9]\d{0,9}")
 
 
 class Keys(Dimension):
@@ -32,9 +29,9 @@ class Keys(Dimension):
 
     def add(self, keys: list[bytes], room: int) -> None:
         if self.is_numbered and keys:
-            largest = max(map(int, keys)) if all(map(INDEX.fullmatch, keys)) else LARGEST_SIDE
-            self.is_numbered, self.largest = largest < LARGEST_SIDE, max(self.largest, largest)
-            self.has_zero |= b"0" in keys
+            indices = list(map(index_of, keys))
+            self.is_numbered, self.largest = min(indices) >= 0, max(self.largest, *indices)
+            self.has_zero |= 0 in indices
         if self.labels is not None:
             new = set(keys) - self.held
             self.held |= new

@@ -93,7 +93,7 @@ class Graph:
             cause = (
                 "--where keeps none of its rows"
                 if seen["left_out"]
-                else "the input is empty: it has no pages"
+                else f"the input is empty: it has no {'entries' if self.layout.numbers else 'pages'}"
             )
             raise InputError(cause, self.input.name)
         if first := self.layout.first_names:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 
 from kiterank.storage.inputs import Input
-from kitestream.formats.fields import mark_of, split_loosely
-from kitestream.formats.header import is_spaced_remark, without_table
+from kitestream.formats.fields import QUOTE, SEPARATORS, split_loosely
+from kitestream.formats.header import SEPARATOR_HINT, find_header, is_spaced_remark, without_table
 from kitestream.formats.layout import Layout
 from kitestream.formats.page_list import read_page_list
 from kitestream.formats.sniff.dialect import SPARKS_NAME
@@ -17,6 +17,7 @@ from kitestream.mapreduce import InputError, quoted
 
 ID = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?id|node|vertex|page|index")
 NAME = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?(?:name|label|title|url)")
+MOST_ABOVE = 6
 
 
 def choose_columns(header: list[bytes]) -> tuple[int, int]:
@@ -27,33 +28,41 @@ def choose_columns(header: list[bytes]) -> tuple[int, int]:
     return ids, named[0] if named else 1 - ids if len(names) == 2 else ids
 
 
-def text_layout(lines: list[bytes], pages: Collection[bytes]) -> Layout:
-    """A tab always ends an id. Another mark does if most lines have it, and none of the graph's first pages has."""
-    known = b"\n".join(pages)
-    fitting = (
-        name
-        for name in ("ctrl-a", "bar", "semicolon", "comma", "space")
-        if mark_of(name) not in known and 2 * sum(mark_of(name) in line for line in lines) > len(lines)
+def choose_separator(lines: list[bytes], pages: Collection[bytes]) -> str:
+    """One that most lines have, and none of the graph's first pages. Names may be left out after a tab."""
+    known, last = b"\n".join(pages), lines[-1].strip()
+    marks = {name: mark for name, mark in SEPARATORS.items() if mark not in known}
+    common = [
+        name for name, mark in marks.items() if 2 * sum(mark in line.strip() for line in lines) > len(lines)
+    ]
+    if "tab" in common or not common:
+        return "tab"
+    # That which comes first on a line: `7 Paris, Texas` has a comma in its name.
+    return min(common, key=lambda name: (last + marks[name]).find(marks[name]))
+
+
+def text_layout(head: list[bytes], pages: Collection[bytes]) -> Layout:
+    lines = [line for line in head if not is_spaced_remark(line) and not SEPARATOR_HINT.fullmatch(line)]
+    are_numbered = bool(pages) and b"".join(pages).isdigit()
+    numbered = [line for line in lines if re.match(rb'\s*"?\d+\b', line)] if are_numbered else []
+    separator = choose_separator(numbered or lines, pages)
+    all_quoted = all(line.startswith(QUOTE) for line in lines) and QUOTE not in b"".join(pages)
+    layout = Layout("edges", separator, quotes=separator in ("comma", "semicolon") or all_quoted)
+
+    def is_header(fields: list[bytes]) -> bool:
+        names = without_table(fields)
+        is_usual = any(map(ID.fullmatch, names)) or len(names) > 1 and any(map(NAME.fullmatch, names))
+        return is_usual and not (fields[0] in pages or fields[0].isdigit())
+
+    above = lines[: lines.index(numbered[0])] if numbered else []
+    if found := find_header(above or lines[:MOST_ABOVE], separator, QUOTE, is_header):
+        source, target = choose_columns(found[1])
+        return layout.under(found[1])._replace(source=source, target=target, width=len(found[1]))
+    if above and len(above) + len(numbered) == len(lines):  # Words above numbers are a header or a title.
+        layout = layout.under(split_loosely(above[-1], separator))
+    return layout._replace(
+        width=len(split_loosely((numbered or lines)[0], separator)) if layout.quotes else 0
     )
-    # The mark that comes first on a line: `7 Paris, Texas` has a comma in its name.
-    first = min(
-        fitting, key=lambda name: (lines[-1].strip() + mark_of(name)).find(mark_of(name)), default="tab"
-    )
-    separator = "tab" if any(b"\t" in line.strip() for line in lines) else first
-    quotes = (
-        separator in ("comma", "semicolon")
-        or all(line.startswith(b'"') for line in lines)
-        and b'"' not in known
-    )
-    layout = Layout("edges", separator, quotes=quotes)
-    header = split_loosely(lines[0], separator)
-    lowered = without_table([name.lower() for name in header])
-    if any(ID.fullmatch(it) or len(header) > 1 and NAME.fullmatch(it) for it in lowered) and not (
-        header[0] in pages or header[0].isdigit()
-    ):
-        source, target = choose_columns([name.lower() for name in header])
-        return layout.under(header)._replace(source=source, target=target, width=len(header))
-    return layout._replace(width=len(header) if quotes else 0)
 
 
 class PageList:
@@ -69,11 +78,10 @@ class PageList:
             )
         else:
             refuse_binary(Head(source.head_file, source.head, source.whole, source.choices))
-            if not (lines := [line for line in source.head if not is_spaced_remark(line)]):
+            if all(map(is_spaced_remark, source.head)):
                 raise InputError("it lists no pages", source.name)
-            self.layout = text_layout(lines, pages)._replace(
-                backslash=bool(SPARKS_NAME.search(source.head_file))
-            )
+            is_sparks = bool(SPARKS_NAME.search(source.head_file))
+            self.layout = text_layout(source.head, pages)._replace(backslash=is_sparks)
         self.about_lines = source.size * len(source.head) // max(source.head_size, 1)
 
     @property

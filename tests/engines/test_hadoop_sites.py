@@ -4,6 +4,7 @@ import re
 import time
 
 import pytest
+from pyarrow import Table, parquet
 
 from oracle import assert_same_lines, ranked
 from sites import Site, wait_until
@@ -11,6 +12,15 @@ from support import COMMAND, DATA, IMPORTS, ROOT
 
 pytestmark = pytest.mark.cluster
 PARTITIONS = ("--stages", "blocks", "--reducers", 2)
+
+
+def assert_ranks_a_table(site, folder):
+    """Its mappers open it in HDFS themselves."""
+    lists = dict(line.split("\t") for line in IMPORTS.read_text().splitlines())
+    links = [{"src": page, "dst": link} for page in lists for link in lists[page].split(",")]
+    parquet.write_table(Table.from_pylist(links), folder / "links", row_group_size=300)
+    words = ["--engine", "hadoop", "--stages", "blocks", "--mappers", 2]
+    assert_same_lines(site.kiterank("pagerank", folder / "links", *words)[0], DATA / "imports.ranks")
 
 
 @pytest.fixture(scope="class")
@@ -47,6 +57,10 @@ class TestKerberos:
         (tmp_path / "bad.txt").write_text(IMPORTS.read_text() + "#\n" * 40_000 + "a\tb\tc\n")
         said = secure.kiterank("pagerank", tmp_path / "bad.txt", "--engine", "hadoop", status=2)[1]
         assert "bad.txt:40182: more than one tab" in said
+
+    def test_a_table(self, secure, tmp_path):
+        secure.kinit("student")
+        assert_ranks_a_table(secure, tmp_path)
 
     def test_an_expired_ticket(self, secure):
         secure.kinit("student", "-l", "3s")
@@ -88,6 +102,9 @@ class TestSeparateHosts:
             hosts.kiterank("square", DATA / "kite.txt", "--engine", "hadoop")[0]
             == (DATA / "kite.square").read_text()
         )
+
+    def test_a_table(self, hosts, tmp_path):
+        assert_ranks_a_table(hosts, tmp_path)
 
     def test_a_job_rides_out_a_resource_manager_that_is_away_for_half_a_minute(self, hosts):
         words = [

@@ -41,6 +41,7 @@ WRITTEN = {
     "as Excel saves them": "\ufeff" + lines_of("{};{};{}\r") + ";;\r\n",
     "a title and a header": "Matrix A\n\nRow,Col,Value\n" + A,
     "pandas": ",j,i,value\n" + "".join(f"{n},{line}\n" for n, line in enumerate(lines_of("{1},{0},{2}").split())),
+    "the value first, and indices as reals": "value,i,j\n" + lines_of("{2},{0},{1}.0"),
     "a header of other words": "user,item,stars\n" + A,
     "a graph's header": "source,target,value\n" + A,
     "a size": "3 3\n" + lines_of("{} {} {}"),

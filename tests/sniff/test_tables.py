@@ -329,6 +329,8 @@ PAGE_LISTS = {
     "Common Crawl": rows("{}\t{}\t7", enumerate(NAMES)),
     "spaces": "# id and name\n" + rows("{} {}", enumerate(NAMES)),
     "Gephi": "\ufeffId,Size,Label\r\n" + rows('{},1,"{}"\r', enumerate(NAMES)),
+    "a title": "sep=;\nPages of the crawl\n\nid;name\n" + rows("{};{}", enumerate(NAMES)),
+    "a title and no header": "Pages of the crawl\n" + rows("{} {}", enumerate(NAMES)),
     "names first": "title|id\n" + rows("{1}|{0}", enumerate(NAMES)),
     "Parquet": as_parquet({"name": NAMES, "id": range(5)}),
 }

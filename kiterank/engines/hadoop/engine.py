@@ -123,12 +123,16 @@ class HadoopEngine(Engine):
         places = []
         for number, file in enumerate(step.opened):
             if files.is_local(file.path) and self.hadoop.has_hdfs:
-                places.append(self.home + self.link(file, f"_opened/{number}"))
+                places.append(self.home + self.link(file, f"opened/_{number}"))  # Hidden from -input.
             else:
                 places.append(os.path.abspath(file.path) if files.is_local(file.path) else file.path)
         cores = 1 if step.size < TINY else 2
         lists = piece_lists(step, places, self.options.mappers, cores, self.scratch, BLOCK)
-        ship = {**step.ship, JAR: str(ranges.compiled_jar())} if self.hadoop.has_hdfs else step.ship
+        ship = (
+            {**step.ship, JAR: str(ranges.compiled_jar())}
+            if not all(map(os.path.isabs, places))
+            else step.ship
+        )
         return replace(step, files=(*(it.file for it in lists), *step.files), ship=ship), lists
 
     def link(self, file: File, name: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Union
 
@@ -48,7 +49,6 @@ class ProductJob:
         self.nonzero = self.partitions = 0
         if self.output_format == "parquet":
             run.parquet = lambda: {"row": int, "column": int, "value": float if self.reals else int}
-        self.files: dict[int, str] = {}  # The lists of labels that were written, by their objects' ids.
         self.printing, self.printed_labels, self.label_bytes = self.spell(self.printed_axes())
 
     def default_format(self) -> str:
@@ -107,10 +107,11 @@ class ProductJob:
         words, ship, size = [], {}, 0
         for axis in axes:
             if not isinstance(axis, str):
-                name = self.files.setdefault(id(axis), f"labels-{len(self.files)}")
+                text = b"\n".join([*axis, b""])
+                name = f"labels-{sha256(text).hexdigest()[:12]}"
                 if name not in ship:
                     ship[name] = f"{self.resources.scratch}/{name}"
-                    size += Path(ship[name]).write_bytes(b"\n".join([*axis, b""])) + LABEL_BYTES * len(axis)
+                    size += Path(ship[name]).write_bytes(text) + LABEL_BYTES * len(axis)
             words.append(axis if isinstance(axis, str) else name)
         if size > label_room(self.options.memory):
             raise too_many_labels(self.left.name, self.options.memory)

@@ -161,7 +161,7 @@ class LineParser:
                 "other weights have a decimal comma, so this point may mark thousands; leave it out"
             )
         if layout.weight >= 0 and not fields[layout.weight]:
-            raise BadLine("the weight is empty")
+            raise BadLine(f"the {'value' if layout.numbers else 'weight'} is empty")
         weights = [self.read_weight(fields[layout.weight], layout.separator)] if layout.weight >= 0 else None
         self.both_ways = 0 <= layout.type < len(fields) and fields[layout.type].lower() == b"undirected"
         return page, [link], weights

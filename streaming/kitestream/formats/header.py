@@ -63,13 +63,7 @@ def find_indices(fields: list[bytes]) -> tuple[int, int] | None:
     rows, columns, values = (
         [at for at, it in enumerate(fields) if kind.fullmatch(it)] for kind in (ROW, COLUMN, VALUE)
     )
-    is_header = (
-        len(rows) == len(columns) == 1
-        and len(fields) <= 5
-        and bool(values)
-        and max(rows + columns) < values[-1]
-    )
-    return (rows[0], columns[0]) if is_header else None
+    return (rows[0], columns[0]) if len(rows) == len(columns) == 1 and values and len(fields) <= 5 else None
 
 
 def find_header(

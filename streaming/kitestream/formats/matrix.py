@@ -1,5 +1,6 @@
-"""What the matrix formats share: dense.py, market.py and cells.py."""
+"""What the matrix formats share: grids, cells, triples and Matrix Market."""
 
+import re
 from typing import Union
 
 from kitestream.formats.header import RULE, SEPARATOR_HINT
@@ -7,9 +8,20 @@ from kitestream.formats.header import RULE, SEPARATOR_HINT
 Number = Union[int, float]
 Entry = tuple[int, int, Number]
 LARGEST_SIDE = 2**31 - 1
+REAL_INDEX = re.compile(rb"\d+\.\d*(?:[eE]\+\d\d)?")
 
 
 def is_remark(line: bytes) -> bool:
     """A comment, a rule, or a row that is empty but for separators."""
     is_empty = not line.strip(b' \t,;"') or SEPARATOR_HINT.fullmatch(line) or RULE.fullmatch(line)
     return line.lstrip()[:1] in b"#%" or bool(is_empty)
+
+
+def index_of(key: bytes) -> int:
+    """The index that a row's or column's name spells, or -1. pandas and NumPy may write one as a real."""
+    if key.isdigit():
+        return (
+            int(key) if len(key) < 11 and (key[:1] != b"0" or key == b"0") and int(key) < LARGEST_SIDE else -1
+        )
+    number = float(key) if REAL_INDEX.fullmatch(key) else -1.0
+    return int(number) if number.is_integer() and number < LARGEST_SIDE else -1

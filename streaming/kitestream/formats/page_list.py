@@ -20,7 +20,7 @@ def read_page_list(source: Source, layout: Layout) -> Iterator[tuple[bytes, byte
     """Each id and its name. The layout's source is the ids' column, and its target the names'."""
 
     def entry(fields: list[bytes], line: bytes) -> tuple[bytes, bytes]:
-        if layout.separator == "space" and not layout.header:
+        if layout.separator == "space" and not layout.width:
             fields = line.strip().split(None, 1)
         elif layout.width and len(fields) > layout.width:
             raise BadLine(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from kitestream.formats.matrix import index_of
+
 ONLY = "only"  # A vector's one column, which no line names.
 
 
@@ -19,9 +21,7 @@ class Axis:
     def place(self, key: bytes) -> int:
         """0 for a key that is not on this axis."""
         if self.labels is None:
-            return (
-                1 if self.given == ONLY else int(key) + self.shift if key.isdigit() and len(key) < 11 else 0
-            )
+            return 1 if self.given == ONLY else max(index_of(key) + self.shift, 0)
         self.places = self.places or {label: place for place, label in enumerate(self.labels, 1)}
         return self.places.get(key, 0)
 

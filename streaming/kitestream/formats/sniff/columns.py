@@ -31,17 +31,15 @@ def choose_rows(name: str, layout: Layout, header: list[bytes], choices: Choices
 
 
 def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choices) -> Layout:
-    listed, column = (
-        ", ".join(field.decode(errors="replace") for field in header),
-        partial(find_column, name, header),
-    )
+    listed = ", ".join(field.decode(errors="replace") for field in header)
+    column = partial(find_column, name, header)
     layout, header = choose_rows(name, layout, header, choices), without_table(header)
     tested = {at for at, _, _ in layout.tests}
     weight = next((at for at, field in enumerate(header) if field in WEIGHT_NAMES), -1)
     ends = find_ends(header) or (find_indices(header) if choices.numbers else None)
     if choices.numbers and weight < 0:
         named = [at for at, field in enumerate(header) if field and at not in tested]
-        values = [at for at in named[2:] if VALUE.fullmatch(header[at])]
+        values = [at for at in named if at not in (ends or named[:2]) and VALUE.fullmatch(header[at])]
         weight = values[-1] if values else named[2] if len(named) == 3 and not ends else -1
     kind = header.index(b"type") if b"type" in header else -1
     others = (

@@ -10,7 +10,7 @@ from kitestream.formats.dense import is_value
 from kitestream.formats.fields import SEPARATORS
 from kitestream.formats.header import find_ends, find_header, find_indices
 from kitestream.formats.layout import Layout
-from kitestream.formats.matrix import LARGEST_SIDE
+from kitestream.formats.matrix import LARGEST_SIDE, index_of
 from kitestream.formats.pattern import compiled
 from kitestream.formats.sniff.columns import choose_columns, choose_rows
 from kitestream.formats.sniff.dialect import with_dialect
@@ -51,7 +51,7 @@ def find_triples(head: Head, is_lenient: bool = False) -> Triples | None:
     layout = found.layout._replace(comments=choices.comments, skip=choices.skip, numbers=True)
     rows = head.read(layout := with_dialect(head, layout))
     keys = [row.page for row in rows], [link for row in rows for link in row.links if not layout.is_vector]
-    down, across = (not all(map(bytes.isdigit, some)) for some in keys)
+    down, across = (min(map(index_of, some), default=0) < 0 for some in keys)
     return found._replace(layout=layout, has_words=(down, across))
 
 
@@ -77,7 +77,7 @@ def by_header(head: Head) -> Triples | None:
             layout = Layout("edges", separator, quotes=quotes, width=len(found[1])).under(found[1])
             layout = choose_columns(head.name, layout, found[1], choices._replace(numbers=True))
             first = min(layout.source, layout.target)
-            has_tags = first == 1 and bool(found[1][0])  # As in `matrix,i,j,value`.
+            has_tags = first == 1 and layout.weight != 0 and bool(found[1][0])  # As in `matrix,i,j,value`.
             return Triples(layout._replace(type=0 if has_tags else -1), True, has_tags=has_tags)
     return None
 

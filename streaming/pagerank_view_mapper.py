@@ -24,7 +24,7 @@ def main(format: str = "pairs", top: int = 0, convention: str = "classic", pages
         page, text, _ = line.split(b"\t", 2)
         rank = rule.shown(float(text))
         if format == "nodes" and not top:
-            return node_key(page), page, rank
+            return node_key(page) + b"\1" + rank_key(b"", rank), page, rank  # Two pages may share a name.
         return rank_key(page, rank), page, rank
 
     records = map(keyed, read_lines())

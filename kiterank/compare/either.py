@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from kiterank.compare.comparison import Comparison
 from kiterank.compare.result import Result
+from kiterank.compare.table import Key
 from kiterank.compare.triples import Listing, read_beside, read_both
 from kiterank.options import DiffOptions
 from kitestream.mapreduce import InputError
@@ -23,7 +25,7 @@ class Either(NamedTuple):
         """The usual reading, unless something speaks for triples."""
         if isinstance(self.usual, InputError):
             return None
-        if not self.listing:
+        if not self.listing or self.listing.triples.are_cells:
             return self.usual
         triples = self.listing.triples
         is_tagged = triples.has_tags and not triples.is_small
@@ -46,24 +48,42 @@ class Either(NamedTuple):
         return bool(self.listing and self.listing.triples.is_sorted and not self.is_small)
 
 
+def may_both_be_triples(actual: Either, reference: Either, told: bool) -> bool:
+    if not (actual.listing and reference.listing):
+        return False
+    ours, theirs = actual.listing.triples, reference.listing.triples
+    if told or ours.layout.is_vector or theirs.layout.is_vector:
+        return told and ours.layout.is_vector == theirs.layout.is_vector
+    if ours.are_cells or theirs.are_cells:
+        return ours.are_cells != theirs.are_cells
+    if actual.grid and reference.grid:
+        return not (actual.is_small or reference.is_small) and ours.layout.header == theirs.layout.header
+    return not (actual.sound and reference.sound) or bool(actual.grid or reference.grid)
+
+
 def readings(actual: Either, reference: Either, budget: int, told: bool) -> Iterator[tuple[Result, Result]]:
-    """Those that make sense, the likeliest first. If `told`, what can be triples is."""
-    ours, theirs = actual.as_triples, reference.as_triples
-    have_one_shape = bool(actual.grid and reference.grid and actual.grid.shape == reference.grid.shape)
-    are_rankings = all(side.sound and not side.grid for side in (actual, reference))
-    if not told and (have_one_shape and actual.is_small or are_rankings):
+    """Those that make sense, the likeliest first."""
+    if actual.listing and reference.listing and may_both_be_triples(actual, reference, told):
+        ours, theirs = read_both(actual.listing, reference.listing, budget)
+        # Rows that end in 0 would not be compared, which is safe only if one side leaves all such out.
+        are_grids = actual.grid and reference.grid and not told
+        if not are_grids or zeros_in(ours) == zeros_in(theirs) or not (zeros_in(ours) and zeros_in(theirs)):
+            yield ours, theirs
+    if actual.grid and reference.grid and actual.grid.shape == reference.grid.shape and not told:
         return
-    is_first = told or not (actual.is_small or reference.is_small)
-    if ours and theirs and is_first:
-        yield read_both(ours, theirs, budget)
-    for side, other in (actual, reference), (reference, actual):
-        grid = None if told and other.as_triples or have_one_shape and not told else other.grid
-        if grid and side.listing and (side.as_triples or grid.shape[1] == 1):
-            for result in read_beside(side.listing, grid, budget):
-                if result.fits or not side.grid or told:
-                    yield (result, grid) if side is actual else (grid, result)
-    if ours and theirs and not is_first:
-        yield read_both(ours, theirs, budget)
+    for side, grid in (actual, reference.grid), (reference, actual.grid):
+        triples = side.listing and side.listing.triples
+        if not (grid and side.listing and triples) or triples.are_cells and not told:
+            continue
+        if grid.shape[1] == 1 or not triples.layout.is_vector:
+            with suppress(InputError) if side.sound else nullcontext():
+                for result in read_beside(side.listing, grid, budget):
+                    if result.fits or not side.grid or told:
+                        yield (result, grid) if side is actual else (grid, result)
+
+
+def zeros_in(result: Result) -> set[Key]:
+    return {key for key, value in result.table.items() if not value}
 
 
 def compare_as_triples(
@@ -71,15 +91,8 @@ def compare_as_triples(
 ) -> Comparison | None:
     """The first reading that passes, or else the one that best shows what is wrong. None if that is the usual."""
     told, failed = options.format == "triples", []
-    if not (actual.listing or reference.listing):
-        return None
-    are_grids = actual.grid and reference.grid and not told
-    if (
-        actual.grid
-        and reference.grid
-        and are_grids
-        and not Comparison(actual.grid, reference.grid, options).problems
-    ):
+    grids = (actual.grid, reference.grid) if actual.grid and reference.grid and not told else None
+    if not (actual.listing or reference.listing) or grids and not Comparison(*grids, options).problems:
         return None
     for ours, theirs in readings(actual, reference, budget, told):
         try:
@@ -90,11 +103,16 @@ def compare_as_triples(
             if reference.grid:  # It repeats a cell, say, and so is no list of them.
                 continue
             raise
-        if ours.axes and theirs.axes and are_grids:
+        if ours.axes and theirs.axes and grids:
             ours.remarks.append("read as triples, like the reference; --format matrix takes both for grids")
         if not comparison.problems:
             return comparison
         failed.append(comparison)
-    if not failed or are_grids and not (actual.is_sorted or reference.is_sorted):
+    if not failed or grids and not (actual.is_sorted or reference.is_sorted):
         return None
-    return min(failed, key=lambda it: not (it.actual.fits and it.reference.fits))
+    return min(failed, key=lambda it: (not (it.actual.fits and it.reference.fits), wrongs(it)))
+
+
+def wrongs(comparison: Comparison) -> int:
+    tally = comparison.tally
+    return tally.differing + tally.missing.count + tally.extra.count if tally else 0

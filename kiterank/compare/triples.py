@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from itertools import chain
 
 from kiterank.compare.fetching import Stored
-from kiterank.compare.kinds import listed_format
 from kiterank.compare.reading import Digested
 from kiterank.compare.result import Result, cell, place
 from kiterank.sniff.ranking import CHUNK, is_blank
 from kitestream.formats.choices import Choices
 from kitestream.formats.fields import read_number
 from kitestream.formats.header import is_spaced_remark
+from kitestream.formats.market import find_market
 from kitestream.formats.matrix import Number, index_of
 from kitestream.formats.rows import RowReader
 from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.triples import Triples, find_triples
 from kitestream.formats.source import BadLine, Source
+from kitestream.mapreduce import InputError
 
 
 class Numbering:
@@ -63,14 +64,16 @@ class Listing:
                 source.skip(choices.skip)
                 if not is_blank(source):
                     head = Head(part.path, *source.head(), choices._replace(no_null=True))
-                    is_other = not choices.pattern and listed_format(head.lines, part.path)
-                    found = None if is_other else find_triples(head, is_lenient=True)
+                    found = (
+                        None if find_market(head.lines, part.path) else find_triples(head, is_lenient=True)
+                    )
                     return found and Listing(stored, found)
         return None
 
     def read(self, budget: int, rows: Numbering, columns: Numbering) -> Result:
         result, layout = Result(self.stored.path, budget), self.triples.layout
         result.format, result.is_matrix, result.axes = "triples", True, (rows, columns)
+        tags: dict[int, bytes] = {}
 
         def entry(fields: list[bytes], _line: bytes) -> tuple[int, Number, bytes]:
             if text.pattern:
@@ -81,6 +84,8 @@ class Listing:
                 row, column, value = fields[layout.source], fields[layout.target], fields[layout.weight]
             else:
                 raise BadLine(f"expected {layout.width} {layout.between}-separated fields")
+            if self.triples.has_tags and tags.setdefault(0, fields[layout.type]) != fields[layout.type]:
+                raise BadLine("its tag is not the first line's")
             number = read_number(value, layout.separator)
             key = cell(rows.place(row), 1 if layout.is_vector else columns.place(column))
             return key, number, value.replace(b",", b".")
@@ -102,13 +107,17 @@ def read_both(actual: Listing, reference: Listing, budget: int) -> tuple[Result,
     worded = zip(actual.triples.has_words, reference.triples.has_words)
     rows, columns = (Numbering(None if any(words) else 0) for words in worded)
     theirs, ours = (side.read(budget, rows, columns) for side in (reference, actual))
-    ours.shape = theirs.shape = rows.last, columns.last
+    ours.shape = theirs.shape = rows.last, max(columns.last, 1)
+    if actual.triples.size != reference.triples.size and actual.triples.size and reference.triples.size:
+        ours.shape, theirs.shape = actual.triples.size, reference.triples.size
     return ours, theirs
 
 
 def read_beside(listing: Listing, grid: Result, budget: int) -> Iterator[Result]:
     """In the grid's shape, under each base that its indices allow."""
     labels = [grid.beside.get(f"{side} labels") for side in ("row", "column")]
+    if any(words and not given for words, given in zip(listing.triples.has_words, labels)):
+        raise InputError(f"it has labels, and {grid.path} has none to match them with", listing.stored.path)
     for base in (1,) if all(listing.triples.has_words) else (1, 0):
         rows, columns = (
             Numbering(None, given) if words else Numbering(base)
@@ -117,10 +126,6 @@ def read_beside(listing: Listing, grid: Result, budget: int) -> Iterator[Result]
         result = listing.read(budget, rows, columns)
         result.shape = listing.triples.size or grid.shape
         result.fits = all(map(grid.holds, chain.from_iterable(keys for keys, _ in result.table)))
-        if any(words and not given for words, given in zip(listing.triples.has_words, labels)):
-            result.remarks.append(
-                "its labels count in the order in which they come, since the other side has none"
-            )
-        elif not all(listing.triples.has_words):
+        if not all(listing.triples.has_words):
             result.remarks.append(f"triples, counted from {base}")
         yield result

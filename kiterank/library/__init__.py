@@ -13,7 +13,7 @@ from kiterank.cli.screen import Screen
 from kiterank.compare import compare_results
 from kiterank.jobs.matmul import multiply_matrices
 from kiterank.jobs.pagerank import rank_pages
-from kiterank.library.objects import Labels, as_factor, as_graph, as_personalization, as_result
+from kiterank.library.objects import Labels, as_factor, as_graph, as_personalization, as_result, has_labels
 from kiterank.library.results import Product, Ranking, Verdict
 from kiterank.options import DiffOptions, PageRankOptions, ProductOptions
 from kiterank.progress import Listener, listener, show
@@ -71,7 +71,12 @@ def diff(actual: Any, reference: Any, /, **options: Unpack[DiffKeywords]) -> Ver
     """
     named = {"the result": actual, "the reference": reference}
     with calling(DiffOptions, options) as chosen:
-        sides = [os.fspath(it) if is_path(it) else as_result(it, name) for name, it in named.items()]
+        # A product of lists has no order of its own, so a file must name its cells too.
+        is_named = any(isinstance(it, Product) and it.is_by_name for it in named.values())
+        by_label = all(has_labels(it) or is_named and is_path(it) for it in named.values())
+        sides = [
+            os.fspath(it) if is_path(it) else as_result(it, name, by_label) for name, it in named.items()
+        ]
         return Verdict(compare_results(sides[0], sides[1], chosen), chosen)
 
 
@@ -84,7 +89,9 @@ def product_of(matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:
         ]
         chosen = chosen if chosen.output else replace(chosen, output_format="mtx")
         summary, matching = multiply_matrices(inputs, chosen, stream)
-    return Product(summary, stream.getvalue(), labels.pages, (matching.rows.labels, matching.columns.labels))
+    rows, columns = matching.rows, matching.columns
+    is_by_name = bool(rows.keys or columns.keys)
+    return Product(summary, stream.getvalue(), labels.pages, (rows.labels, columns.labels), is_by_name)
 
 
 def is_path(given: object) -> bool:

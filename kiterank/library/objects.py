@@ -174,36 +174,58 @@ def is_listed(matrix: Any, options: ReadingOptions) -> bool:
     )
 
 
+def labels_of(matrix: Any) -> list[Sequence[Any] | None]:
+    """Those of the rows and the columns, for a frame, a series or a product that has any."""
+    if isinstance(matrix, Product):
+        sides = matrix.row_labels, matrix.column_labels
+        return [side if labels else None for side, labels in zip(sides, matrix.labels)]
+    found = [
+        getattr(matrix, side, None) if hasattr(matrix, "to_numpy") else None for side in ("index", "columns")
+    ]
+    return [None if side is None or list(side) == list(range(len(side))) else list(side) for side in found]
+
+
 def as_factor(matrix: Any, name: str, options: ReadingOptions, labels: Labels) -> InMemory:
     if is_listed(matrix, options):
         return as_graph(matrix, options, labels, name)
-    if isinstance(matrix, Product):
-        sides = [
-            side if named else None
-            for side, named in zip((matrix.row_labels, matrix.column_labels), matrix.labels)
-        ]
+    rows, columns = ([labels[label] for label in side] if side else None for side in labels_of(matrix))
+    is_from_0 = isinstance(matrix, Product) and not matrix.summary["first_index"]
+    is_vector = getattr(matrix, "ndim", 2) == 1 and not hasattr(matrix, "tocoo")
+    table = as_matrix(np.asarray(matrix)[:, None] if is_vector else matrix, name)
+    return table._replace(labels=(rows, columns), is_from_0=is_from_0)
+
+
+def as_triples(result: Any, name: str) -> InMemory:
+    """A frame of them, or a matrix by its labels."""
+    labels = Labels()
+    if isinstance(result, Product):
+        triples = result.triples()
+    elif list(map(str, result.columns)) == ["row", "column", "value"]:
+        triples = list(zip(result["row"], result["column"], result["value"]))
     else:
-        sides = [
-            getattr(matrix, side, None) if hasattr(matrix, "columns") else None
-            for side in ("index", "columns")
-        ]
-    rows, columns = (None if side is None else [labels[label] for label in side] for side in sides)
-    return as_matrix(matrix, name)._replace(labels=(rows, columns))
+        shape, entries = entries_of(result, name)
+        rows, columns = (side or range(size) for side, size in zip(labels_of(result), shape))
+        triples = [(rows[row], columns[column], value) for row, column, value in entries]
+    lines = (b"%b\t%b\t%b\n" % (labels[row], labels[column], number(value)) for row, column, value in triples)
+    return InMemory(name, chain([b"row\tcolumn\tvalue\n"], lines))
 
 
-def as_result(result: Any, name: str) -> InMemory:
+def has_labels(matrix: Any) -> bool:
+    return (isinstance(matrix, Product) or hasattr(matrix, "index") and hasattr(matrix, "columns")) and any(
+        labels_of(matrix)
+    )
+
+
+def as_result(result: Any, name: str, by_label: bool) -> InMemory:
+    """With `by_label`, a matrix that has labels is compared by those, and otherwise by position."""
     labels = Labels()
     ranks: Iterable[tuple[Any, Any]]
     if isinstance(result, Ranking):
         ranks = result.ranks.items()
-    elif [str(column) for column in getattr(result, "columns", ())] == ["page", "rank"]:
+    elif (header := [str(column) for column in getattr(result, "columns", ())]) == ["page", "rank"]:
         ranks = zip(result["page"], result["rank"])
-    elif isinstance(result, Product) and any(result.labels):
-        rows = (
-            b"%b\t%b\t%b\n" % (labels[row], labels[column], number(value))
-            for row, column, value in result.triples()
-        )
-        return InMemory(name, chain([b"row\tcolumn\tvalue\n"], rows))
+    elif by_label and has_labels(result) or header == ["row", "column", "value"]:
+        return as_triples(result, name)
     elif hasattr(result, "items") and getattr(result, "ndim", 1) == 1:
         ranks = result.items()
     else:

@@ -69,6 +69,7 @@ class Product(JobResult):
     """The result of `square` and `multiply`."""
 
     labels: tuple[Sequence[bytes] | None, Sequence[bytes] | None] = field(repr=False)
+    is_by_name: bool = field(repr=False)  # Whether a list's labels name its rows or columns.
 
     def labels_of(self, side: int) -> Sequence[Any]:
         first, labels = self.summary["first_index"], self.labels[side]

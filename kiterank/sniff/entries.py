@@ -96,24 +96,41 @@ class Entries(Factor):
             self.values += len(edges.sources)
         add_lone_pages()
 
-    def accept(self) -> None:
-        if (triples := self.triples) and triples.entries is not None:
-            first, found = (
-                self.graph.head.rows()[0],
-                self.seen["rows"] + self.seen["left_out"] + self.bad_lines,
+    def check_count(self, triples: Triples) -> None:
+        first, found = self.graph.head.rows()[0], self.seen["rows"] + self.seen["left_out"] + self.bad_lines
+        if triples.may_be_entry or found != triples.entries:
+            cause = (
+                f"{quoted(first.text)} may be the matrix's size, with {found} entries below it, or an entry"
             )
-            if triples.may_be_entry or found != triples.entries:
-                cause = f"{quoted(first.text)} may be the matrix's size, with {found} entries below it, or an entry"
-                advice = (
-                    "give --header if it is the size"
-                    if found == triples.entries
-                    else f"give --skip {first.number}"
+            advice = (
+                "give --header if it is the size"
+                if found == triples.entries
+                else f"give --skip {first.number}"
+            )
+            raise InputError(f"{cause}; {advice}, or else --no-header", self.graph.head.name, first.number)
+
+    def check_slips(self) -> None:
+        """A word or two among more indices would silently make labels of them all."""
+        for keys in self.rows, self.columns:
+            words = (
+                []
+                if keys.is_numbered
+                else [key for key in keys.held if not key.isdigit() and index_of(key) < 0]
+            )
+            if 0 < len(words) < min(3, len(keys.held) - len(words)):
+                cause = f"{quoted(min(words))} is no index, as the others are"
+                raise self.graph.about(
+                    min(words), f"{cause}; correct it, or give --format triples if it is a label"
                 )
-                raise InputError(
-                    f"{cause}; {advice}, or else --no-header", self.graph.head.name, first.number
-                )
-        if triples and triples.has_tags:
-            self.seen["left_out"] = 0
+
+    def accept(self) -> None:
+        if triples := self.triples:
+            if triples.entries is not None:
+                self.check_count(triples)
+            if self.input.choices.format != "triples":
+                self.check_slips()
+            if triples.has_tags:
+                self.seen["left_out"] = 0
         pages = len(self.rows.held | self.columns.held)
         self.graph.check(self.seen, self.bad_lines, self.repeated, pages)
 

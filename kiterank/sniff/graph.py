@@ -15,10 +15,12 @@ from kiterank.sniff.page_list import PageList
 from kiterank.sniff.table import table_layout
 from kiterank.storage.inputs import Input
 from kitestream.formats.graph import GraphReader
+from kitestream.formats.header import COLUMN, ROW, SOURCE, TARGET, find_ends, find_indices
 from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, check_entries
 from kitestream.formats.sniff import check_first_line, sniff
 from kitestream.formats.sniff.checks import check_guess
+from kitestream.formats.sniff.columns import WEIGHT_NAMES
 from kitestream.formats.sniff.first_line import Totals
 from kitestream.formats.sniff.head import Head, Read, shown
 from kitestream.mapreduce import InputError, quoted
@@ -48,6 +50,7 @@ class Graph:
             layout, self.as_written = sniff(self.head)
         undirected = options.undirected or layout.undirected
         self.layout = layout._replace(undirected=undirected, reverse=options.reverse and not undirected)
+        self.check_keys()
         self.market = Market.parse(self.layout.market) if self.layout.market else None
         if self.market and self.market.rows > 2 * min(self.market.entries, source.size) + MOST_ONLY_DECLARED:
             limit = f"the limit for those that no entry can name is {MOST_ONLY_DECLARED}"
@@ -116,22 +119,46 @@ class Graph:
         table, layout = named.input.table, named.layout
         return bool(table and table.table.holds_text(layout.columns[layout.target]))
 
+    def about(self, page: bytes, cause: str) -> InputError:
+        """An error for a page, with its first line if the input is small enough to be searched."""
+        sources = self.input.sources(self.options.max_bad_lines) if self.input.size < MOST_SEARCHED else ()
+        for source in sources:
+            rows = GraphReader(source, self.layout).rows()
+            if any(page == name or page in links for name, links, _ in rows):
+                return InputError(*self.input.locate(InputError(cause, source.name, source.line), {}).args)
+        return InputError(cause, self.input.name)
+
     def unlisted(self, page: bytes) -> InputError:
-        """Tasks cannot say where an id stood, so a small graph is searched for it."""
         assert self.page_list
-        error = InputError(
-            f"the page {quoted(page)} is not listed in {self.page_list.input.name}", self.input.name
+        return self.about(page, f"the page {quoted(page)} is not listed in {self.page_list.input.name}")
+
+    def check_keys(self) -> None:
+        """A column that lies outside the rows cannot be read, and must not be silently done without."""
+        layout, choices, table = self.layout, self.input.choices, self.input.table
+        are_named = (
+            choices.source and choices.target or find_ends(layout.columns) or find_indices(layout.columns)
         )
-        for source in (
-            self.input.sources(self.options.max_bad_lines) if self.input.size < MOST_SEARCHED else ()
-        ):
-            if any(
-                page == name or page in links for name, links, _ in GraphReader(source, self.layout).rows()
-            ):
-                return InputError(
-                    *self.input.locate(InputError(error.cause, source.name, source.line), {}).args
+        for name in table.table.ranges if table and not are_named else ():
+            cause = f"pandas kept its index {name} outside the rows"
+            raise InputError(
+                f"{cause}; save it after reset_index(), or give --source and --target", self.input.name
+            )
+        for name, values in self.input.keys.items():
+            is_end = not are_named and any(
+                it.fullmatch(name.encode()) for it in (SOURCE, TARGET, ROW, COLUMN)
+            )
+            is_weight = name.encode() in WEIGHT_NAMES and not choices.weight and not layout.weighted
+            is_direction = (
+                name == "type" and b"undirected" in map(bytes.lower, values) and not layout.undirected
+            )
+            if is_end or is_weight or is_direction:
+                option = (
+                    "--source and --target" if is_end else "--weight none" if is_weight else "--undirected"
                 )
-        return error
+                cause = f"{name} is a partition's key, which only --where can use"
+                raise InputError(
+                    f"{cause}; write the table with it as a column, or give {option}", self.input.name
+                )
 
     def remark_on_rows(self, left_out: int) -> None:
         if left_out or self.layout.where and self.options.where:

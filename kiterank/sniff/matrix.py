@@ -44,6 +44,7 @@ class Grid(Factor):
         if self.market:
             self.rows, self.columns = Dimension(self.market.rows), Dimension(self.market.columns)
             self.rows.labels, self.columns.labels = source.labels
+            self.rows.has_zero = source.is_from_0
             self.values = self.nonzero = self.market.entries * (1 + (self.market.symmetry != "general"))
             self.is_real = self.market.field == "real"
         else:
@@ -87,14 +88,19 @@ class Grid(Factor):
         if first in (size, size[:1]):
             cause = f"{quoted(lines[0].text)} would be read as a row, but may be the matrix's size"
             advice = f"give --skip {lines[0].number}, or else --no-header"
+            advice += "; above triples, give --format triples" if columns == 3 else ""
             raise InputError(f"{cause}; {advice}", self.head.name, lines[0].number)
 
     def accept(self) -> None:
+        self.check_numbered_header()
+
+    def check_numbered_header(self, is_one_too_long: bool = False) -> None:
         lines, name = self.head.rows("comma")[:50], plain_name(self.head.name).lower()
         if self.market or self.head.choices.header is not None or not name.endswith(".csv") or self.margin:
             return
         first, *below = (line.fields for line in lines)
-        if first[0] == b"0" and count_up(first) and any(b"." in field for row in below for field in row):
+        has_fractions = any(b"." in field for row in below for field in row)
+        if first[0] == b"0" and count_up(first) and (is_one_too_long or has_fractions):
             cause = f"{quoted(lines[0].text)} would be read as a row, but may be pandas' header"
             raise InputError(f"{cause}; give --header, or else --no-header", self.head.name, lines[0].number)
 

@@ -23,7 +23,8 @@ MOST_ABOVE = 6
 def choose_columns(header: list[bytes]) -> tuple[int, int]:
     """Those of ids and names. Where no header names one, the second of two holds the names."""
     names = without_table(header)
-    ids = next((at for at, name in enumerate(names) if ID.fullmatch(name)), 0)
+    likely = [at for at, name in enumerate(names) if ID.fullmatch(name)]
+    ids = min(likely, key=lambda at: (not names[at].endswith(b"id"), names[at] == b"index"), default=0)
     named = [at for at, name in enumerate(names) if NAME.fullmatch(name) and at != ids]
     return ids, named[0] if named else 1 - ids if len(names) == 2 else ids
 
@@ -57,7 +58,10 @@ def text_layout(head: list[bytes], pages: Collection[bytes]) -> Layout:
     above = lines[: lines.index(numbered[0])] if numbered else []
     if found := find_header(above or lines[:MOST_ABOVE], separator, QUOTE, is_header):
         source, target = choose_columns(found[1])
-        return layout.under(found[1])._replace(source=source, target=target, width=len(found[1]))
+        # After a blank, a last name may be any number of words; and only a further column may hold a line break.
+        width = 0 if separator == "space" and (source, len(found[1])) == (0, 2) else len(found[1])
+        multiline = layout.quotes and width > 2 and any(QUOTE in line for line in lines)
+        return layout.under(found[1])._replace(source=source, target=target, width=width, multiline=multiline)
     if above and len(above) + len(numbered) == len(lines):  # Words above numbers are a header or a title.
         layout = layout.under(split_loosely(above[-1], separator))
     return layout._replace(
@@ -71,6 +75,10 @@ class PageList:
         self.input = source
         if source.table:
             names = source.table.table.columns
+            for name in source.table.table.ranges:
+                raise InputError(
+                    f"pandas kept its index {name} outside the rows; save it after reset_index()", source.name
+                )
             chosen = [names[at] for at in choose_columns(names)]
             source.head = source.table.choose(chosen)
             self.layout = Layout("edges", "tab", comments=False, table=source.table.table.format).under(

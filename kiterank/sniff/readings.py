@@ -32,6 +32,7 @@ class Candidate(NamedTuple):
     factors: list[Factor]  # One, or for a file of two tags the left and the right.
     rank: int = LIKELY
     triples: Triples | None = None
+    is_grid_too: bool = False
 
 
 class Readings:
@@ -61,10 +62,9 @@ class Readings:
 
     def says_it_is_a_grid(self) -> bool:
         head = self.source.head
-        is_named = has_mtx_name(self.source) and self.head.choices.format != "triples"
-        return not self.options.pattern and bool(
-            is_named or find_market(head, self.head.name) or is_cells(head)
-        )
+        is_told = self.head.choices.format == "triples"
+        may_be = has_mtx_name(self.source) or is_cells(head)
+        return not self.options.pattern and bool(may_be and not is_told or find_market(head, self.head.name))
 
     def attempt(self, read: Callable[[], Candidate]) -> None:
         try:
@@ -72,7 +72,7 @@ class Readings:
         except InputError as error:
             self.errors.append(error)
         else:
-            self.found.append(candidate)
+            self.found.append(candidate._replace(is_grid_too=bool(self.found)))
 
     def read_as_told(self, triples: Triples | None) -> bool:
         """Whether a header or an option has decided. An option that does not suit may be for the other factor."""
@@ -105,10 +105,13 @@ class Readings:
         is_long = self.role == "square" and not self.head.whole and (triples or are_pairs)
         if (is_numeric or triples or not everything) and not is_long:
             self.attempt(self.as_grid)
+        if self.found and self.role == "square" and isinstance(grid := self.found[0].factors[0], Grid):
+            grid.check_numbered_header(is_one_too_long=grid.rows.size == (grid.columns.size or 0) + 1)
         if triples:
             before = len(self.errors)
             self.attempt(partial(self.as_triples, triples))
-            self.objections = [] if triples.is_small else self.errors[before:]
+            first = self.head.rows()[0].number  # An error there only shows that these are no triples.
+            self.objections = [it for it in self.errors[before:] if not triples.is_small and it.line != first]
         if may_be_graph and (are_pairs or not triples):
             self.attempt(partial(self.as_graph, self.rank_as_graph(is_numeric)))
         if not self.found and not is_numeric and not triples:
@@ -116,8 +119,10 @@ class Readings:
 
     def has_lists(self) -> bool:
         """Whether most lines part their first number from the others, as no grid does."""
-        lines = [row.text[:200] for row in self.head.rows()[:200]]
-        mark = rb"\d\t[^\t]*$|\d\s*[:[{(]" if any(b"," in line for line in lines) else rb"\d\s*[:[{(]"
+        lines = [row.text[:2000] for row in self.head.rows()[:200]]
+        # After a tab, lists that are all of one length may as well be numbered rows.
+        are_uneven = len({line.count(b",") for line in lines}) > 1
+        mark = rb"\d\t[^\t]*$|\d\s*[:[{(]" if are_uneven else rb"\d\s*[:[{(]"
         return 2 * sum(bool(re.match(rb"\W*\d*(?:%b)" % mark, line)) for line in lines) > len(lines)
 
     def rank_as_graph(self, is_numeric: bool) -> int:
@@ -125,8 +130,8 @@ class Readings:
         if not self.found or self.role == "transposed" and len(self.words) > 3:
             return LIKELY
         is_for_graphs = self.pages or self.options.undirected or self.options.reverse
-        is_doubtful = is_numeric and self.role in ("one", "twice") and self.head.whole and not is_for_graphs
-        return IF_ASKED if is_doubtful else IF_NO_OTHER
+        is_short = len(self.words) <= 3 or self.role != "square" and self.head.whole
+        return IF_ASKED if is_numeric and is_short and not is_for_graphs else IF_NO_OTHER
 
     def as_grid(self) -> Candidate:
         return Candidate([Grid(copy(self.source))])  # It may join the files.
@@ -159,12 +164,9 @@ class Readings:
                 raise InputError(f"{held}; {advice}", self.source.name)
             factors = [read(Condition(column, True, tag)) for tag in tags]
         has_words = not (whole.rows.is_numbered and whole.columns.is_numbered)
-        if self.found and (triples.is_small or whole.is_vector and self.found[0].factors[0].rows.labels):
-            rank = IF_ASKED
-        elif self.found and triples.has_repeats and not has_words:
-            rank = IF_ASKED if whole.is_vector else IF_NO_OTHER
-        else:
-            rank = LIKELY
+        is_labelled = whole.is_vector and any(it.factors[0].rows.labels for it in self.found)
+        is_odd = triples.is_small or is_labelled or triples.has_repeats and not (has_words or tags)
+        rank = IF_ASKED if self.found and is_odd else LIKELY
         if len(tags) == 1 and rank == LIKELY:
             self.found.clear()  # No grid gives all its rows one label.
         return Candidate(list(factors), rank, triples)

@@ -16,16 +16,19 @@ def table_layout(source: Input, choices: Choices) -> Layout:
         advice = "leave out --pattern and --format, and choose with --source and --target"
         raise InputError(f"{table.format} has columns, not lines; {advice}", source.name)
     layout = Layout("edges", "tab", comments=False, null=choices.null.hex(), no_null=choices.no_null)
-    layout = layout._replace(numbers=choices.numbers)
+    layout = layout._replace(numbers=choices.numbers, table=table.format)
     layout = choose_columns(source.head_file, layout, table.columns, choices)
     roles = {
         role: at for role in ("source", "target", "weight", "type") if (at := getattr(layout, role)) >= 0
     }
     if max(roles.values()) >= len(table.columns):
         raise InputError("a link needs two columns", source.head_file)
-    tested = read_conditions(layout.where)
+    tested = [
+        it._replace(value=table.spelled(table.columns[int(it.column) - 1], it.value))
+        for it in read_conditions(layout.where)
+    ]
     read = list(dict.fromkeys([*roles.values(), *(int(it.column) - 1 for it in tested)]))
     where = spell_conditions(it._replace(column=str(read.index(int(it.column) - 1) + 1)) for it in tested)
     places = {role: read.index(at) for role, at in roles.items()}
     source.head = source.table.choose(columns := [table.columns[at] for at in read])
-    return layout.under(columns)._replace(table=table.format, where=where, **places)  # type: ignore[arg-type]
+    return layout.under(columns)._replace(where=where, **places)  # type: ignore[arg-type]

@@ -40,6 +40,7 @@ class InMemory(NamedTuple):
     lines: Iterable[bytes]
     layout: Layout | None = None
     labels: Labelling = None, None  # Of a matrix's rows and columns.
+    is_from_0: bool = False  # Whether it is a product whose indices count so.
 
 
 Given = Union[str, InMemory]
@@ -72,6 +73,10 @@ class Input:
         self.name = path.name if isinstance(path, InMemory) else "standard input" if path == "-" else path
         self.layout = path.layout if isinstance(path, InMemory) else None
         self.labels = path.labels if isinstance(path, InMemory) else (None, None)
+        self.is_from_0 = isinstance(path, InMemory) and path.is_from_0
+        self.keys: dict[
+            str, set[bytes]
+        ] = {}  # Columns that no row has: the partitions' keys, with their values.
         # For each copy, the line at which each of its originals starts, and that one's name.
         self.origins: dict[str, list[tuple[int, str]]] = {}
         if isinstance(path, InMemory):
@@ -102,6 +107,7 @@ class Input:
             keyed = [(file, keys) for file, keys in keyed if (keys.get(name, b"") in values) == equal]
         if not keyed:
             raise InputError(f"no partition has {' and '.join(map(str, conditions))}", self.name)
+        self.keys = {name: {keys.get(name, b"") for _, keys in keyed} for name in names}
         return [file for file, _ in keyed]
 
     def open(self, file: File) -> AbstractContextManager[BufferedIOBase]:

@@ -77,7 +77,7 @@ class Sample:
         """`scale` is how many times larger all the files are."""
         self.table = table
         self.rows: int = round(table.rows * scale)
-        self.first = list(islice(table.batches(table.flat_columns, range(table.groups), HEAD_ROWS), 1))
+        self.first = list(islice(table.batches(table.flat_columns, range(table.groups), rows=HEAD_ROWS), 1))
         self.chosen: list[str] = []  # The columns that tasks read.
 
     def choose(self, columns: list[bytes]) -> list[bytes]:
@@ -86,5 +86,6 @@ class Sample:
         for column in columns:
             self.table.field(column)
         places = list(map(self.table.flat_columns.index, columns))
-        chosen = (it._replace(columns=[it.columns[at] for at in places]) for it in self.first)
-        return b"".join(batch.text() for batch in chosen).split(b"\n")[:-1]
+        chosen = (it._replace(columns=[it.columns[at] for at in places], names=2) for it in self.first)
+        lines = b"".join(batch.text() for batch in chosen).split(b"\n")[:-1]
+        return [b"" if b"\r" in line else line for line in lines]  # A task will report those.

@@ -51,7 +51,10 @@ WRITTEN = {
     "a tag at the end": lines_of("{}, {}, {}, M"),
     "tuples": lines_of("({}, {}, {})"),
     "JSON": lines_of('["a", {}, {}, {}]'),
-    "repeats": A.replace("1,1,3", "1,1,1\n1,1,2"),
+    "repeats, under a header": "i,j,v\n" + A.replace("1,1,3", "1,1,1\n1,1,2"),
+    "commas and blanks": lines_of("{}, {}, {}"),
+    "as Spark prints pairs": lines_of("(({}, {}), {})"),
+    "as mrjob prints them": lines_of("[{}, {}]\t{}"),
     "a dictionary for each row": "0\t{0: 2, 2: -1}\n1\t{1: 3}\n2\t{0: 4, 2: 5}\n",
 }  # fmt: skip
 
@@ -90,6 +93,8 @@ PRINTED = {
     "link lists with a dead end": (["1\t2,3\n2\t3\n3\t\n", "1\n10\n100\n"], {"output_format": "grid", "format": "links,matrix"}, "110\n100\n0\n"),
     "undirected": (["a b\nb c\n"], {"undirected": True}, "a\ta\t1\na\tc\t1\nb\tb\t2\nc\ta\t1\nc\tc\t1\n"),
     "ids too large for indices": ([f"src,dst\n{2**40},5\n5,{2**40}\n"], {}, f"5\t5\t1\n{2**40}\t{2**40}\t1\n"),
+    "cells from 0, as asked": ([lines_of("{},{}\t{}")], {"format": "triples"}, A_SQUARED),
+    "a vector under its size": (["i,j,v\n1,1,1\n2,5,2\n", "9 1\n1 3\n2 1\n4 1\n5 7\n"], {"format": "triples"}, "1\t3\n2\t14\n"),
     "no walk": (["a\tb\n"], {}, ""),
 }  # fmt: skip
 
@@ -110,6 +115,18 @@ REFUSED = {
     "pandas' header above a square": (["0,1\n1.5,2.5\n3.5,4.5\n"], {"ending": ".csv"}, "--header"),
     "a slip in a grid": (["1 2\n3 x\n"], {}, "a.txt:2: 'x' is not a number"),
     "a slip in a labelled grid": ([LEFT.replace("0\n", "o\n")], {}, "a.txt"),
+    "a size above a grid": (["1 2 3\n4 5 6\n7 8 9\n", "3 3\n1 0 0\n0 1 0\n0 0 1\n"], {}, "--skip 1"),
+    "one number above a grid": (["3\n0 1 1\n1 0 1\n1 1 0\n"], {}, "--skip 1"),
+    "a size above larger numbers": (["3 3\n1 2 3\n4 5 6\n7 8 9\n"], {}, "--skip 1"),
+    "pandas' header above integers": (["0,1,2\n1,2,3\n4,5,6\n7,8,9\n"], {"ending": ".csv"}, "--header"),
+    "three rows in brackets": (["[1, 2, 3]\n[4, 5, 6]\n[7, 8, 9]\n"], {}, "a.txt"),
+    "numbered rows": (["1\t1,2,3\n2\t4,5,6\n3\t7,8,9\n"], {}, "a.txt"),
+    "three rows of two": (["1 2\n2 3\n3 1\n"], {}, "is 3 by 2.*--format edges"),
+    "a grid of the wrong shape": (["1 2 3\n4 5 6\n7 8 9\n10 11 12\n"], {}, "is 4 by 3"),
+    "the same, of zeros and ones": (["0 1 1\n1 0 1\n1 1 0\n0 1 0\n"], {}, "is 4 by 3"),
+    "the same, from pandas": ([",a,b\n0,1,2\n1,3,4\n2,5,6\n3,7,8\n"], {}, "is 4 by 2"),
+    "a mistyped index": (["i,j,v\n" + A.replace("1,1,3", "1,l,3")], {}, "a.txt:4: 'l' is no index"),
+    "numbers that half agree": ([",1,2,3\nr,1,2,3\ns,0,0,1\n", ",v,w\n3,1,0\n1,10,0\n7,100,0\n"], {}, "share only some"),
     "a short row": (["1 2 3\n2 3\n3 1 2\n"], {}, "a.txt:2: row 2 has 2 values"),
     "a slip in triples": ([A + "1,2,x\n"], {}, "a.txt:6: 'x' is not a number"),
     "a missing value": (["i,j,v\n" + A + "1,2,\n"], {}, "a.txt:7: the .* is empty"),
@@ -259,6 +276,12 @@ COMPARED = {
     "a vector": ("0\t8\n2\t58\n", "8\n0\n58\n", True),
     "named": ("v,p,20\nu,p,1\nu,q,2\n", NAMED, True),
     "named, against labels": (NAMED, ",q,p\nv,0,20\nu,2,1\n", True),
+    "Hadoop's lines, from 0": (lines_of("{},{}\t{}", "0,0,0 " + A_SQUARED.replace("\t", ",")), A_SQUARED, True),
+    "a grid's row that ends in 0": ("9 9 0\n4 5 6\n7 8 9\n3 3 3\n", "1 2 0\n4 5 6\n7 8 9\n3 3 3\n", False),
+    "a grid with a row of zeros more": ("1 2 3\n4 5 6\n7 8 9\n0 0 0\n", "1 2 3\n4 5 6\n7 8 9\n", False),
+    "a grid's labels swapped": ("n,y,x\na,1,2\nb,3,4\nc,5,6\nd,7,8\n", "n,x,y\na,1,2\nb,3,4\nc,5,6\nd,7,8\n", False),
+    "another size": ("5 5\n" + FROM_1, "3 3\n" + FROM_1, False),
+    "two tags": ("A,1,3,-7\nA,2,2,9\nB,3,1,28\nB,3,3,21\n", FROM_1, False),
     "a wrong value": (FROM_1.replace("21", "20"), GRID, False),
     "a lost entry": (NAMED, NAMED + "v\tq\t40\n", False),
     "an entry twice": (FROM_1 + "3 3 21\n", GRID, False),
@@ -279,3 +302,20 @@ def test_diff_reads_triples(kind, tmp_path):
     assert verdict.same == is_same, str(verdict)
     if kind in ("a lost entry", "a wrong value", "transposed"):
         assert {"a lost entry": "(v,q)", "a wrong value": "(3,3)"}.get(kind, kind) in str(verdict)
+
+
+def test_diff_takes_vectors_in_any_order_if_asked(tmp_path):
+    (tmp_path / "a").write_text("1\t39\n0\t17\n2\t0\n"), (tmp_path / "r").write_text("0\t17\n1\t39\n")
+    assert diff(tmp_path / "a", tmp_path / "r", format="triples").same
+    assert not diff(tmp_path / "a", tmp_path / "r").same
+
+
+def test_the_library_keeps_labels_and_bases():
+    left = pandas.DataFrame([[1, 2], [3, 4]], ["a", "b"], ["x", "y"])
+    right = pandas.DataFrame([[1, 0], [0, 1]], ["y", "x"], ["p", "q"])
+    ours, theirs = multiply(left, right), left @ right
+    assert diff(ours, theirs.loc[["b", "a"], ["q", "p"]]).same and diff(ours, theirs.to_numpy()).same
+    assert not diff(ours, pandas.DataFrame(theirs.to_numpy(), ["b", "a"], ["q", "p"])).same
+    assert multiply(left, pandas.Series([1, 10], ["y", "x"])).to_numpy().tolist() == [[12], [34]]
+    once = square([(0, 1, 2), (1, 0, 3)], format="triples")
+    assert square(once).triples() == [(0, 0, 36), (1, 1, 36)] and diff(once.to_pandas(), once).same

@@ -7,6 +7,8 @@ import subprocess
 import zipfile
 import zlib
 from collections import Counter
+from datetime import datetime
+from decimal import Decimal
 from importlib import import_module
 
 import pandas
@@ -283,6 +285,12 @@ REFUSED = {
     "a file of other columns": ({"t/a": TABLE, "t/b": as_parquet({"src": ["a"], "to": ["b"]})}, {}, "t/b: it has no column dst"),
     "lists": ({"g": as_parquet({"src": ["a"], "dst": [["b"]]})}, {}, "one link a row"),
     "unknown ends": ({"g": as_parquet(dict.fromkeys("abc", ["x"]))}, {}, "--source and --target"),
+    "a key for a source": ({"t/src=a/0": as_parquet({"dst": ["b"], "n": [5]})}, {}, "src is a partition's key"),
+    "a key for a weight": ({"t/weight=2/0": rows("{} {}")}, {}, "weight is a partition's key.*--weight none"),
+    "an index that pandas only describes": ({"g": pandas.DataFrame({"dst": [2, 1], "n": [7, 8]}, pandas.RangeIndex(1, 3, name="src")).to_parquet()}, {}, "reset_index"),
+    "fractions for names": ({"g": as_parquet({"src": [1.0, 2.0], "dst": [2.0, 0.5]})}, {}, r"exact whole number \(0.5"),
+    "ids that a double has rounded": ({"g": as_parquet({"src": [1], "dst": [2.0**60]})}, {}, "exact whole number"),
+    "a value of another type": ({"g": as_parquet({"src": [1], "dst": [2]})}, {"where": "src=a"}, "'a' is no value of src"),
     "one column": ({"g": as_parquet({"a": ["x"]})}, {}, "--source and --target"),
     "no rows": ({"g": as_parquet({"src": pyarrow.array([], "int32"), "dst": pyarrow.array([], "int32")})}, {}, "empty"),
 }  # fmt: skip
@@ -331,6 +339,10 @@ PAGE_LISTS = {
     "Gephi": "\ufeffId,Size,Label\r\n" + rows('{},1,"{}"\r', enumerate(NAMES)),
     "a title": "sep=;\nPages of the crawl\n\nid;name\n" + rows("{};{}", enumerate(NAMES)),
     "a title and no header": "Pages of the crawl\n" + rows("{} {}", enumerate(NAMES)),
+    "pandas' index": "index,id,name\n" + "".join(f'{4 - n},{n},"{name}"\n' for n, name in enumerate(NAMES)),
+    "a header of other words": "user_id\tscreen_name\n" + rows("{}\t{}", enumerate(NAMES)),
+    "a header between blanks": "id name\n" + rows("{} {}", enumerate(NAMES)),
+    "line breaks in a further column": "id,name,bio\n" + rows('{},"{}","a\nb"', enumerate(NAMES)),
     "names first": "title|id\n" + rows("{1}|{0}", enumerate(NAMES)),
     "Parquet": as_parquet({"name": NAMES, "id": range(5)}),
 }
@@ -380,13 +392,16 @@ def test_pages_without_names_and_ids_that_are_lacking_or_repeated(stages, tmp_pa
         pagerank(path, stages=stages, pages=write(tmp_path, {"v": "0\ta\n1\tb\n2\tc\n3\td\n1\te\n"}))
 
 
-def test_pages_that_share_a_name_stay_apart(tmp_path):
-    result = pagerank(
-        write(tmp_path, {"g": "0 1\n1 0\n"}),
-        pages=write(tmp_path, {"v": "0\tann\n1\tann\n"}),
-        stages="blocks",
+@both_kinds_of_stage
+def test_pages_that_share_a_name_stay_apart(stages, tmp_path):
+    path, pages = write(tmp_path, {"g": "0 1\n1 2\n"}), write(tmp_path, {"v": "0\tann\n1\tann\n2\tal\n"})
+    options = {"pages": pages, "stages": stages, "iterations": 1}
+    assert (
+        ranked(path, tmp_path, output_format="nodes", **options)
+        == b"al: 1.0000000000\nann: 1.0000000000\nann: 0.1500000000\n"
     )
-    assert Counter(result.to_pandas()["page"]) == {"ann": 2}
+    result = pagerank(path, **options)
+    assert Counter(result.to_pandas()["page"]) == {"ann": 2, "al": 1}
     with pytest.raises(InputError, match="share a name"):
         dict(result.ranks)
 
@@ -396,3 +411,25 @@ def test_a_dry_runs_script_reads_a_table_and_its_pages(tmp_path):
     words = ["pagerank", path, "--pages", write(tmp_path, {"v": PAGE_LISTS["spaces"]}), "--iterations", 1]
     script = kiterank(*words, "--dry-run", env={"TMPDIR": str(tmp_path)}).stdout
     assert subprocess.check_output(["bash", "-c", script], text=True) == kiterank(*words).stdout
+
+
+def test_names_and_conditions_in_a_tables_own_types(tmp_path):
+    columns = {
+        "src": pyarrow.array(map(Decimal, [10**10 + 1, 2, 3, 4]), pyarrow.decimal128(38, 10)),
+        "dst": [2, 1e10 + 1, float("nan"), 2],
+        "seen": [datetime(2026, 1, day) for day in (1, 1, 1, 2)],
+        "score": [0.5, 0.5, 0.5, 1.0],
+        "anchor": ["Read\nmore", "a\tb", "c\rd", "skip"],
+    }
+    path, large = write(tmp_path, {"g": as_parquet(columns)}), str(10**10 + 1)
+    for condition in "seen=2026-01-01", "score!=1.0", "anchor!=skip":
+        assert read(path, where=condition) == ([(large, "2"), ("2", large)], {"3"})
+
+
+@both_kinds_of_stage
+def test_a_frame_with_a_gap_as_csv_and_with_an_index(stages, tmp_path):
+    frame = pandas.DataFrame({"src": [1, 2, 3, 4], "dst": [2, 10, None, 1]})
+    frame.to_csv(tmp_path / "g.csv")
+    frame.set_axis(["u", "v"], axis=1).iloc[[1, 0, 2, 3]].set_index("u").to_parquet(tmp_path / "g.parquet")
+    for name in "g.csv", "g.parquet":
+        assert_ranks(pagerank(tmp_path / name, stages=stages), [("1", "2"), ("2", "10"), ("4", "1")], ["3"])

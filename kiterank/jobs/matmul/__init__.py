@@ -36,4 +36,6 @@ def multiply_matrices(
         # A dense file of zeros shuffles little, and is still slow to read line by line.
         records = max(job.records, job.values)
         stages = run_stages(run, records, lines.pipeline(job), blocks.pipeline(job))
+        if job.output_format == "triples" and 0 < job.nonzero <= 3 and not job.printed_labels:
+            progress.say("as an input, so few triples need --format triples")
         return run.finish(job.facts() | {"stages": stages}), job.matching

@@ -61,8 +61,8 @@ class Matching:
     ) -> None:
         """`pages` gives each id of --pages its name."""
         self.left, self.right, self.by_position, self.pages = left, right, by_position, pages
-        lists = [it for it in (left.rows, left.columns, right.rows, right.columns) if it.is_listed]
-        self.base = 0 if any(it.is_numbered and it.has_zero for it in lists) else 1
+        sides = left.rows, left.columns, right.rows, right.columns
+        self.base = 0 if any(it.is_numbered and it.has_zero for it in sides) else 1
         self.remark = ""
         if is_square and (sizes := (left.rows.size, left.columns.size))[0] != sizes[1]:
             shape = f"{self.extent(left.rows)} by {self.extent(left.columns)}"
@@ -76,6 +76,15 @@ class Matching:
                 self.outer(right.factor, right.columns),
             )
         self.shape = Shape(self.rows.size, self.inner.size, self.columns.size)
+
+    @property
+    def is_void(self) -> bool:
+        """Whether two lists share no inner index, so that their product is all zeros."""
+        across, down = self.left.columns, self.right.rows
+        are_lists = across.is_listed and down.is_listed
+        return bool(
+            are_lists and across.labels and down.labels and set(across.labels).isdisjoint(down.labels)
+        )
 
     def extent(self, side: Dimension) -> int:
         """Its size, or the least that fits."""
@@ -150,7 +159,7 @@ class Matching:
         if places.keys() == set(ours) and len(places) == len(ours):
             self.remark = "rows and columns are matched by their labels, which are in another order"
             return Lineup(len(ours), order=[places[label] for label in ours])
-        if count_up(ours) or count_up(theirs):  # Those are the numbers that R and pandas add.
+        if count_up(ours) and count_up(theirs):  # Those are the numbers that R and pandas add.
             return Lineup(len(ours))
         odd = places.keys() ^ set(ours)
         what = f"share only some labels, and not {example(odd)}" if odd else "repeat labels, in another order"

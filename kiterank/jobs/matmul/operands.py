@@ -10,6 +10,7 @@ from kiterank.options import ProductOptions
 from kiterank.runner.reads import Reads
 from kiterank.sniff.matrix import Grid
 from kiterank.sniff.readings import GRID_FORMATS, IF_ASKED, LIKELY, Candidate, Readings
+from kiterank.storage import files
 from kiterank.storage.inputs import Given
 from kitestream.formats.fields import count_up
 from kitestream.mapreduce import InputError
@@ -35,12 +36,11 @@ class Operands:
     def __init__(self, paths: Sequence[Given], options: ProductOptions, reads: Reads) -> None:
         self.options = options
         formats = (options.format or "").split(",") * 2
-        is_twice = (
-            len(paths) == 2
-            and isinstance(paths[0], str)
-            and paths[0] == paths[1]
-            and formats[0] == formats[1]
-        )
+        places = [
+            files.on_this_machine(path) or path if isinstance(path, str) else at
+            for at, path in enumerate(paths)
+        ]
+        is_twice = len(paths) == 2 and formats[0] == formats[1] and places[0] == places[1]
         role = (
             "twice" if is_twice else "one" if paths[1:] else "transposed" if options.transpose else "square"
         )
@@ -81,10 +81,13 @@ class Operands:
                 fitting.append((pair, self.match(pair)))
             except Misfit as misfit:
                 misfits.append(misfit)
+        # Numbers that give no product as a list are more likely a grid of the wrong shape.
         unasked = [
-            it
-            for it in fitting
-            if rank_of(it[0]) < IF_ASKED or not misfits and rank_of(it[0]) == rank_of(fitting[0][0])
+            (pair, matching)
+            for pair, matching in fitting
+            if not misfits
+            or rank_of(pair) < IF_ASKED
+            and not (matching.is_void and any(it.is_grid_too for it in pair))
         ]
         best = [it for it in unasked if rank_of(it[0]) == rank_of(unasked[0][0])]
         if best and all(

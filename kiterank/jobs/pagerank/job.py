@@ -6,7 +6,7 @@ from collections import Counter
 
 from kiterank.options import PageRankOptions
 from kiterank.runner.run import Run, Summary
-from kiterank.runner.steps import Pipeline, Script, Step
+from kiterank.runner.steps import WHOLE_FILES, Pipeline, Script, Step
 from kiterank.sniff.graph import Graph
 from kiterank.sniff.personalization import read_personalization
 from kiterank.storage.base import File
@@ -73,7 +73,8 @@ class PageRankJob:
         """A step of its own for --pages, since a task cannot safely tell that file from the graph's."""
         if listed := self.graph.page_list:
             mapper = Script("pagerank_pages_mapper.py", layout=listed.layout)
-            step = Step(PAGES, mapper, smallest_split=listed.input.first_split, size=listed.input.size)
+            split = WHOLE_FILES if listed.layout.multiline else listed.input.first_split
+            step = Step(PAGES, mapper, smallest_split=split, size=listed.input.size)
             yield step.reading(listed.input)
 
     def check_input(self, counters: Counters) -> None:

@@ -267,12 +267,19 @@ class BulkReader:
         if layout.numeric:
             fields.strings(layout.source, DIGITS)
             fields.strings(layout.target, DIGITS)
+        starts, lengths = fields.column(layout.target)
+        if layout.pointed:
+            require(
+                (lengths > 2).all()
+                and among(fields.text, starts + lengths - 2, 0 * lengths + 2, [b".0"]).all()
+            )
+            lengths = lengths - 2
         weights = None
         if layout.weighted:
             strings = fields.strings(layout.weight, DIGITS + (b"eE+-" if layout.decimal_comma else b".eE+-"))
             weights = read_numbers(strings) if layout.numbers else read_weights(strings)
         sources = self.ids(chunk, "sources", fields.text, *fields.column(layout.source))
-        return Edges(sources, self.ids(chunk, "targets", fields.text, *fields.column(layout.target)), weights)
+        return Edges(sources, self.ids(chunk, "targets", fields.text, starts, lengths), weights)
 
     def count_types(self, text: Array, starts: Array, lengths: Array) -> None:
         words, filled = Names(), lengths > 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BufferedIOBase
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ import pyarrow as arrow
 from pyarrow import compute, types
 
 from kitestream.formats.archives import table_format
-from kitestream.mapreduce import InputError
+from kitestream.mapreduce import InputError, quoted
 
 ROWS = 1 << 16
+EXACT = 2.0**53  # From here on, a double may be a rounded id.
 READ_AHEAD = 1 << 20
 NOT_A_NAME = "its {} values cannot be read; give columns of strings or numbers, with one link a row"
 
@@ -24,18 +25,28 @@ def constant(text: bytes) -> Any:
     return arrow.Array.from_buffers(arrow.large_binary(), 1, [None, ends, arrow.py_buffer(text)])[0]
 
 
-def column_names(schema: Any) -> list[bytes]:
-    """In lower case. The row numbers that pandas adds have none, as in its CSV."""
-    return [b"" if name.startswith("__index_level_") else name.encode().lower() for name in schema.names]
+def in_frames_order(schema: Any) -> tuple[list[Any], list[str]]:
+    """The fields with pandas' index first, as in its CSV; and the names of indices that it only described."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    ranges = [it["name"] for it in index if isinstance(it, dict) and it["name"]]
+    return sorted(schema, key=lambda field: field.name not in index), ranges
 
 
-def as_strings(values: Any) -> Any:
+def as_strings(values: Any, is_name: bool = False) -> Any:
+    """Reals that are whole are spelled as integers: pandas makes floats of ids that have a gap among them."""
     if types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if types.is_floating(values.type):
-        # pandas makes floats of integers that have a missing value among them, and Arrow would print 1e+15.
-        with suppress(arrow.ArrowInvalid):
-            values = compute.cast(values, arrow.int64())
+        none = arrow.nulls(len(values), values.type)
+        values = compute.if_else(compute.is_nan(values), none, values)
+        sizes = compute.abs(compute.cast(values, arrow.float64()))
+        is_whole = compute.and_(compute.equal(compute.floor(sizes), sizes), compute.less(sizes, EXACT))
+        whole = compute.cast(compute.if_else(is_whole, values, none), arrow.int64(), safe=False)
+        if is_name and whole.null_count > values.null_count:
+            raise arrow.ArrowInvalid(compute.filter(values, compute.invert(is_whole))[0])
+        values = compute.coalesce(*(compute.cast(it, arrow.large_string()) for it in (whole, values)))
+    elif types.is_decimal(values.type) and is_name:
+        values = compute.cast(values, arrow.decimal128(38, 0))
     if not (types.is_binary(values.type) or types.is_large_binary(values.type)):
         values = compute.cast(values, arrow.large_string())
     return compute.cast(values, arrow.large_binary())
@@ -54,14 +65,23 @@ class Batch(NamedTuple):
     """Some rows of the chosen columns."""
 
     columns: list[Any]
+    file: str
+    names: int  # How many of the columns, from the first, hold names.
 
     def text(self) -> bytes:
-        strings = list(map(as_strings, self.columns))
+        try:
+            strings = [as_strings(column, at < self.names) for at, column in enumerate(self.columns)]
+        except arrow.ArrowInvalid as error:
+            cause = f"a name must be a string or an exact whole number ({error}); check --source and --target"
+            raise InputError(cause, self.file) from None
         text = joined(strings)
-        if text.count(b"\t") + text.count(b"\n") == len(strings[0]) * len(strings):
+        if text.count(b"\t") + text.count(b"\n") == len(strings[0]) * len(strings) and b"\r" not in text:
             return text
-        # With CR in their place a row stays one line, and a name that has one is still refused.
-        return joined([compute.replace_substring_regex(it, "[\t\n]", "\r") for it in strings])
+        # So that a row stays one line. A name with CR in it is still refused.
+        marks = ("\r" if at < self.names else " " for at in range(len(strings)))
+        return joined(
+            [compute.replace_substring_regex(it, "[\t\n\r]", mark) for it, mark in zip(strings, marks)]
+        )
 
     def integers(self) -> list[memoryview] | None:
         """Each column as 64-bit words, if all are signed integers and none is missing."""
@@ -92,7 +112,9 @@ class TableFile:
 
                 self.file = ORCFile(stream)
                 self.schema, self.rows, self.groups = self.file.schema, self.file.nrows, self.file.nstripes
-        self.columns = column_names(self.schema)
+        self.fields, self.ranges = in_frames_order(self.schema)
+        names = ("" if it.name.startswith("__index_level_") else it.name for it in self.fields)
+        self.columns = [name.encode().lower() for name in names]
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -105,7 +127,7 @@ class TableFile:
 
     @property
     def flat_columns(self) -> list[bytes]:
-        return [name for name, field in zip(self.columns, self.schema) if not types.is_nested(field.type)]
+        return [name for name, field in zip(self.columns, self.fields) if not types.is_nested(field.type)]
 
     def holds_reals(self, column: bytes) -> bool:
         return bool(types.is_floating(self.field(column).type))
@@ -116,17 +138,31 @@ class TableFile:
     def field(self, column: bytes) -> Any:
         if column not in self.columns:
             raise InputError(f"it has no column {column.decode()}, as the first file has", self.name)
-        field = self.schema.field(self.columns.index(column))
+        field = self.fields[self.columns.index(column)]
         if types.is_nested(field.type):
             raise InputError(f"the column {field.name}: {NOT_A_NAME.format(field.type)}", self.name)
         return field
+
+    def spelled(self, column: bytes, value: bytes) -> bytes:
+        """A value that a user typed, as this column's text has it: 1.0 as 1, or a day as its first instant."""
+        kind = self.field(column).type
+        if not value or types.is_dictionary(kind) or self.holds_text(column):
+            return value
+        try:
+            return bytes(as_strings(compute.cast(arrow.array([value.decode()]), kind))[0].as_py())
+        except (arrow.ArrowException, ValueError):
+            cause = f"--where: {quoted(value)} is no value of {column.decode()}, whose type is {kind}"
+            raise InputError(cause, self.name) from None
 
     def rows_before(self, group: int) -> int:
         if self.format == "Parquet":
             return sum(self.file.metadata.row_group(at).num_rows for at in range(group))
         return sum(self.file.read_stripe(at, self.schema.names[:1]).num_rows for at in range(group))
 
-    def batches(self, columns: Sequence[bytes], groups: range, rows: int = ROWS) -> Iterator[Batch]:
+    def batches(
+        self, columns: Sequence[bytes], groups: range, named: int = 0, rows: int = ROWS
+    ) -> Iterator[Batch]:
+        """The first `named` columns hold names."""
         names = [self.field(column).name for column in columns]
         with self.reading():
             for group in groups:
@@ -135,4 +171,6 @@ class TableFile:
                 else:
                     stripe = self.file.read_stripe(group, list(set(names)))
                     some = (stripe.slice(first, rows) for first in range(0, len(stripe), rows))
-                yield from (Batch(list(map(batch.column, names))) for batch in some if len(batch))
+                yield from (
+                    Batch(list(map(batch.column, names)), self.name, named) for batch in some if len(batch)
+                )

@@ -44,14 +44,18 @@ def measure_cells(sources: Iterable[Source], layout: Layout, name: str) -> Marke
         for chunk in reader.text.chunks():
             for row, column, _ in reader.read(chunk):
                 if not row or not column:
-                    raise InputError("rows and columns count from 1, not 0", source.name, source.line)
+                    raise InputError(
+                        "rows and columns count from 1, not 0, unless you give --format triples",
+                        source.name,
+                        source.line,
+                    )
                 rows, columns, lines = max(rows, row), max(columns, column), lines + 1
                 checksum += hash((row, column))
         skipped += source.bad_lines
     corner = f"{name}: the cells reach ({rows},{columns})"
     if not lines <= rows * columns <= lines + skipped:
         raise InputError(
-            f"{corner}, and there are {lines} of them; list each once, zeros too, or give triples"
+            f"{corner}, and there are {lines} of them; list each once, zeros too, or give --format triples"
         )
     every = product(range(1, rows + 1), range(1, columns + 1))
     if lines == rows * columns and checksum != sum(map(hash, every)):

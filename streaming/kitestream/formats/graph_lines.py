@@ -151,6 +151,8 @@ class LineParser:
             self.count_type(fields[layout.type])
         if not link or link in self.nulls:
             return page, [], None
+        if layout.pointed:
+            link = link.removesuffix(b".0") or link
         if layout.numeric and not (page.isdigit() and link.isdigit()):
             cause = "the first line was taken for a header above numbers; give --header or --no-header"
             raise self.source.complaint(line, cause)

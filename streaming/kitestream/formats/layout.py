@@ -17,7 +17,7 @@ FORMATS = {
 }
 HIVE_NULL = rb"\N"
 # These may mark a missing value, or be names: NA is Namibia.
-LIKE_NULL = frozenset([b"NULL", b"null", b"None", b"NA", b"NaN"])
+LIKE_NULL = frozenset([b"NULL", b"null", b"None", b"NA", b"NaN", b"nan"])
 
 
 class Layout(NamedTuple):
@@ -53,6 +53,7 @@ class Layout(NamedTuple):
     no_null: bool = False
     bare_null: bool = False  # Names are in quotes, so that NA without them is missing, as in R.
     backslash: bool = False  # It escapes a quote, and itself inside quotes, as in Spark.
+    pointed: bool = False  # Targets end in .0, as pandas writes ids that have a missing one among them.
     where: str = ""
     table: str = (
         ""  # Parquet or ORC, whose chosen columns come as text: those of `header`, without that line.

@@ -49,6 +49,7 @@ class Ranked(NamedTuple):
             NameList.from_bytes(list(map(node_key, self.names.take(ids).to_bytes())))
             for ids in self.names.batches(order)
         ]
+        order = np.argsort(-self.ranks, kind="stable")  # Two pages may share a name.
         return break_ties(order, np.ones(len(order) - 1, bool), NameList.join(keys))
 
     def order(self, format: str, top: int = 0) -> Array:

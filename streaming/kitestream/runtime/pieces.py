@@ -49,7 +49,7 @@ class TableSource(Source):
         table = TableFile(stream, piece.name)
         groups = range(table.groups * piece.start // piece.size, table.groups * piece.end // piece.size)
         self.name, self.start, self.line = piece.name, groups.start, 0
-        return table.batches([column.encode() for column in piece.columns], groups)
+        return table.batches([column.encode() for column in piece.columns], groups, named=2)
 
 
 def open_pieces(pieces: Iterable[FilePiece]) -> Iterator[tuple[FilePiece, BufferedIOBase]]:

@@ -51,7 +51,7 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
     others = others[:2] + [at for at in others[2:] if at not in tested]
     come_first = len(others) == 2 or choices.weight and others[:2] == [0, 1]
     if not ends and not (choices.source and choices.target) and not come_first:
-        advice = "Give --source and --target, or --skip if that is a title"
+        advice = "Give --source and --target" + ("" if layout.table else ", or --skip if that is a title")
         raise InputError(f"which of {listed} hold a link's ends? {advice}", name)
     source, target = ends or (others + [0, 1])[:2]
     if choices.source:

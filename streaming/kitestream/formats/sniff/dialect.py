@@ -15,6 +15,7 @@ def with_dialect(head: Head, layout: Layout) -> Layout:
     layout = layout._replace(null=choices.null.hex(), no_null=choices.no_null)
     if layout.pattern or layout.apostrophes:
         return layout
+    layout = layout._replace(pointed=has_pointed_targets(head, layout))
     if SPARKS_NAME.search(head.name):
         return layout._replace(quotes=True, backslash=True)
     if not layout.quotes or not any(QUOTE in line for line in head.lines):
@@ -31,6 +32,19 @@ def with_dialect(head: Head, layout: Layout) -> Layout:
         name == b"NA" or b'"%b"' % name.replace(QUOTE, 2 * QUOTE) in line for name, line in names
     )
     return layout._replace(backslash=backslash, bare_null=are_quoted and not choices.no_null)
+
+
+def has_pointed_targets(head: Head, layout: Layout) -> bool:
+    """Whether, under a header, sources are whole numbers and targets the same with a point."""
+    if (
+        not layout.header
+        or layout.format != "edges"
+        or layout.is_vector
+        or not any(b".0" in it for it in head.lines[:99])
+    ):
+        return False
+    rows = [row for row in head.read(layout._replace(guessed=False)) if row.links]
+    return bool(rows) and all(it.page.isdigit() and re.fullmatch(rb"\d+\.0", it.links[0]) for it in rows)
 
 
 def is_plain_csv(line: bytes, layout: Layout) -> bool:

@@ -6,8 +6,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from kitestream.formats.cells import is_cells
 from kitestream.formats.dense import is_value
-from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.fields import QUOTE, SEPARATORS
 from kitestream.formats.header import find_ends, find_header, find_indices
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import LARGEST_SIDE, index_of
@@ -17,11 +18,11 @@ from kitestream.formats.sniff.dialect import with_dialect
 from kitestream.formats.sniff.head import Head, Line
 from kitestream.formats.sniff.known import choose_separator
 
-TEMPLATES = [
-    b"%b%b{row},{column},{value}%b" % (start, tag, end)
-    for start, end in ((b"(", b")"), (b"[", b"]"))
-    for tag in (b"{tag},", b"")
-]
+# Lines that have the cell apart from its value, as Hadoop, mrjob and Spark print them.
+CELLS = [rb"{row},{column}\t{value}", rb"({row},{column})\t{value}"]
+KEYED = [rb"(({row},{column}),{value})", rb"[{row},{column}]\t{value}", *CELLS[::-1]]
+BRACKETED = [rb"({row},{column},{value})", rb"[{row},{column},{value}]"]
+TEMPLATES = [*KEYED, *(it[:1] + b"{tag}," + it[1:] for it in BRACKETED), *BRACKETED]
 LINES_TRIED = 2000
 
 
@@ -31,6 +32,7 @@ class Triples(NamedTuple):
     is_small: bool = False  # Whether it is a table of numbers that always counts as a grid.
     has_repeats: bool = False  # Whether its first lines give a cell twice.
     is_sorted: bool = False
+    are_cells: bool = False  # Whether the lines are those of the format `cells`, which lists zeros too.
     has_tags: bool = False
     size: tuple[int, int] | None = None  # From a line above the entries.
     entries: int | None = None  # How many, if that line says so,
@@ -44,7 +46,7 @@ def find_triples(head: Head, is_lenient: bool = False) -> Triples | None:
     found = (
         by_template(head, choices.pattern)
         if choices.pattern
-        else by_header(head) or by_look(head, is_lenient)
+        else by_header(head) or by_brackets(head) or by_look(head, is_lenient)
     )
     if not found:
         return None
@@ -82,65 +84,74 @@ def by_header(head: Head) -> Triples | None:
     return None
 
 
+def by_brackets(head: Head) -> Triples | None:
+    lines, is_told = [row.text for row in head.rows()[:9]], head.choices.format == "triples"
+    for template in TEMPLATES if lines else ():
+        if all(map(compiled(template).regex.match, lines)) and (found := by_template(head, template)):
+            if template in CELLS:  # Without brackets, they may be link lists, or have decimal commas.
+                return (
+                    found._replace(is_sure=False, are_cells=True) if is_told or is_cells(head.lines) else None
+                )
+            return None if template in BRACKETED and not lines[3:] and not is_told else found
+    return None
+
+
 def by_look(head: Head, is_lenient: bool) -> Triples | None:
     choices, lines = head.choices, [row.text for row in head.rows()[:LINES_TRIED]]
-    if not lines or choices.source or choices.target or choices.weight:
+    if not lines or choices.source or choices.target or choices.weight or lines[0].lstrip()[:1] in b"([":
         return None
-    for template in TEMPLATES:
-        if re.match(rb"\s*[([]", lines[0]) and all(map(compiled(template).regex.match, lines[:9])):
-            return by_template(head, template)
     separator = choices.separator or choose_separator(lines[1:] or lines)
-    layout = Layout(
-        "edges", separator, quotes=separator in ("comma", "semicolon") or lines[-1].startswith(b'"')
-    )
+    if separator == "space" and not choices.separator and all(b", " in line for line in lines[-3:]):
+        separator = "comma"
+    layout = Layout("edges", separator, quotes=separator in ("comma", "semicolon") or lines[-1][:1] == QUOTE)
     first, *below = rows = head.rows(separator, layout.quote)[:LINES_TRIED]
     width = Counter(len(row.fields) for row in below or rows).most_common(1)[0][0]
-    if not 2 <= width <= 4:
+    if not 2 <= width <= 4 or find_ends(first.fields):
         return None
     size = size_line(first, below, width, head) if choices.header is not False else []
-    has_no_value = not first.fields[0] or not any(map(is_value, first.fields))  # pandas heads a series `,0`.
-    is_worded = len(first.fields) == width and has_no_value and choices.header is None
-    if size or choices.header or is_worded:
-        if find_ends(first.fields):
-            return None
+    # An empty corner is pandas', above a series or a grid.
+    is_worded = not any(map(is_value, first.fields)) if first.fields[0] else width == 2
+    if size or choices.header or is_worded and len(first.fields) == width and choices.header is None:
         layout, rows = layout.under(first.fields), below
     table = [row.fields for row in rows if len(row.fields) == width]
     tag = find_tags(table) if width == 4 else -1
-    if 2 * len(table) <= len(rows) or width == 4 and tag < 0:
+    if 2 * len(table) <= len(rows) or width == 4 and tag < 0 or not (first.fields[0] or width == 2):
         return None
     *keys, value = (at for at in range(width) if at != tag)
     columns = [[row[at] for row in table] for at in keys]
     most_values = len(table) - 1 if is_lenient else len(table) // 2
     are_keys = all(all(map(bytes.isdigit, it)) or sum(map(is_value, it)) <= most_values for it in columns)
-    if not (are_keys or choices.format == "triples") or 2 * sum(is_value(row[value]) for row in table) <= len(
-        table
-    ):
+    are_values = 2 * sum(is_value(row[value]) for row in table) > len(table)
+    if not are_values or not (are_keys or choices.format == "triples"):
         return None
     layout = layout._replace(source=keys[0], target=keys[-1], weight=value, type=tag, width=width)
     layout = choose_rows(head.name, layout, [] if size else layout.columns, choices)
-    cells = [(*row[tag:][:1], *cell) if tag >= 0 else cell for row, cell in zip(table, zip(*columns))]
-    is_bare = all(key.isdigit() for column in columns for key in column)
-    is_small = (
-        head.whole and len(rows) <= 3 and (is_bare and tag < 0 or len({row[0] for row in table}) == len(rows))
+    cells = [tuple(row[:value] + row[value + 1 :]) for row in table]
+    is_bare = tag < 0 and all(key.isdigit() for column in columns for key in column)
+    is_small = head.whole and len(rows) <= 3 and (is_bare or len({row[0] for row in table}) == len(rows))
+    found = Triples(
+        layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), has_tags=tag >= 0
     )
-    found = Triples(layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), tag >= 0)
-    if not size:
-        return found
-    # Above a grid, the first number would count its rows; and a single number may be a title.
-    found = found._replace(size=(size[0], size[-1]) if len(size) < 3 else (size[0], size[1]))
+    return under_size(found, size, columns, head) if size else found
+
+
+def under_size(found: Triples, size: list[int], columns: list[list[bytes]], head: Head) -> Triples | None:
+    """`columns` holds the indices below the size line."""
+    width, lines, is_told = found.layout.width, len(columns[0]), head.choices.format == "triples"
+    found = found._replace(size=(size[0], 1 if width == 2 else (size * 2)[1]))
     if len(size) < 3:
+        may_size_a_grid = size[1:] in ([], [width]) and (size[0] == lines or not head.whole)
+        if may_size_a_grid and head.whole and not is_told:
+            return None
         return found._replace(
-            is_sure=len(size) == 2 and (size[1] != width or head.whole and size[0] != len(rows))
-        )
+            is_sure=len(size) == 2 and width > 2 and not may_size_a_grid
+        )  # One number may be a title.
     # As an entry it would be the last of all, and yet stand above the others.
     corner = tuple(b"%d" % number for number in size[:2])
-    is_apart = found.is_sorted and len(rows) > 1 or corner in cells or width == 4 or choices.header
-    is_apart = (
-        is_apart or any(b"0" in keys for keys in columns) and not any(a in b for a, b in zip(corner, columns))
-    )
-    return found._replace(
-        is_sure=len(rows) > 2 and bool(is_apart), entries=size[2], may_be_entry=not is_apart
-    )
+    is_from_0 = any(b"0" in keys for keys in columns) and not any(map(list.count, columns, corner))
+    is_apart = found.is_sorted and lines > 1 or corner in zip(*columns) or is_from_0
+    is_apart = is_apart or width == 4 or bool(head.choices.header)
+    return found._replace(is_sure=lines > 2 and is_apart, entries=size[2], may_be_entry=not is_apart)
 
 
 def find_tags(table: list[list[bytes]]) -> int:
@@ -161,16 +172,14 @@ def is_in_order(columns: list[list[bytes]]) -> bool:
 def size_line(first: Line, below: list[Line], width: int, head: Head) -> list[int]:
     """The first line's numbers, if they can be the size, perhaps with a count of entries."""
     words = re.split(rb"[\s,;x]+", first.text.strip(b" \t,;"))
-    if (
-        not below
-        or width < 3
-        or words[3:]
-        or not all(word.isdigit() and 0 < int(word[:11]) <= LARGEST_SIDE for word in words)
-    ):
+    if not below or words[3:] or not all(it.isdigit() and 0 < int(it[:11]) <= LARGEST_SIDE for it in words):
         return []
     size = list(map(int, words))
-    rows, columns = (size * 2)[:2]
-    cells = [row.fields[-3:-1] for row in below if len(row.fields) == width]
-    holds_all = all(a.isdigit() and b.isdigit() and int(a) <= rows and int(b) <= columns for a, b in cells)
+    keys = [row.fields[-3:-1] for row in below if len(row.fields) == width]
+    if not all(key.isdigit() and int(key) <= most for row in keys for key, most in zip(row, size * 2)):
+        return []
+    if width == 2:  # Above a vector, `9 1` shows that it is no entry by standing out of order.
+        is_apart = len(size) == 1 or is_in_order([[key for (key,) in keys]]) and len(keys) > 3
+        return size if size[1:] in ([], [1]) and is_apart else []
     counts = not size[2:] or (size[2] == len(head.rows()) - 1 if head.whole else size[2] >= len(below))
-    return size if holds_all and (counts or head.choices.header) else []
+    return size if counts or head.choices.header else []

@@ -57,7 +57,9 @@ def may_both_be_triples(actual: Either, reference: Either, told: bool) -> bool:
     if ours.are_cells or theirs.are_cells:
         return ours.are_cells != theirs.are_cells
     if actual.grid and reference.grid:
-        return not (actual.is_small or reference.is_small) and ours.layout.header == theirs.layout.header
+        look_so = (actual.is_sorted or reference.is_sorted) and ours.is_dense and theirs.is_dense
+        has_other_labels = ours.layout.header != theirs.layout.header and not (ours.size or theirs.size)
+        return look_so and not (actual.is_small or reference.is_small or has_other_labels)
     return not (actual.sound and reference.sound) or bool(actual.grid or reference.grid)
 
 
@@ -109,6 +111,8 @@ def compare_as_triples(
             return comparison
         failed.append(comparison)
     if not failed or grids and not (actual.is_sorted or reference.is_sorted):
+        if grids and actual.as_triples and reference.as_triples and not actual.is_small:
+            grids[0].remarks.append("read as a grid; --format triples would take its lines in any order")
         return None
     return min(failed, key=lambda it: (not (it.actual.fits and it.reference.fits), wrongs(it)))
 

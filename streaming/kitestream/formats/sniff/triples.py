@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kitestream.formats.cells import is_cells
 from kitestream.formats.dense import is_value
@@ -32,6 +32,7 @@ class Triples(NamedTuple):
     is_small: bool = False  # Whether it is a table of numbers that always counts as a grid.
     has_repeats: bool = False  # Whether its first lines give a cell twice.
     is_sorted: bool = False
+    is_dense: bool = False  # Whether its rows and columns recur or are few, as indices are and values seldom.
     are_cells: bool = False  # Whether the lines are those of the format `cells`, which lists zeros too.
     has_tags: bool = False
     size: tuple[int, int] | None = None  # From a line above the entries.
@@ -132,6 +133,10 @@ def by_look(head: Head, is_lenient: bool) -> Triples | None:
     found = Triples(
         layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), has_tags=tag >= 0
     )
+    is_dense = is_bare and all(
+        len(set(it)) < len(it) or max(map(len, it)) <= len(str(len(it))) for it in columns
+    )
+    found = found._replace(is_dense=is_dense or not is_bare)
     return under_size(found, size, columns, head) if size else found
 
 
@@ -150,8 +155,8 @@ def under_size(found: Triples, size: list[int], columns: list[list[bytes]], head
     corner = tuple(b"%d" % number for number in size[:2])
     is_from_0 = any(b"0" in keys for keys in columns) and not any(map(list.count, columns, corner))
     is_apart = found.is_sorted and lines > 1 or corner in zip(*columns) or is_from_0
-    is_apart = is_apart or width == 4 or bool(head.choices.header)
-    return found._replace(is_sure=lines > 2 and is_apart, entries=size[2], may_be_entry=not is_apart)
+    is_sure = width == 4 or bool(head.choices.header)
+    return found._replace(is_sure=is_sure, entries=size[2], may_be_entry=not (is_apart or is_sure))
 
 
 def find_tags(table: list[list[bytes]]) -> int:
@@ -164,9 +169,10 @@ def find_tags(table: list[list[bytes]]) -> int:
 
 
 def is_in_order(columns: list[list[bytes]]) -> bool:
-    """By rows, or by columns."""
-    keys = [[(len(key), key) for key in column] for column in columns]
-    return any((cells := list(zip(*order))) == sorted(cells) for order in (keys, keys[::-1]))
+    """By rows or by columns; as numbers or, as Hadoop sorts, as text."""
+    numbers = [[(len(key), key) for key in column] for column in columns]
+    orders: list[list[Any]] = [numbers, numbers[::-1], columns]
+    return any((cells := list(zip(*order))) == sorted(cells) for order in orders)
 
 
 def size_line(first: Line, below: list[Line], width: int, head: Head) -> list[int]:

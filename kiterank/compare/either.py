@@ -80,7 +80,7 @@ def readings(actual: Either, reference: Either, budget: int, told: bool) -> Iter
         if grid.shape[1] == 1 or not triples.layout.is_vector:
             with suppress(InputError) if side.sound else nullcontext():
                 for result in read_beside(side.listing, grid, budget):
-                    if result.fits or not side.grid or told:
+                    if result.fits and result.largest or not side.grid or told:
                         yield (result, grid) if side is actual else (grid, result)
 
 

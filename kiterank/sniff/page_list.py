@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from kiterank.storage.inputs import Input
 from kitestream.formats.fields import QUOTE, SEPARATORS, split_loosely
-from kitestream.formats.header import SEPARATOR_HINT, find_header, is_spaced_remark, without_table
+from kitestream.formats.header import FOOTER, SEPARATOR_HINT, find_header, is_spaced_remark, without_table
 from kitestream.formats.layout import Layout
 from kitestream.formats.page_list import read_page_list
 from kitestream.formats.sniff.dialect import SPARKS_NAME
@@ -17,6 +17,7 @@ from kitestream.mapreduce import InputError, quoted
 
 ID = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?id|node|vertex|page|index")
 NAME = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?(?:name|label|title|url)")
+NUMBERED = re.compile(rb'\s*"?\d+\b')
 MOST_ABOVE = 6
 
 
@@ -45,7 +46,7 @@ def choose_separator(lines: list[bytes], pages: Collection[bytes]) -> str:
 def text_layout(head: list[bytes], pages: Collection[bytes]) -> Layout:
     lines = [line for line in head if not is_spaced_remark(line) and not SEPARATOR_HINT.fullmatch(line)]
     are_numbered = bool(pages) and b"".join(pages).isdigit()
-    numbered = [line for line in lines if re.match(rb'\s*"?\d+\b', line)] if are_numbered else []
+    numbered = [line for line in lines if NUMBERED.match(line)] if are_numbered else []
     separator = choose_separator(numbered or lines, pages)
     all_quoted = all(line.startswith(QUOTE) for line in lines) and QUOTE not in b"".join(pages)
     layout = Layout("edges", separator, quotes=separator in ("comma", "semicolon") or all_quoted)
@@ -90,7 +91,22 @@ class PageList:
                 raise InputError("it lists no pages", source.name)
             is_sparks = bool(SPARKS_NAME.search(source.head_file))
             self.layout = text_layout(source.head, pages)._replace(backslash=is_sparks)
+            self.check_last_line(pages)
         self.about_lines = source.size * len(source.head) // max(source.head_size, 1)
+
+    def check_last_line(self, pages: Collection[bytes]) -> None:
+        """Below numbered pages, a line of words is a total or a footer."""
+        lines = [
+            (number, line) for number, line in enumerate(self.input.head, 1) if not is_spaced_remark(line)
+        ]
+        is_numbered = [bool(NUMBERED.match(line)) for _, line in lines[-3:]]
+        (number, last), layout = lines[-1], self.layout
+        starts_with_id = self.input.whole and not (
+            layout.source or layout.multiline or layout.header and FOOTER.fullmatch(last)
+        )
+        if starts_with_id and b"".join(pages).isdigit() and is_numbered == [True, True, False]:
+            cause = f"{quoted(last)} has no number for an id, as the other pages have; remove it"
+            raise InputError(cause, self.input.head_file, number)
 
     @property
     def description(self) -> str:

@@ -388,6 +388,8 @@ def test_pages_without_names_and_ids_that_are_lacking_or_repeated(stages, tmp_pa
     assert_ranks(result, [tuple(map(str, link)) for link in NUMBERED], ["9"])
     with pytest.raises(InputError, match="g:5: the page '3' is not listed in .*v$"):
         pagerank(path, stages=stages, pages=write(tmp_path, {"v": "0\n1\n2\n"}))
+    with pytest.raises(InputError, match="v:5: 'Total 4' has no number"):
+        pagerank(path, stages=stages, pages=write(tmp_path, {"v": "0\n1\n2\n3\nTotal 4\n"}))
     with pytest.raises(InputError, match="v: the id '1' is listed twice"):
         pagerank(path, stages=stages, pages=write(tmp_path, {"v": "0\ta\n1\tb\n2\tc\n3\td\n1\te\n"}))
 

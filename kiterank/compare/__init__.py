@@ -57,26 +57,18 @@ class Judge:
         self.stored = reference
         self.actual_side = side_of("--actual-pattern", options.actual_pattern, options)
         self.reference_side = side_of("--reference-pattern", options.reference_pattern, options)
-        self.listing = self.find_listing(reference, self.reference_side)
-        self.usual = self.attempt(
-            self.listing, lambda: read_reference(reference, self.budget, self.reference_side)
+        side = self.reference_side
+        self.either = Either(
+            self.find_listing(reference, side), lambda: read_reference(reference, self.budget, side)
         )
-        if (
-            options.each
-            and not Either(self.usual, self.listing).as_triples
-            and isinstance(self.usual, Result)
-        ):
+        if (usual := self.either.sound) and options.each and not self.either.as_triples:
             # Joining finds a page that the reference repeats, which must not be blamed on a submission.
-            Comparison(self.usual, self.usual, options)
+            Comparison(usual, usual, options)
         self.explainer: Explainer | None = None
         if options.graph:
             from kiterank.compare.graph import explainer
 
-            self.explainer = explainer.Explainer(options.graph, self.reference, options)
-
-    @property
-    def reference(self) -> Result:
-        return sound(self.usual)
+            self.explainer = explainer.Explainer(options.graph, self.either.read(), options)
 
     def find_listing(self, stored: Stored, side: Side) -> Listing | None:
         if self.options.format != "matrix" and not self.options.graph:
@@ -84,28 +76,19 @@ class Judge:
                 return Listing.find(stored, side.choices)
         return None
 
-    def attempt(self, listing: Listing | None, read: Callable[[], Result]) -> Result | InputError:
-        """What is no ranking or grid may yet be triples."""
-        try:
-            return read()
-        except InputError as error:
-            if not listing:
-                raise
-            return error
-
     @cached_property
     def reference_as_matrix(self) -> Result:
         """For two columns of numbers that looked like a ranking, once a result shows that they are none."""
         return read_reference(self.stored, self.budget, self.reference_side, expect_matrix=True)
 
     def judge(self, name: str, stored: Stored) -> Finding:
-        listing = self.find_listing(stored, self.actual_side)
-        is_matrix = isinstance(self.usual, InputError) or self.usual.is_matrix
-        usual = self.attempt(listing, lambda: read_result(stored, self.budget, self.actual_side, is_matrix))
-        sides = Either(usual, listing), Either(self.usual, self.listing)
-        if comparison := compare_as_triples(*sides, self.budget, self.options):
+        side, is_matrix = self.actual_side, not self.either.sound or self.either.sound.is_matrix
+        either = Either(
+            self.find_listing(stored, side), lambda: read_result(stored, self.budget, side, is_matrix)
+        )
+        if comparison := compare_as_triples(either, self.either, self.budget, self.options):
             return describe(name, comparison)
-        actual, reference = sound(usual), self.reference
+        reference, actual = self.either.read(), either.read()
         if not reference.is_matrix and actual.shape == (reference.table.entries, 2):
             reference = self.reference_as_matrix
         comparison = Comparison(actual, reference, self.options)
@@ -118,12 +101,6 @@ class Judge:
         if self.explainer:
             self.explainer.explain(actual, finding)
         return finding
-
-
-def sound(result: Result | InputError) -> Result:
-    if isinstance(result, InputError):
-        raise result
-    return result
 
 
 def side_of(flag: str, pattern: str | None, options: DiffOptions) -> Side:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
-from typing import NamedTuple
+from functools import cache, cached_property
 
 from kiterank.compare.comparison import Comparison
 from kiterank.compare.result import Result
@@ -14,22 +14,23 @@ from kiterank.options import DiffOptions
 from kitestream.mapreduce import InputError
 
 
-class Either(NamedTuple):
-    """One side: its usual reading, or why it has none; and its lines as triples, if they can be."""
+class Either:
+    """One side: its lines as triples, if they can be, and its usual reading, which is made only if needed."""
 
-    usual: Result | InputError
-    listing: Listing | None
+    def __init__(self, listing: Listing | None, read: Callable[[], Result]) -> None:
+        self.listing, self.read = listing, cache(read)
 
-    @property
+    @cached_property
     def sound(self) -> Result | None:
         """The usual reading, unless something speaks for triples."""
-        if isinstance(self.usual, InputError):
-            return None
-        if not self.listing or self.listing.triples.are_cells:
-            return self.usual
-        triples = self.listing.triples
+        if not self.listing or (triples := self.listing.triples).are_cells:
+            return self.read()
         is_tagged = triples.has_tags and not triples.is_small
-        return None if triples.is_sure or is_tagged or self.usual.bad_lines else self.usual
+        if triples.is_sure or is_tagged or triples.has_words[1] and triples.layout.separator == "tab":
+            return None
+        with suppress(InputError):
+            return None if self.read().bad_lines else self.read()
+        return None
 
     @property
     def grid(self) -> Result | None:

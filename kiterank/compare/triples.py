@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 from kiterank.compare.fetching import Stored
@@ -20,6 +21,8 @@ from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.triples import Triples, find_triples
 from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError
+
+Block = tuple[list[int], list[Number], list[bytes]]
 
 
 class Numbering:
@@ -43,6 +46,9 @@ class Numbering:
             raise BadLine("expected whole numbers for row and column, as on the first lines")
         self.last = max(self.last, found)
         return found
+
+    def places_of(self, keys: list[bytes]) -> Iterator[int]:
+        return map({key: self.place(key) for key in dict.fromkeys(keys)}.__getitem__, keys)
 
     def name(self, place: int) -> str:
         if self.base is None:
@@ -70,6 +76,20 @@ class Listing:
                     return found and Listing(stored, found)
         return None
 
+    def in_bulk(self, text: RowReader, chunk: bytes, rows: Numbering, columns: Numbering) -> Block | None:
+        """A chunk's cells, values and the text of those, if every line is a plain entry."""
+        layout = text.layout
+        is_plain = not (layout.pattern or layout.is_vector or self.triples.has_tags or b"#" in chunk)
+        if not is_plain or b"\n%" in b"\n" + chunk or not (fields := text.columns(chunk)):
+            return None
+        with suppress(BadLine):
+            values = [read_number(number, layout.separator) for number in fields[layout.weight]]
+            keys = list(
+                map(cell, rows.places_of(fields[layout.source]), columns.places_of(fields[layout.target]))
+            )
+            return keys, values, [number.replace(b",", b".") for number in fields[layout.weight]]
+        return None
+
     def read(self, budget: int, rows: Numbering, columns: Numbering) -> Result:
         result, layout = Result(self.stored.path, budget), self.triples.layout
         result.format, result.is_matrix, result.axes = "triples", True, (rows, columns)
@@ -95,9 +115,13 @@ class Listing:
                 source = Source(Digested(stream, result), part.path, max_bad_lines=sys.maxsize, size=CHUNK)
                 text = RowReader(source, layout)
                 text.is_comment = is_spaced_remark
-                for entries in filter(None, (list(text.read(chunk, entry)) for chunk in text.chunks())):
-                    keys, values, numbers = map(list, zip(*entries))
-                    result.add(keys, values, numbers)
+                for chunk in text.chunks():
+                    if found := self.in_bulk(text, chunk, rows, columns):
+                        source.line += len(found[0])
+                        result.add(*found)
+                    elif entries := list(text.read(chunk, entry)):
+                        keys, values, numbers = map(list, zip(*entries))
+                        result.add(keys, values, numbers)
                 result.bad_lines += source.bad_lines
                 result.complaints += source.skipped
         return result

@@ -13,7 +13,8 @@ from kiterank.cli.screen import Screen
 from kiterank.compare import compare_results
 from kiterank.jobs.matmul import multiply_matrices
 from kiterank.jobs.pagerank import rank_pages
-from kiterank.library.objects import Labels, as_factor, as_graph, as_personalization, as_result, has_labels
+from kiterank.library.matrices import as_factor, as_result, has_labels
+from kiterank.library.objects import Labels, as_graph, as_personalization
 from kiterank.library.results import Product, Ranking, Verdict
 from kiterank.options import DiffOptions, PageRankOptions, ProductOptions
 from kiterank.progress import Listener, listener, show

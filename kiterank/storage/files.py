@@ -11,16 +11,15 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import IO
-from urllib.parse import unquote_to_bytes
 
 from kiterank.storage.base import File, FileSystem, Output
 from kiterank.storage.local import LocalFileSystem
+from kiterank.storage.partitions import PARTITION
 from kitestream.formats.archives import damaged_archive
 from kitestream.mapreduce import InputError
 from kitestream.runtime.splits import CHUNK
 
 LOCAL = LocalFileSystem()
-PARTITION, NO_VALUE = re.compile(r"([^.=][^=]*)=(.*)"), "__HIVE_DEFAULT_PARTITION__"
 # Such a table's folder also keeps rows that were deleted, and only its log says which.
 LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
@@ -71,12 +70,6 @@ def list_files(path: str) -> list[File]:
         return visible(path, found)
     absent = "no such file or folder" if system is LOCAL else "no such file, or an empty folder"
     raise InputError("the folder is empty" if os.path.isdir(path) else absent, path)
-
-
-def partition_keys(path: str, file: File) -> dict[str, bytes]:
-    """From the `key=value` folders between an input and one of its files."""
-    folders = map(PARTITION.fullmatch, set(file.path.split("/")[:-1]) - set(path.split("/")))
-    return {it[1].lower(): unquote_to_bytes(it[2].replace(NO_VALUE, "")) for it in folders if it}
 
 
 def parts_in(folder: str) -> list[File]:

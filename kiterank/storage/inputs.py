@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
-import io
 import os
 import sys
 import tempfile
@@ -16,20 +14,19 @@ from typing import NamedTuple, Optional, Union
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.local import describe, is_stream
-from kiterank.storage.text import Sample, TableText, open_by_hadoop, open_file, open_table
+from kiterank.storage.partitions import choose_partitions
+from kiterank.storage.text import Sample, TableText, open_by_hadoop, open_file, open_table, recode
 from kitestream.formats.archives import EXPANSION, ONLY_HADOOP, compression, plain_name
 from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import is_remark
 from kitestream.formats.source import HEAD_BYTES, Source
-from kitestream.formats.where import by_column
 from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.pieces import FilePiece, TableSource
 from kitestream.runtime.splits import CHUNK, LINE_END
 
 # Further into a file than this, counting the lines before a bad one would take too long.
 FARTHEST_COUNT = 4 << 30
-codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
 Labelling = tuple[Optional[list[bytes]], Optional[list[bytes]]]
 
 
@@ -74,9 +71,7 @@ class Input:
         self.layout = path.layout if isinstance(path, InMemory) else None
         self.labels = path.labels if isinstance(path, InMemory) else (None, None)
         self.is_from_0 = isinstance(path, InMemory) and path.is_from_0
-        self.keys: dict[
-            str, set[bytes]
-        ] = {}  # Columns that no row has: the partitions' keys, with their values.
+        self.keys: dict[str, set[bytes]] = {}  # Of its partitions, with their values.
         # For each copy, the line at which each of its originals starts, and that one's name.
         self.origins: dict[str, list[tuple[int, str]]] = {}
         if isinstance(path, InMemory):
@@ -87,28 +82,15 @@ class Input:
             with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
         else:
-            self.files = self.choose_partitions(files.list_files(path))
+            self.files, self.keys = choose_partitions(path, files.list_files(path), choices.where)
+            on_rows = tuple(it for it in choices.where if it.column.lower() not in self.keys)
+            self.choices = choices._replace(where=on_rows)
         packed = [file for file in self.files if compression(file.path) == ".bz2"]
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(files.check_bz2_end, packed))
         if encoding not in ("utf-8", "utf-8-sig", "ascii"):
             self.files = [self.in_utf8(file, encoding) for file in self.files]
         self.read_head()
-
-    def choose_partitions(self, found: list[File]) -> list[File]:
-        """The conditions on their keys are met here, and leave the choices."""
-        keyed = [(file, files.partition_keys(self.name, file)) for file in found]
-        names = {name for _, keys in keyed for name in keys}
-        conditions = [it for it in self.choices.where if it.column.lower() in names]
-        self.choices = self.choices._replace(
-            where=tuple(it for it in self.choices.where if it not in conditions)
-        )
-        for (name, equal), values in by_column(conditions).items():
-            keyed = [(file, keys) for file, keys in keyed if (keys.get(name, b"") in values) == equal]
-        if not keyed:
-            raise InputError(f"no partition has {' and '.join(map(str, conditions))}", self.name)
-        self.keys = {name: {keys.get(name, b"") for _, keys in keyed} for name in names}
-        return [file for file, _ in keyed]
 
     def open(self, file: File) -> AbstractContextManager[BufferedIOBase]:
         if self.on_hadoop and compression(file.path) in ONLY_HADOOP:
@@ -234,21 +216,6 @@ class Input:
         origins = self.origins.get(file.path, [(0, file.path)])
         first, name = [origin for origin in origins if origin[0] < line][-1]
         return kind(cause, name, line - first)
-
-
-def recode(stream: BufferedIOBase, encoding: str, name: str) -> Iterator[bytes]:
-    lines = 1
-    # A lone surrogate marks what would not decode, and then will not encode: that finds its line.
-    text = io.TextIOWrapper(stream, encoding, errors="kiterank-mark")  # type: ignore[type-var]
-    try:
-        while chunk := text.read(CHUNK):
-            yield chunk.encode()
-            lines += chunk.count("\n")
-    except UnicodeError as error:
-        lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
-        raise InputError(f"not {encoding} text; check --encoding", name, lines) from None
-    finally:
-        text.detach()
 
 
 def lines_before(source: Input, file: File, start: int) -> int:

@@ -1,7 +1,9 @@
-"""Any file as text, on the Master: an archive unpacked, and a table written out under a header."""
+"""Any file as text, on the Master: an archive unpacked, other encodings as UTF-8, a table under a header."""
 
 from __future__ import annotations
 
+import codecs
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, BufferedReader
@@ -13,6 +15,7 @@ from kiterank.storage.base import File
 from kiterank.storage.files import file_system, on_this_machine
 from kitestream.formats.archives import compression, table_format, unpacked
 from kitestream.mapreduce import InputError
+from kitestream.runtime.splits import CHUNK
 
 if TYPE_CHECKING:
     from kitestream.arrays.tables import TableFile
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 # The programs `lz4` and `snzip` frame their blocks otherwise than Hadoop does.
 OTHER_FRAMES = (b"\x04\x22\x4d\x18", b"\xff\x06\x00\x00sNaPpY")
 HEAD_ROWS = 1000
+codecs.register_error("kiterank-mark", lambda error: ("\udcff", error.end))
 
 
 class TableText(BufferedIOBase):
@@ -89,3 +93,18 @@ class Sample:
         chosen = (it._replace(columns=[it.columns[at] for at in places], names=2) for it in self.first)
         lines = b"".join(batch.text() for batch in chosen).split(b"\n")[:-1]
         return [b"" if b"\r" in line else line for line in lines]  # A task will report those.
+
+
+def recode(stream: BufferedIOBase, encoding: str, name: str) -> Iterator[bytes]:
+    lines = 1
+    # A lone surrogate marks what would not decode, and then will not encode: that finds its line.
+    text = io.TextIOWrapper(stream, encoding, errors="kiterank-mark")  # type: ignore[type-var]
+    try:
+        while chunk := text.read(CHUNK):
+            yield chunk.encode()
+            lines += chunk.count("\n")
+    except UnicodeError as error:
+        lines += chunk[: error.start].count("\n") if isinstance(error, UnicodeEncodeError) else 0
+        raise InputError(f"not {encoding} text; check --encoding", name, lines) from None
+    finally:
+        text.detach()

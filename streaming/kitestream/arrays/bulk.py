@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kitestream.arrays.fields import DIGITS, Fields, NotClean, among, read_numbers, read_weights, require
 from kitestream.arrays.messages import Array
-from kitestream.arrays.names import BATCH, NameList, Names, padded_words
+from kitestream.arrays.names import BATCH, NameList, Names
 from kitestream.formats.fields import mark_of
 from kitestream.formats.graph import GraphReader
-from kitestream.formats.graph_lines import HEAVIEST, LIGHTEST, Row
+from kitestream.formats.graph_lines import Row
 from kitestream.formats.header import ENCODED_NAME, is_comment
 from kitestream.formats.source import BadLine, check_text
 
 CHUNK = 1 << 20
 TAB, NEWLINE, SPACE, QUOTE, HASH, PERCENT, COMMA, ZERO = b'\t\n "#%,0'
-DIGITS = b"0123456789"
 SPARE = bytes(1024)
-LONGEST_NUMBER = 64
 NONE = np.empty(0, np.uint32)
 
 
@@ -31,54 +30,6 @@ class Edges(NamedTuple):
     targets: Array
     weights: Array | None
     listed: Array = NONE  # The page that starts each line, while `layout.counts_sources`.
-
-
-class Fields(NamedTuple):
-    """A chunk's fields. `marks` holds the byte that ends each, and `firsts` the field that starts each line."""
-
-    text: Array
-    starts: Array
-    lengths: Array
-    marks: Array
-    firsts: Array
-
-    def column(self, number: int) -> tuple[Array, Array]:
-        width = len(self.starts) // len(self.firsts)
-        return self.starts[number::width], self.lengths[number::width]
-
-    def rows(self, chosen: Array) -> Fields:
-        """Some rows of a table."""
-        width = len(self.starts) // len(self.firsts)
-        starts, lengths, marks = (it.reshape(-1, width)[chosen].reshape(-1) for it in self[1:4])
-        return Fields(self.text, starts, lengths, marks, np.arange(0, len(starts), width))
-
-    def strings(self, number: int, allowed: bytes) -> Array:
-        """A column of short fields that hold only these bytes, as NumPy strings."""
-        starts, lengths = self.column(number)
-        require(lengths.all() and lengths.max() <= LONGEST_NUMBER)
-        words = padded_words(self.text, starts, lengths, (int(lengths.max()) + 7) // 8)
-        require(not words.tobytes().translate(None, allowed + b"\0"))
-        return words.view(f"S{8 * words.shape[1]}")[:, 0]
-
-
-class NotClean(Exception):
-    """The chunk holds something that only the line-by-line reader understands."""
-
-
-def require(condition: object) -> None:
-    if not condition:
-        raise NotClean
-
-
-def among(text: Array, starts: Array, lengths: Array, words: Iterable[bytes]) -> Array:
-    """Which of these fields are one of some words."""
-    found = np.zeros(len(starts), bool)
-    for word in words:
-        same = np.flatnonzero(lengths == len(word))
-        for at, byte in enumerate(word):
-            same = same[text.take(starts.take(same) + at) == byte]
-        found[same] = True
-    return found
 
 
 class BulkReader:
@@ -306,26 +257,6 @@ class BulkReader:
         sources, targets = (self.names.ids(fields.text, *fields.column(end))[values != 0] for end in (0, 1))
         edges = Edges(sources, targets, values[values != 0] if self.layout.weighted else None)
         return both_ways(edges) if header.symmetry == "symmetric" else edges
-
-
-def read_weights(strings: Array) -> Array:
-    try:
-        weights: Array = strings.astype(np.float64) + 0.0
-    except ValueError:
-        raise NotClean from None
-    require(((weights == 0) | (weights >= LIGHTEST) & (weights <= HEAVIEST)).all())
-    return weights
-
-
-def read_numbers(strings: Array) -> Array:
-    """A matrix's values: integers that fit a word, or else reals, if one is written so."""
-    is_whole = not strings.tobytes().translate(None, DIGITS + b"+-\0")
-    try:
-        values: Array = strings.astype(np.int64 if is_whole else np.float64)
-    except (ValueError, OverflowError):
-        raise NotClean from None
-    require((np.abs(values.astype(float)) < (2**61 if is_whole else np.inf)).all())
-    return values
 
 
 def both_ways(edges: Edges) -> Edges:

@@ -26,6 +26,16 @@ from kitestream.runtime.splits import CHUNK
 CHECKED_BYTES = 8 << 10
 
 
+def find_banner(source: Input) -> Market | None:
+    header = find_market(source.head, source.head_file)
+    first = next((file for file in source.files if file.size), source.files[0])
+    if header or source.origin(first) == source.head_file:
+        return header
+    # The first part of a job's folder may hold the header alone.
+    with source.open(first) as stream:
+        return find_market(Source(stream, source.origin(first)).head()[0], source.origin(first))
+
+
 class Grid(Factor):
     format = "matrix"
 
@@ -55,13 +65,7 @@ class Grid(Factor):
         if cells.is_cells(source.head):
             with source.located():
                 return cells.measure_cells(source.sources(self.max_bad_lines), self.layout, source.name)
-        header = find_market(source.head, source.head_file)
-        first = next((file for file in source.files if file.size), source.files[0])
-        if header or source.origin(first) == source.head_file:
-            return header
-        # The first part of a job's folder may hold the header alone.
-        with source.open(first) as stream:
-            return find_market(Source(stream, source.origin(first)).head()[0], source.origin(first))
+        return find_banner(source)
 
     def check_head(self) -> None:
         """Find an early bad line before any job starts, and before it can show as a wrong shape."""

@@ -11,12 +11,11 @@ from typing import NamedTuple
 from kiterank.options import ProductOptions
 from kiterank.sniff.factor import Factor, has_mtx_name
 from kiterank.sniff.graph import Graph
-from kiterank.sniff.matrix import Grid
+from kiterank.sniff.matrix import Grid, find_banner
 from kiterank.storage.inputs import Input
 from kitestream.formats.cells import is_cells
 from kitestream.formats.dense import is_value
 from kitestream.formats.header import find_ends
-from kitestream.formats.market import find_market
 from kitestream.formats.sniff.ends import words_of
 from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.known import refuse_binary
@@ -64,7 +63,7 @@ class Readings:
         head = self.source.head
         is_told = self.head.choices.format == "triples"
         may_be = has_mtx_name(self.source) or is_cells(head)
-        return not self.options.pattern and bool(may_be and not is_told or find_market(head, self.head.name))
+        return not self.options.pattern and bool(may_be and not is_told or find_banner(self.source))
 
     def attempt(self, read: Callable[[], Candidate]) -> None:
         try:

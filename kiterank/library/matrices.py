@@ -1,5 +1,7 @@
 """A program's matrices and results, as lines for a job or for `diff` to read."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, starmap
 from numbers import Integral

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pyarrow import Table, parquet
 
 from clusters import java8_env, running_cluster
 from kiterank import multiply
@@ -220,6 +221,14 @@ def test_multiply(stages, separate, bare_python, tmp_path, request):
     where = ["--master", request.getfixturevalue("master"), "--python", bare_python] if separate else SPARK
     done = kiterank("multiply", tmp_path / "a", tmp_path / "b", *where, "--stages", stages, "--reducers", 3)
     assert (grid(done.stdout) == a @ b).all()
+
+
+@pytest.mark.cluster
+def test_separate_executors_get_a_table_its_reader_and_its_labels(master, bare_python, tmp_path):
+    parquet.write_table(Table.from_pydict({"src": list("aab"), "dst": list("bcc")}), tmp_path / "links")
+    cluster = ["--master", master, "--python", bare_python]
+    done = kiterank("square", tmp_path / "links", "--transpose", "a", *cluster)
+    assert done.stdout == "b\tb\t1\nb\tc\t1\nc\tb\t1\nc\tc\t2\n"
 
 
 @pytest.mark.cluster

@@ -25,7 +25,7 @@ def product(tmp_path):
     def run(*texts, ending=".txt", **options):
         paths = [tmp_path / f"{'ab'[texts.index(text)]}{ending}" for text in texts]
         for path, text in zip(paths, texts):
-            path.write_text(text, newline="")
+            path.write_bytes(text.encode())
         (multiply if texts[1:] else square)(*paths, output=tmp_path / "out", overwrite=True, **options)
         return (tmp_path / "out").read_text()
 

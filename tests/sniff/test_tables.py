@@ -218,12 +218,9 @@ def test_a_table_gives_the_text_files_bytes(seed, tmp_path):
     chance.shuffle(links)
     (folder := tmp_path / "table").mkdir()
     for part, some in enumerate([links[:7], [], links[7:]]):
-        frame = pandas.DataFrame(
-            some or links, columns=["Src", "dst", "weight" if weighted else "other"]
-        ).head(len(some))
-        table = pyarrow.Table.from_pandas(
-            frame.assign(note="a\tb\n", tags=[[1]] * len(some) or None).iloc[:, :: 1 - 2 * (part == 2)]
-        )
+        frame = pandas.DataFrame(some or links, columns=["Src", "dst", "weight" if weighted else "other"])
+        frame = frame.assign(note="a\tb\n", tags=[[1]] * len(frame)).iloc[:, :: -1 if part == 2 else 1]
+        table = pyarrow.Table.from_pandas(frame).slice(0, len(some))
         if seed < 4:
             parquet.write_table(
                 table,
@@ -406,6 +403,21 @@ def test_pages_that_share_a_name_stay_apart(stages, tmp_path):
     assert Counter(result.to_pandas()["page"]) == {"ann": 2, "al": 1}
     with pytest.raises(InputError, match="share a name"):
         dict(result.ranks)
+
+
+@pytest.mark.slow
+def test_the_other_tasks_take_a_table_its_pages_and_its_ranks(tmp_path):
+    path = write(tmp_path, {"g": as_parquet(dict(zip(["src", "dst"], zip(*NUMBERED))))})
+    pages, ranks = ("--pages", write(tmp_path, {"v": PAGE_LISTS["spaces"]})), tmp_path / "r.parquet"
+    kiterank("pagerank", path, *pages, "--iterations", 3, "--output", ranks)
+    kiterank("pagerank", path, *pages, "--output", tmp_path / "ten")
+    assert (
+        "actual: 3 iterations"
+        in kiterank("diff", ranks, tmp_path / "ten", "--graph", path, *pages, status=1).stdout
+    )
+    kiterank("draw", path, *pages, "--ranks", ranks, "--output", tmp_path / "g.svg")
+    assert "Paris, Texas" in (tmp_path / "g.svg").read_text()
+    assert "this is a table" in kiterank("stream", path, "--mapper", "cat", status=2).stderr
 
 
 def test_a_dry_runs_script_reads_a_table_and_its_pages(tmp_path):

@@ -94,6 +94,10 @@ def open_step(path: str, options: StreamOptions, stream: IO[bytes]) -> Iterator[
         for key in filter(SHUFFLING.fullmatch, options.defined if run.engine.name != "hadoop" else ()):
             raise InputError(f"--define {key}: only Hadoop follows that setting; give --engine hadoop")
         source = run.reads.open(path, "utf-8")
+        if source.table:
+            raise InputError(
+                "Streaming gives scripts lines, and this is a table; save it as text", source.name
+            )
         run.reads.protect(commands.shipped.values())
         step = Step("Result", mapper, *later, options.reducers or 1, tuple(source.files), size=source.size)
         yield run, replace(step, ship=commands.shipped, final=True, foreign=True)

@@ -31,6 +31,11 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
         "the cluster wants a Kerberos ticket, and yours is missing or expired; run `kinit`",
     ),
     (
+        r"Server asks us to fall back to SIMPLE auth",
+        EngineError,
+        "this client is set up for Kerberos, and the cluster is not; check HADOOP_CONF_DIR",
+    ),
+    (
         r"Permission denied: (user=[^\n]*)",
         InputError,
         "HDFS refuses ({0}); choose a folder you may write to, set HADOOP_USER_NAME, or ask for a home in /user",

@@ -211,7 +211,7 @@ def test_doctor_and_a_cluster_that_is_not_well(tmp_path):
         (secure / "core-site.xml").write_text(
             (secure / "core-site.xml").read_text().replace("</configuration>", kerberos)
         )
-        assert "kinit" in fails(*job, HADOOP_CONF_DIR=str(secure))
+        assert "Kerberos" in fails(*job, HADOOP_CONF_DIR=str(secure))
         cluster.run("hdfs", "dfsadmin", "-safemode", "enter")
         assert "safemode leave" in fails(*job)
         cluster.run("hdfs", "dfsadmin", "-safemode", "leave")

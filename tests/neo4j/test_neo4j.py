@@ -264,7 +264,8 @@ def test_gds_agrees_with_our_pagerank(server, tmp_path):
         summary = server.run("neo4j.pagerank", *settings, "--output", theirs, "--overwrite").stderr
         kiterank("diff", theirs, ours)
     assert re.search(r"5 nodes, 7 relationships, 7 iterations.*\d+ ms", summary)
-    server.run("neo4j.pagerank", *settings, "--output", tmp_path / "gds.parquet")
+    with_pyarrow = {**server.env, "PYTHONPATH": str(ROOT)}
+    kiterank("neo4j.pagerank", *settings, "--output", tmp_path / "gds.parquet", env=with_pyarrow)
     kiterank("diff", tmp_path / "gds.parquet", ours)
     assert server.query("CALL gds.graph.list()") == []
     assert "--overwrite" in server.run("neo4j.pagerank", "--output", theirs, status=2).stderr

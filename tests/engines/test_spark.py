@@ -297,15 +297,26 @@ def test_a_missing_python_gets_one_line(separate, request):
 
 
 @pytest.mark.cluster
-def test_a_shipped_script_may_print_any_bytes_but_not_into_hdfs(hadoop, tmp_path):
+def test_a_shipped_script_may_print_any_bytes(hadoop, tmp_path):
     (tmp_path / "latin.py").write_text(
         "import sys\nsys.stdin.read()\nsys.stdout.buffer.write(b'caf\\xe9\\t1\\n')\n"
     )
     words = ["stream", IMPORTS, *SPARK, "--mapper", tmp_path / "latin.py", "--output"]
     kiterank(*words, tmp_path / "out")
     assert (tmp_path / "out").read_bytes() == b"caf\xe9\t1\n"
-    done = kiterank(*words, f"hdfs:///spark/{tmp_path.name}-{os.getpid()}", env=hadoop.env, status=2)
-    assert "only UTF-8" in done.stderr.splitlines()[-1]
+    kiterank(*words, folder := f"hdfs:///spark/{tmp_path.name}-{os.getpid()}", env=hadoop.env)
+    kiterank("get", folder, tmp_path / "got", env=hadoop.env)
+    assert (tmp_path / "got").read_bytes() == b"caf\xe9\t1\n"
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("where", [SPARK, ("--master", "yarn")])
+def test_partitioned_blocks_keep_their_work_in_hdfs(where, hadoop, place):
+    words = ["pagerank", IMPORTS, *where, "--stages", "blocks", "--reducers", 2, "--work", place]
+    kiterank(*words, "--iterations", 2, env=hadoop.env)
+    done = kiterank(*words, "--iterations", 3, env=hadoop.env)
+    assert "Round1-of-2: kept" in done.stderr
+    assert done.stdout == kiterank("pagerank", IMPORTS, "--iterations", 3).stdout
 
 
 @pytest.mark.cluster

@@ -155,9 +155,7 @@ class Application:
         pieces.cleanShuffleDependencies()
 
     def save(self, name: str, folder: str) -> None:
-        # Spark ends each element with a newline of its own, and would replace invalid UTF-8 unasked.
-        chunks = self.outputs[name].rdd.mapPartitions(only_lines)
-        chunks.map(lambda element: element[1][:-1].decode()).saveAsTextFile(folder)
+        self.cache.save(self.outputs[name].rdd.mapPartitions(only_lines).values(), folder)
 
     def drop(self, names: list[str]) -> None:
         for name in names:

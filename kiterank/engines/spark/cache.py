@@ -22,11 +22,11 @@ from kiterank.storage import files
 from kiterank.storage.local import describe
 from kitestream.runtime.splits import Split
 
-READER = Path(__file__).with_name("SplitReader.java")
+SOURCE = Path(__file__).with_name("RawBytes.java")
 
 
 def classes_folder(setup: Setup) -> Path:
-    """On the driver's class path from the start, and empty until a file in HDFS is read."""
+    """On the driver's class path from the start, and empty until a file in HDFS is read or written."""
     return Path(setup.scratch, "classes")
 
 
@@ -86,15 +86,20 @@ class SparkCache:
     def remote_bytes(self, splits: list[Split]) -> RDD[bytes]:
         """A partition for each split of a file in HDFS, holding its bytes."""
         names = [f"{split.start} {split.end} {split.path}" for split in splits]
-        chunks = self.context._jsc.parallelize(names, len(names)).flatMap(self.reader)
+        chunks = self.context._jsc.parallelize(names, len(names)).flatMap(self.raw_bytes)
         return RDD(chunks, self.context, NoOpSerializer())
 
+    def save(self, chunks: RDD[bytes], folder: str) -> None:
+        """Write each partition's bytes as a part in HDFS. Hadoop ends each chunk with a newline of its own."""
+        lines = chunks.map(lambda chunk: chunk[:-1])._reserialize(NoOpSerializer())
+        self.raw_bytes.save(lines._jrdd, folder)
+
     @cached_property
-    def reader(self) -> Any:
+    def raw_bytes(self) -> Any:
         jvm: Any = self.context._jvm
         compiler = jvm.org.codehaus.janino.SimpleCompiler()
-        compiler.cook(READER.read_text())
-        jar = self.scratch / "reader.jar"
+        compiler.cook(SOURCE.read_text())
+        jar = self.scratch / "raw-bytes.jar"
         with zipfile.ZipFile(jar, "w") as packed:
             for name, code in compiler.getBytecodes().items():
                 packed.writestr(f"{name}.class", code)
@@ -102,4 +107,4 @@ class SparkCache:
         if not self.setup.embedded:
             self.context._jsc.addJar(jar.as_uri())
         settings = self.context._jsc.hadoopConfiguration()
-        return jvm.SplitReader(jvm.org.apache.spark.util.SerializableConfiguration(settings))
+        return jvm.RawBytes(jvm.org.apache.spark.util.SerializableConfiguration(settings))

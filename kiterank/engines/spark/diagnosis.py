@@ -24,7 +24,6 @@ KNOWN: list[tuple[str, type[KiterankError], str]] = [
         f"the executors have Python {{0}}.{{1}}, and PySpark needs the driver's; {NAME_PYTHON}",
     ),
     (r'Cannot run program "([^"]*)"', EngineError, f"the executors cannot run {{0}}; {NAME_PYTHON}"),
-    (r"^UnicodeDecodeError", InputError, "Spark writes only UTF-8 text to HDFS; give a local --output"),
     (r"TaskFailure: ([^\n]*?):?$", EngineError, "{0}"),
     (
         r"No space left on device",

@@ -3,22 +3,27 @@ import java.io.UncheckedIOException;
 import java.util.Iterator;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapred.TextOutputFormat;
 import org.apache.hadoop.util.LineReader;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.api.java.function.PairFunction;
 import org.apache.spark.util.SerializableConfiguration;
+import scala.Tuple2;
 
 /**
  * Turns "START END PATH" into the bytes of that split, in chunks, as runtime/splits.py does for a local file.
  *
- * Spark's own readers hand Python one line at a time, with invalid UTF-8 replaced. This is compiled at run
- * time by Janino, which comes with Spark, so it needs no JDK and can use no generics or lambdas.
+ * Spark's own readers and writers of text take one line at a time, and replace invalid UTF-8. This is compiled
+ * at run time by Janino, which comes with Spark, so it needs no JDK and can use no generics or lambdas.
  */
-public class SplitReader implements FlatMapFunction {
+public class RawBytes implements FlatMapFunction {
   private static final int CHUNK = 1 << 20;
   private final SerializableConfiguration settings;
 
-  public SplitReader(SerializableConfiguration settings) {
+  public RawBytes(SerializableConfiguration settings) {
     this.settings = settings;
   }
 
@@ -32,6 +37,17 @@ public class SplitReader implements FlatMapFunction {
     long last = nextLine(file, end);
     file.seek(first);
     return new Chunks(file, last - first);
+  }
+
+  /** The other way: writes a part for each partition, with a newline after each chunk. */
+  public void save(JavaRDD chunks, String folder) {
+    chunks.mapToPair(new AsText()).saveAsHadoopFile(folder, NullWritable.class, Text.class, TextOutputFormat.class);
+  }
+
+  private static class AsText implements PairFunction {
+    public Tuple2 call(Object chunk) {
+      return new Tuple2(NullWritable.get(), new Text((byte[]) chunk));
+    }
   }
 
   private static long nextLine(FSDataInputStream file, long at) throws IOException {

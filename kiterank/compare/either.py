@@ -8,7 +8,6 @@ from functools import cache, cached_property
 
 from kiterank.compare.comparison import Comparison
 from kiterank.compare.result import Result
-from kiterank.compare.table import Key
 from kiterank.compare.triples import Listing, read_beside, read_both
 from kiterank.options import DiffOptions
 from kitestream.mapreduce import InputError
@@ -70,7 +69,7 @@ def readings(actual: Either, reference: Either, budget: int, told: bool) -> Iter
         ours, theirs = read_both(actual.listing, reference.listing, budget)
         # Rows that end in 0 would not be compared, which is safe only if one side leaves all such out.
         are_grids = actual.grid and reference.grid and not told
-        if not are_grids or zeros_in(ours) == zeros_in(theirs) or not (zeros_in(ours) and zeros_in(theirs)):
+        if not are_grids or zeros_agree(ours, theirs):
             yield ours, theirs
     if actual.grid and reference.grid and actual.grid.shape == reference.grid.shape and not told:
         return
@@ -85,8 +84,10 @@ def readings(actual: Either, reference: Either, budget: int, told: bool) -> Iter
                         yield (result, grid) if side is actual else (grid, result)
 
 
-def zeros_in(result: Result) -> set[Key]:
-    return {key for key, value in result.table.items() if not value}
+def zeros_agree(*sides: Result) -> bool:
+    """Whether both list the same cells as 0, or one lists none."""
+    ours, theirs = ({key for key, value in side.table.items() if not value} for side in sides)
+    return ours == theirs or not (ours and theirs)
 
 
 def compare_as_triples(

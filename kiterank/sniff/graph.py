@@ -68,15 +68,14 @@ class Graph:
         is_read = self.as_written and self.layout == layout
         self.rows = self.as_written if is_read else self.head.read(self.layout, options.max_bad_lines)
         self.first_links = shown(self.rows, 2)
-        known = {name for row in self.rows for name in (row.page, *row.links)}
-        self.page_list = PageList(pages, known) if pages else None
-        self.estimate()
+        names = [name for row in self.rows for name in (row.page, *row.links)]
+        self.page_list = PageList(pages, set(names)) if pages else None
+        self.estimate(names)
 
-    def estimate(self) -> None:
+    def estimate(self, names: list[bytes]) -> None:
         """Scale the head up to the whole."""
         rows = self.rows
         scale = self.input.size / max(self.input.head_size, 1)
-        names = [name for row in rows for name in (row.page, *row.links)]
         self.name_length = sum(map(len, names)) / max(len(names), 1)
         self.about_links = round(scale * (len(names) - len(rows)))
         self.about_lines = self.market.rows if self.market else round(scale * len({row.page for row in rows}))

@@ -99,9 +99,10 @@ class Grid(Factor):
         self.check_numbered_header()
 
     def check_numbered_header(self, is_one_too_long: bool = False) -> None:
-        lines, name = self.head.rows("comma")[:50], plain_name(self.head.name).lower()
+        name = plain_name(self.head.name).lower()
         if self.market or self.head.choices.header is not None or not name.endswith(".csv") or self.margin:
             return
+        lines = self.head.rows("comma")[:50]
         first, *below = (line.fields for line in lines)
         has_fractions = any(b"." in field for row in below for field in row)
         if first[0] == b"0" and count_up(first) and (is_one_too_long or has_fractions):

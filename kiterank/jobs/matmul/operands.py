@@ -26,7 +26,7 @@ def rank_of(pair: Pair) -> int:
         factor = reading.factors[0]
         # Beside a list, a few lines that count up may well be its vector.
         if factor.is_vector and other.factors[0].rows.is_listed and other.rank == LIKELY:
-            indices = sorted(factor.rows.labels or [b""], key=len)
+            indices = factor.rows.labels or [b""]
             if factor.rows.is_listed and len(indices) == factor.values <= 3 and count_up(sorted(indices)):
                 ranks[at] = LIKELY
     return max(ranks)

@@ -39,9 +39,8 @@ class PageRankJob:
         self.until = f"the change is under {tolerance:g} of the total rank" if tolerance else ""
         listed = run.reads.open(options.pages, options.encoding) if options.pages else None
         self.graph = Graph(run.reads.open(graph, options.encoding, choices=options.choices), options, listed)
-        self.named = (
-            (PAGES,) if listed else ()
-        )  # The steps whose output the first one reads beside the graph.
+        # The steps whose output the first one reads beside the graph.
+        self.named = (PAGES,) if listed else ()
         if self.output_format == "parquet":
             run.parquet = lambda: {"page": str if self.graph.has_text_names else int, "rank": float}
         self.files: tuple[File, ...] = ()  # What the first step reads beside the graph.

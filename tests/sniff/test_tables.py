@@ -3,6 +3,7 @@
 import io
 import lzma
 import random
+import tarfile
 import zipfile
 import zlib
 from datetime import datetime
@@ -313,3 +314,17 @@ def test_a_frame_with_a_gap_as_csv_and_with_an_index(stages, tmp_path):
     frame.set_axis(["u", "v"], axis=1).iloc[[1, 0, 2, 3]].set_index("u").to_parquet(tmp_path / "g.parquet")
     for name in "g.csv", "g.parquet":
         assert_ranks(pagerank(tmp_path / name, stages=stages), [("1", "2"), ("2", "10"), ("4", "1")], ["3"])
+
+
+@pytest.mark.parametrize("page, line", [("x" * 255, "{}\t{}"), ("Obj", "{}\1{}")], ids=["tar", "Avro"])
+def test_names_that_spell_a_binary_formats_signature(page, line, tmp_path):
+    links = [(page, "mustard"), ("mustard", page), *LINKS]
+    assert read(write(tmp_path, {"g": rows(line, links)})) == (sorted(links), set())
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tar_archive_is_named(kind, tmp_path):
+    with tarfile.open(tmp_path / "g.tar", "w", format=kind) as archive:
+        archive.add(write(tmp_path, {"g": rows("{} {}")}), "g")
+    with pytest.raises(InputError, match="this is a tar archive"):
+        read(tmp_path / "g.tar")

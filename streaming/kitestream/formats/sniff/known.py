@@ -24,9 +24,9 @@ OTHER_FORMATS = {
 }
 BINARY_FORMATS = {
     rb"PK\x03\x04.*(?:\[Content_Types\]|xl/|_rels/|docProps/|mimetype)|\xd0\xcf\x11\xe0": WORKBOOK,
-    rb"Obj\x01": "this is Avro; save the table as Parquet, ORC or text",
+    rb"Obj\x01(?![ -\xff])": "this is Avro; save the table as Parquet, ORC or text",
     rb"ARROW1\0": "this is Arrow's own format; save the table as Parquet",
-    rb"(?s).{257}ustar": "this is a tar archive; unpack it, and give its files",
+    rb"(?s).{257}ustar *\0": "this is a tar archive; unpack it, and give its files",
     rb"SEQ[\x04-\x06]": "this is a SequenceFile; `hadoop fs -text` prints it as text",
     rb"PAR1\x15|ORC.{0,9}\0": "this is Parquet or ORC; give kiterank its path, without an archive around it",
     rb"\xff\xfe|\xfe\xff|.*\0": f"{NOT_TEXT}. An archive's name must end in .gz, .bz2, .xz, .zst, .deflate or .zip",

@@ -19,6 +19,7 @@ from kiterank.flags import Kind, number, option, whole
 from kiterank.options import (
     ClusterOptions,
     DiffOptions,
+    DrawOptions,
     ExplainOptions,
     GraphOptions,
     PageRankOptions,
@@ -127,7 +128,7 @@ def diff(actual: str, reference: str, options: DiffOptions) -> int:
 @Command
 def draw(
     input: str,
-    options: GraphOptions,
+    options: DrawOptions,
     output: str | None = option(None, "The picture's file: .svg, .png or .html."),
     overwrite: bool = option(False, "Replace an existing picture."),
     ranks: str | None = option(None, "A result to take the ranks from. Default: compute them."),

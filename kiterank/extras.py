@@ -8,7 +8,7 @@ MODULES = {
     "spark": ("pyspark",),
     "parquet": ("pyarrow",),
     "neo4j": ("neo4j",),
-    "draw": ("matplotlib", "networkx", "noto_cjk_sans_otc"),
+    "draw": ("matplotlib", "networkx"),
 }
 
 

@@ -174,7 +174,7 @@ class RunOptions(OutputOptions, ClusterOptions):
 
 
 @dataclass(frozen=True)
-class PageRankOptions(ViewOptions, GraphOptions, RunOptions):
+class RankingOptions(Options):
     """Ranking"""
 
     damping: float = option(0.85, "The share of rank that follows links.", number(0, 1))
@@ -194,6 +194,21 @@ class PageRankOptions(ViewOptions, GraphOptions, RunOptions):
     start: str | None = option(
         None, "Every page's first rank, or an earlier result. Default: the convention's.", START
     )
+
+    @property
+    def start_file(self) -> str | None:
+        return None if self.start == "1/N" or NUMBER.fullmatch(self.start or "0") else self.start
+
+
+@dataclass(frozen=True)
+class DrawOptions(RankingOptions, GraphOptions):
+    """Ranking"""
+
+
+@dataclass(frozen=True)
+class PageRankOptions(RankingOptions, ViewOptions, GraphOptions, RunOptions):
+    """Ranking"""
+
     plan: str = option(
         "auto",
         "Iterate in one task, or in a job for each iteration.",
@@ -206,10 +221,6 @@ class PageRankOptions(ViewOptions, GraphOptions, RunOptions):
             object.__setattr__(self, "stages", "blocks")
         if self.plan != "auto" and self.stages == "lines":
             raise InputError("--plan is for the blocks stages; leave it out, or --stages lines")
-
-    @property
-    def start_file(self) -> str | None:
-        return None if self.start == "1/N" or NUMBER.fullmatch(self.start or "0") else self.start
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 
@@ -17,6 +18,15 @@ class Listener:
 
 
 listener: ContextVar[Listener] = ContextVar("listener", default=Listener(lambda _: None))  # noqa: B039
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    token = listener.set(Listener(lambda _: None))
+    try:
+        yield
+    finally:
+        listener.reset(token)
 
 
 def say(text: str) -> None:

@@ -1,11 +1,12 @@
 import os
+import shutil
 
 import pytest
 
 from clusters import Cluster, running_cluster
 from kiterank.engines.tasks import CORES
 from kitestream.mapreduce.protocol import allow_long_integers
-from support import kiterank
+from support import DATA, kiterank
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of a thousand commands compiles the source anew.
 os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"  # Its idle threads would spin on the other tests' cores.
@@ -21,7 +22,8 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     """In a parallel run, the tests that share a server go to one worker, so that it is started once."""
     for item in items:
-        for fixture in {"hadoop", "server", "browser"}.intersection(item.fixturenames):
+        # Of a test that needs two, the one that is slower to start.
+        if fixture := next((it for it in ("hadoop", "server", "browser") if it in item.fixturenames), None):
             item.add_marker(pytest.mark.xdist_group(fixture))
 
 
@@ -52,3 +54,15 @@ def in_hadoop(hadoop, monkeypatch):
     for name, value in hadoop.env.items():
         monkeypatch.setenv(name, value)
     return hadoop
+
+
+@pytest.fixture(scope="session")
+def imports_in_hdfs(hadoop, tmp_path_factory):
+    """data/imports.txt, and its reference ranks as a job's folder. For tests that only read."""
+    folder = tmp_path_factory.mktemp("imports")
+    (folder / "FinalRank").mkdir()
+    shutil.copy(DATA / "imports.ranks", folder / "FinalRank/part-r-00000")
+    shutil.copy(DATA / "imports.txt", folder)
+    place = f"hdfs:///imports-{os.getpid()}"
+    hadoop.run("hdfs", "dfs", "-put", "-f", folder, place)
+    return f"{place}/imports.txt", f"{place}/FinalRank"

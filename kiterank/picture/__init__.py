@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from kiterank import progress
 from kiterank.extras import require
-from kiterank.options import GraphOptions
-from kiterank.options import OutputOptions as OutputOptions
+from kiterank.options import DrawOptions
 from kiterank.picture.excerpt import Excerpt, choose
 from kiterank.storage.files import is_local, lies_in, open_output
 from kitestream.mapreduce import InputError
@@ -16,31 +13,36 @@ ENDINGS = (".svg", ".png", ".html")
 
 
 def draw_graph(
-    path: str, options: GraphOptions, output: str | None, overwrite: bool, ranks: str | None, top: int
+    path: str, options: DrawOptions, output: str | None, overwrite: bool, ranks: str | None, top: int
 ) -> None:
     if not output:
         raise InputError("draw needs --output, a file that ends in .svg, .png or .html")
     ending = next((ending for ending in ENDINGS if output.lower().endswith(ending)), None)
     if not ending or not is_local(output):
         raise InputError(f"--output {output}: expected a local file that ends in .svg, .png or .html")
-    for read in filter(None, [path, ranks]):
+    for read in filter(None, [path, ranks, options.pages, options.personalize, options.start_file]):
         if lies_in(read, output):
             raise InputError("is an input, and --output would replace it; write the picture elsewhere", read)
     require("draw")
     with open_output(output, overwrite) as destination:
-        excerpt = choose(path, options, ranks, top)
-        progress.show(f"drawing {excerpt.caption}")
-        destination.write([render(excerpt, ending, os.path.basename(output)[: -len(ending)])])
-    progress.say(f"drew {excerpt.caption} in {output}")
+        excerpt = choose(path, options, ranks, top, with_neighbours=ending == ".html")
+        progress.show(f"drawing {excerpt.extent}")
+        destination.write([render(excerpt, ending)])
+    progress.say(f"drew {excerpt.extent} in {output}")
 
 
-def render(excerpt: Excerpt, ending: str, title: str) -> bytes:
+def render(excerpt: Excerpt, ending: str) -> bytes:
     from kiterank.picture.scene import compose
-    from kiterank.picture.svg import render_html, render_svg
 
-    scene = compose(excerpt.ranked, excerpt.links, excerpt.caption)
+    scene = compose(excerpt)
     if ending == ".png":
         from kiterank.picture.png import render_png
 
         return render_png(scene)
-    return render_svg(scene) if ending == ".svg" else render_html(scene, title)
+    if ending == ".html":
+        from kiterank.picture.webpage import render_html
+
+        return render_html(scene, excerpt)
+    from kiterank.picture.svg import render_svg
+
+    return render_svg(scene)

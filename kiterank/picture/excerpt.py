@@ -3,61 +3,109 @@
 from __future__ import annotations
 
 import heapq
-import os
-from collections import deque
-from dataclasses import asdict, dataclass, replace
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from kiterank.jobs.pagerank import rank_pages
-from kiterank.options import GraphOptions, PageRankOptions
+import numpy as np
+from numpy.typing import NDArray
+
+from kiterank import progress
+from kiterank.options import DrawOptions
+from kiterank.picture.neighbours import Neighbourhood, Touching
+from kiterank.picture.origin import compute_ranks, recognise_ranks, short_name
 from kiterank.progress import counted
 from kiterank.sniff.graph import Graph, open_graph
-from kiterank.sniff.ranking import read_ranks
+from kiterank.sniff.ranking import ranks_in
+from kiterank.storage.inputs import Input
 from kitestream.mapreduce import InputError, quoted
+
+LINKS_BETWEEN_REPORTS = 1 << 20
 
 
 @dataclass(frozen=True)
 class Excerpt:
+    name: str  # The input's.
+    extent: str  # How much of the graph this is,
+    method: list[str]  # and how it was ranked.
     ranked: list[tuple[bytes, float]]  # From the highest rank down.
-    links: set[tuple[int, int]]  # Pairs of places in `ranked`.
-    caption: str
+    links: set[tuple[int, int]]  # Pairs of indices of `ranked`.
+    all_ranks: NDArray[np.float64]  # Of the pages that are not shown too, from the lowest up.
+    neighbourhood: Neighbourhood | None
+
+    def standing(self, rank: float) -> tuple[int, int]:
+        """Its place, which equal ranks share, and how many other pages have it."""
+        first, end = (int(self.all_ranks.searchsorted(rank, side)) for side in ("left", "right"))
+        return len(self.all_ranks) - end + 1, end - first - 1
 
 
-def choose(path: str, options: GraphOptions, ranks: str | None, top: int) -> Excerpt:
+def choose(path: str, options: DrawOptions, ranks: str | None, top: int, with_neighbours: bool) -> Excerpt:
     with open_graph(path, options) as graph:
-        ranks = ranks or compute_ranks(path, graph, top)
-        ranked = heapq.nsmallest(top, read_ranks(ranks), key=lambda entry: (-entry[1], entry[0]))
-        if not ranked:
-            raise InputError("the result is empty", ranks)
-        places = {page: place for place, (page, _) in enumerate(ranked)}
-        for place, (page, _) in enumerate(ranked):
-            if places[page] != place:
-                raise InputError(f"{quoted(page)} has two ranks; keep one", ranks)
-        links, absent, has_others = set(), set(places), False
-        for source, target, _ in graph.links():
-            start, end = places.get(source), places.get(source if target is None else target)
-            if start is not None and end is not None and target is not None:
-                links.add((start, end))
-            has_others = has_others or start is None or end is None
-            if absent:
-                absent.difference_update((source, target))
-    if absent:
-        raise InputError(
-            f"{quoted(min(absent))} is no page of {graph.input.name}; give this graph's ranks", ranks
-        )
+        result_path, method = (ranks, []) if ranks else compute_ranks(path, graph, options)
+        result = Input(result_path, "utf-8", graph.input.scratch)
+        ranked, all_ranks = highest(result, top)
+        indices = {page: index for index, (page, _) in enumerate(ranked)}
+        touching = Touching(indices) if with_neighbours else None
+        scan = Scan(graph, indices, touching)
+        if scan.absent:
+            cause = f"{quoted(min(scan.absent))} is no page of {graph.input.name}; give this graph's ranks"
+            raise InputError(cause, result.name)
+        if ranks:
+            method = recognise_ranks(path, graph, options, result, scan.rows)
+        is_merged = options.merge_duplicates and not graph.weighted
+        neighbourhood = touching.neighbourhood(ranks_in(result), is_merged) if touching else None
     pages = counted(len(ranked), "page")
-    return Excerpt(ranked, links, f"{'the top ' if has_others else ''}{pages}, {counted(len(links), 'link')}")
+    if len(all_ranks) > len(ranked):
+        pages = f"the top {len(ranked)} of {len(all_ranks)} {'ranked pages' if ranks else 'pages'}"
+    elif scan.has_others:
+        pages = f"the top {pages}"
+    extent = f"{pages}, {counted(len(scan.links), 'link')}"
+    return Excerpt(short_name(graph.input.name), extent, method, ranked, scan.links, all_ranks, neighbourhood)
 
 
-def compute_ranks(path: str, graph: Graph, top: int) -> str:
-    """Run `pagerank`, and give its result's path, which lasts while the graph is open."""
-    options, source = graph.options, graph.input
-    if source.origins and len(source.files) == 1:
-        # A pipe cannot be read twice, so rank its copy. Read that first, for errors that name the original.
-        deque(graph.links(), maxlen=0)
-        path, options = source.files[0].path, replace(options, encoding="utf-8")
-    result = os.path.join(source.scratch, "ranks.tsv")
-    with open(result, "wb") as stream:
-        rank_pages(
-            path, PageRankOptions(**asdict(options), top=top, output_format="tsv", engine="local"), stream
-        )
-    return result
+def highest(result: Input, top: int) -> tuple[list[tuple[bytes, float]], NDArray[np.float64]]:
+    """The top pages with their ranks, and all ranks in order."""
+    ranks = array("d")
+
+    def entries() -> Iterator[tuple[float, bytes]]:
+        for page, rank in ranks_in(result):
+            ranks.append(rank)
+            yield -rank, page
+
+    ranked = [(page, -rank) for rank, page in heapq.nsmallest(top, entries())]
+    if not ranked:
+        raise InputError("the result is empty", result.name)
+    seen = set()
+    for page, _ in ranked:
+        if page in seen:
+            raise InputError(f"{quoted(page)} has two ranks; keep one", result.name)
+        seen.add(page)
+    return ranked, np.sort(ranks)
+
+
+class Scan:
+    """One pass over the graph. A link of weight 0 passes no rank, and is none here, as it is none to `explain`."""
+
+    def __init__(self, graph: Graph, indices: dict[bytes, int], touching: Touching | None) -> None:
+        self.links: set[tuple[int, int]] = set()
+        self.absent = set(indices)
+        self.has_others = False
+        rows = 0
+        for rows, (source, target, weight) in enumerate(graph.links(), 1):
+            start, end = indices.get(source), indices.get(source if target is None else target)
+            if not rows % LINKS_BETWEEN_REPORTS:
+                progress.show(
+                    f"looking for the top pages' links: {rows} read", min(rows / (graph.about_links or 1), 1)
+                )
+            if start is None or end is None:
+                self.has_others = True
+                if start is end:
+                    continue
+            if self.absent:
+                self.absent.difference_update((source, target))
+            if target is not None and weight:
+                if start is not None and end is not None:
+                    self.links.add((start, end))
+                if touching:
+                    touching.add(source, target, weight)
+        self.rows = rows

@@ -17,6 +17,8 @@ LINK_LENGTH = 120
 ROOM_PER_BOX = 3
 ASPECT = 1.5
 GAP = 24
+FREELY_SHAPED = 50
+SCREEN, LEADERS, LEADER_BOX = 500, 12, (70, 40)
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -29,7 +31,7 @@ def arrange(sizes: Points, links: Iterable[tuple[int, int]]) -> Points:
     centres = np.zeros_like(sizes)
     extents = []
     for part in parts:
-        spots = separate(shape(graph, part, sizes[part]), sizes[part])
+        spots = separate(spread_leaders(shape(graph, part, sizes[part])), sizes[part])
         centres[part] = spots - (spots - sizes[part] / 2).min(axis=0)
         extents.append((centres[part] + sizes[part] / 2).max(axis=0) + GAP)
     for part, corner in zip(parts, shelve(np.array(extents))):
@@ -50,6 +52,7 @@ def shape(graph: nx.Graph[int], part: list[int], sizes: Points) -> Points:
         found = nx.spring_layout(linked, seed=1)
     spots: Points = np.array([found[page] for page in range(len(part))], dtype=np.float64)
     spots -= spots.mean(axis=0)
+    spots = pull_in(spots)
     spots = spots @ np.linalg.svd(spots, full_matrices=False)[2].T
     spots *= np.where((spots**3).sum(axis=0) < 0, -1, 1)  # A tail points right, whatever the SVD chose.
     reach = np.median(np.linalg.norm(spots, axis=1))
@@ -59,6 +62,25 @@ def shape(graph: nx.Graph[int], part: list[int], sizes: Points) -> Points:
     usual_link = np.median(np.linalg.norm(spots[sources] - spots[targets], axis=1))
     scale = float(max(roomy, min(LINK_LENGTH / usual_link, 3 * roomy)))
     return np.asarray(spots * scale)
+
+
+def pull_in(spots: Points) -> Points:
+    """A few pages far out would leave a large graph's middle tiny when the whole is shown."""
+    distances = np.linalg.norm(spots, axis=1) + 1e-12
+    usual = np.median(distances)
+    if len(spots) <= FREELY_SHAPED or distances.max() < 2.2 * usual:
+        return spots
+    return np.asarray(spots * (np.tanh(distances / (1.5 * usual)) / distances)[:, None])
+
+
+def spread_leaders(spots: Points) -> Points:
+    """The highest pages huddle. Part them so far that their names fit when a screen shows the whole."""
+    shrinking = np.ptp(spots, axis=0).max() / SCREEN
+    if len(spots) > KAMADA_KAWAI_PAGES:
+        spots[:LEADERS] = separate(
+            spots[:LEADERS], shrinking * np.tile(LEADER_BOX, (len(spots[:LEADERS]), 1))
+        )
+    return spots
 
 
 def separate(wanted: Points, sizes: Points) -> Points:

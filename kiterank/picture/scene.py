@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from kiterank.picture import lettering
+from kiterank.picture.excerpt import Excerpt
 from kiterank.picture.layout import arrange
 
 Point = tuple[float, float]
 
-INK, LINK_INK, PAPER = "#1f2933", "#52606d", "#ffffff"
+INK, PALE_INK, PAPER = "#1f2933", "#52606d", "#ffffff"
+MOST_WITH_RANKS = 50  # In a picture of more pages, their ranks would crowd out their names.
 SMALLEST_RADIUS, LARGEST_RADIUS = 5, 26
 PADDING, MARGIN = 7, 24
 LINE_HEIGHT = lettering.FONT_SIZE + 4
 ARROW_LENGTH, ARROW_HALF_WIDTH = 9, 3.2
-LOOP_RADIUS = 7
+LOOP_RADIUS, HALO_WIDTH = 7, 5
+CAPTION_LETTERS = 90
 SWATCHES, SWATCH_WIDTH, SWATCH_HEIGHT = 24, 5, 10
 
 
@@ -30,17 +35,28 @@ class Text:
     start: Point  # On the baseline: the text's middle if it is `centred`, else its left end.
     centred: bool = False
     colour: str = INK
+    halo: bool = False  # Keeps it clear of the links behind it.
 
 
 @dataclass(frozen=True)
 class Node:
     name: str
     rank: float
+    rank_text: str
     centre: Point
     radius: float
     colour: str
-    label: Text
-    label_inside: bool
+    ink: str  # For text on that colour.
+    texts: Sequence[Text]  # Its name, and perhaps its rank.
+
+    @property
+    def label(self) -> Text:
+        return self.texts[0]
+
+    @cached_property
+    def widths_below(self) -> list[float]:
+        """Of each line of text under its circle."""
+        return [lettering.width(text.words) for text in self.texts if text.halo]
 
 
 @dataclass(frozen=True)
@@ -56,61 +72,78 @@ class Scene:
     width: int
     height: int
     pages: Sequence[Node]
-    links: Sequence[Link]
+    pairs: Set[tuple[int, int]]
+    digits: int  # Of its ranks.
     swatches: Sequence[tuple[Point, str]]
     captions: Sequence[Text]
+
+    @cached_property
+    def links(self) -> list[Link]:
+        return list(join(self.pages, self.pairs))
 
     @property
     def link_opacity(self) -> float:
         """Fainter as links crowd, so that they do not bury the labels."""
         return min(0.8, max(0.06, 7 / math.sqrt(len(self.links) + 1)))
 
+    @property
+    def is_small(self) -> bool:
+        return len(self.pages) <= MOST_WITH_RANKS
+
     def texts(self) -> list[Text]:
-        return [*(page.label for page in self.pages), *self.captions]
+        return [*(text for page in self.pages for text in page.texts), *self.captions]
 
 
-def compose(ranked: Sequence[tuple[bytes, float]], links: Set[tuple[int, int]], caption: str) -> Scene:
-    """`ranked` runs from the highest rank down, and `links` are pairs of places in it."""
-    high, low = ranked[0][1], ranked[-1][1]
-    pages = [style(name, rank, low, high) for name, rank in ranked]
-    sizes = np.array([box(page) for page in pages])
-    centres = arrange(sizes, sorted(links)) + MARGIN
+def compose(excerpt: Excerpt) -> Scene:
+    ranks = [rank for _, rank in excerpt.ranked]
+    digits = lettering.digits_for(ranks)
+    pages = [style(name, rank, ranks, digits) for name, rank in excerpt.ranked]
+    sizes = np.array([box(page) for page in pages], float)
+    centres = arrange(sizes, sorted(excerpt.links)) + MARGIN
     right, bottom = (centres + sizes / 2).max(axis=0).tolist()
     pages = [
         move(page, x, y - height / 2 + PADDING + page.radius)
         for page, (x, y), height in zip(pages, centres.tolist(), sizes[:, 1].tolist())
     ]
-    baseline = bottom + MARGIN + LINE_HEIGHT
-    swatches, captions = legend(low, high, caption, baseline)
+    words = [f"{excerpt.name}: {excerpt.extent}", *excerpt.method]
+    swatches, captions = legend(pages[-1].rank_text, pages[0].rank_text, words, bottom + MARGIN + LINE_HEIGHT)
     right = max(right, *(text.start[0] + lettering.width(text.words) for text in captions))
-    size = math.ceil(right + MARGIN), math.ceil(baseline + LINE_HEIGHT + MARGIN)
-    return Scene(*size, pages, list(join(pages, links)), swatches, captions)
+    size = math.ceil(right + MARGIN), math.ceil(captions[-1].start[1] + MARGIN)
+    return Scene(*size, pages, excerpt.links, digits, swatches, captions)
 
 
 def shade(share: float) -> str:
     return to_hex(colormaps["YlOrRd"](0.1 + 0.8 * share))
 
 
-def style(name: bytes, rank: float, low: float, high: float) -> Node:
+def style(name: bytes, rank: float, ranks: Sequence[float], digits: int) -> Node:
     """A page at the origin. Its area is in proportion to its rank, and its colour spans the ranks shown."""
+    high, low = ranks[0], ranks[-1]
     radius = max(SMALLEST_RADIUS, LARGEST_RADIUS * math.sqrt(rank / high) if rank > 0 else 0)
     share = (rank - low) / (high - low) if high > low else 0.5
-    text = lettering.readable(name)
-    words = lettering.shorten(text)
-    inside = math.hypot(lettering.width(words), lettering.FONT_SIZE) + 4 < 2 * radius
-    baseline = 0.36 * lettering.FONT_SIZE if inside else radius + lettering.FONT_SIZE + 1
-    label = Text(words, (0, baseline), True, PAPER if inside and share > 0.6 else INK)
-    return Node(text, rank, (0, 0), radius, shade(share), label, inside)
+    text, rank_text = lettering.readable(name), lettering.rounded(rank, digits)
+    words, ink = lettering.shorten(text), PAPER if share > 0.6 else INK
+    baseline = radius + lettering.FONT_SIZE + 1
+    if math.hypot(lettering.width(words), lettering.FONT_SIZE) + 4 < 2 * radius:
+        texts = [Text(words, (0, 0.36 * lettering.FONT_SIZE), True, ink)]
+    else:
+        texts = [Text(words, (0, baseline), True, halo=True)]
+        baseline += LINE_HEIGHT
+    if len(ranks) <= MOST_WITH_RANKS:
+        texts.append(Text(rank_text, (0, baseline), True, PALE_INK, halo=True))
+    return Node(text, rank, rank_text, (0, 0), radius, shade(share), ink, texts)
 
 
 def box(page: Node) -> tuple[float, float]:
-    width = max(2 * page.radius, lettering.width(page.label.words))
-    height = 2 * page.radius + (0 if page.label_inside else LINE_HEIGHT)
+    width, height = (
+        max([2 * page.radius, *page.widths_below]),
+        2 * page.radius + LINE_HEIGHT * len(page.widths_below),
+    )
     return width + 2 * PADDING, height + 2 * PADDING
 
 
 def move(page: Node, x: float, y: float) -> Node:
-    return replace(page, centre=(x, y), label=replace(page.label, start=(x, y + page.label.start[1])))
+    return replace(page, centre=(x, y), texts=[replace(it, start=(x, y + it.start[1])) for it in page.texts])
 
 
 def join(pages: Sequence[Node], links: Set[tuple[int, int]]) -> Iterator[Link]:
@@ -147,24 +180,27 @@ def arrow(start: Node, end: Node) -> tuple[list[Point], list[Point]]:
 
 def reach(page: Node, right: float, down: float) -> float:
     """How far a page extends in this direction. Its label counts, or it would hide an arrow's head."""
-    if page.label_inside or down <= 0:
-        return page.radius
-    to_side = (lettering.width(page.label.words) / 2 + 2) / abs(right) if right else math.inf
-    misses_label = to_side * down < page.radius
-    return page.radius if misses_label else min(to_side, (page.radius + LINE_HEIGHT) / down)
+    farthest = page.radius
+    for line, width in enumerate(page.widths_below if down > 0 else ()):
+        top = page.radius + line * LINE_HEIGHT
+        to_side = (width / 2 + 2) / abs(right) if right else math.inf
+        if to_side * down > top:
+            farthest = min(to_side, (top + LINE_HEIGHT) / down)
+    return farthest
 
 
 def legend(
-    low: float, high: float, caption: str, baseline: float
+    low: str, high: str, captions: Sequence[str], baseline: float
 ) -> tuple[list[tuple[Point, str]], list[Text]]:
-    lowest = f"rank {low:.3g}"
+    lowest = f"rank {low}"
     left = MARGIN + lettering.width(lowest) + PADDING
     swatches = [
         ((left + step * SWATCH_WIDTH, baseline - SWATCH_HEIGHT), shade(step / (SWATCHES - 1)))
         for step in range(SWATCHES)
     ]
+    lines = [line for text in captions for line in textwrap.wrap(lettering.readable(text), CAPTION_LETTERS)]
     return swatches, [
         Text(lowest, (MARGIN, baseline)),
-        Text(f"{high:.3g}", (left + SWATCHES * SWATCH_WIDTH + PADDING, baseline)),
-        Text(caption, (MARGIN, baseline + LINE_HEIGHT + 2)),
+        Text(high, (left + SWATCHES * SWATCH_WIDTH + PADDING, baseline)),
+        *(Text(line, (MARGIN, baseline + row * (LINE_HEIGHT + 2))) for row, line in enumerate(lines, 1)),
     ]

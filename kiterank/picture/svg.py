@@ -1,43 +1,40 @@
-"""A scene as SVG, alone or inside a web page. Names only ever become text nodes, so none can be markup."""
+"""A scene as SVG. Names only ever become text nodes, so none can be markup."""
 
 from __future__ import annotations
 
-import os
-from base64 import b64encode
 from collections.abc import Sequence
-from html import escape
-from pathlib import Path
-from string import Template
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from kiterank.picture import lettering
-from kiterank.picture.scene import INK, LINK_INK, PAPER, SWATCH_HEIGHT, SWATCH_WIDTH, Point, Scene, Text
+from kiterank.picture.scene import (
+    HALO_WIDTH,
+    INK,
+    PALE_INK,
+    PAPER,
+    SWATCH_HEIGHT,
+    SWATCH_WIDTH,
+    Point,
+    Scene,
+    Text,
+)
 
-# The embedded font is first: as a fallback, Chromium leaves the first label that needs it as empty boxes.
 # Verdana has the widths of DejaVu Sans, which the layout has measured.
-FONTS = f"'Kiterank CJK', '{lettering.FONT}', Verdana, sans-serif"
+FONTS = f"'{lettering.FONT}', Verdana, sans-serif"
 
 
 def render_svg(scene: Scene) -> bytes:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{markup(scene)}\n'.encode()
 
 
-def render_html(scene: Scene, title: str) -> bytes:
-    page = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
-    return page.substitute(
-        title=escape(lettering.readable(os.fsencode(title))), fonts=FONTS, picture=markup(scene)
-    ).encode()
-
-
 def markup(scene: Scene) -> str:
     size = {"width": scene.width, "height": scene.height}
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {scene.width} {scene.height}")
     root.attrib.update(attributes(**size, font_family=FONTS, font_size=lettering.FONT_SIZE))
-    add(root, "style").text = "text { white-space: pre }" + font_face(scene)
+    add(root, "style").text = "text { white-space: pre }"
     add(root, "rect", **size, fill=PAPER)
 
     opacity = scene.link_opacity
-    links = add(root, "g", id="links", stroke=LINK_INK, fill=LINK_INK, stroke_opacity=opacity)
+    links = add(root, "g", id="links", stroke=PALE_INK, fill=PALE_INK, stroke_opacity=opacity)
     links.attrib.update(attributes(fill_opacity=min(1.0, 2 * opacity)))
     for link in scene.links:
         group = add(links, "g", data_source=link.source, data_target=link.target)
@@ -51,10 +48,8 @@ def markup(scene: Scene) -> str:
         add(group, "title").text = f"{page.name}: {page.rank:.10g}"
         x, y = page.centre
         add(group, "circle", cx=x, cy=y, r=page.radius, fill=page.colour, stroke=INK, stroke_width=0.8)
-        label = write(group, page.label)
-        if not page.label_inside:
-            halo = attributes(stroke=PAPER, stroke_width=3, stroke_linejoin="round", paint_order="stroke")
-            label.attrib.update(halo)
+        for text in page.texts:
+            write(group, text)
 
     legend = add(root, "g", id="legend", shape_rendering="crispEdges")
     for (x, y), colour in scene.swatches:
@@ -66,22 +61,16 @@ def markup(scene: Scene) -> str:
     return tostring(root, encoding="unicode")
 
 
-def font_face(scene: Scene) -> str:
-    """The file carries its Chinese characters with it, since the viewer's machine may have none."""
-    font = lettering.cjk_font(page.name for page in scene.pages)
-    if font is None:
-        return ""
-    source = f"url(data:font/otf;base64,{b64encode(font).decode()})"
-    return f" @font-face {{ font-family: 'Kiterank CJK'; src: {source} }}"
-
-
-def write(parent: Element, text: Text) -> Element:
+def write(parent: Element, text: Text) -> None:
     x, y = text.start
     element = add(
         parent, "text", x=x, y=y, fill=text.colour, text_anchor="middle" if text.centred else "start"
     )
     element.text = text.words
-    return element
+    if text.halo:
+        element.attrib.update(
+            attributes(stroke=PAPER, stroke_width=HALO_WIDTH, stroke_linejoin="round", paint_order="stroke")
+        )
 
 
 def add(parent: Element, tag: str, **values: str | float) -> Element:

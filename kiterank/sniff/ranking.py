@@ -11,6 +11,7 @@ from itertools import product
 
 from kiterank.storage.base import File
 from kiterank.storage.files import list_files
+from kiterank.storage.inputs import Input
 from kiterank.storage.text import TableText, open_file
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import NO_NUMBER
@@ -169,7 +170,16 @@ def rankings(
 
 def read_ranks(path: str) -> Iterator[tuple[bytes, float]]:
     """Each page of a result and its rank, in the result's order. A bad line or rank is an error."""
-    for reader in rankings(list_files(path), path, lambda file: file.path):
+    return checked_ranks(rankings(list_files(path), path, lambda file: file.path))
+
+
+def ranks_in(source: Input) -> Iterator[tuple[bytes, float]]:
+    """The same, for one that is read more than once."""
+    return checked_ranks(rankings(source.files, source.name, source.origin))
+
+
+def checked_ranks(readers: Iterable[RankingReader]) -> Iterator[tuple[bytes, float]]:
+    for reader in readers:
         for pages, ranks, _, _ in reader.columns():
             for page, rank in zip(pages, ranks):
                 if not math.isfinite(rank):

@@ -301,3 +301,14 @@ def test_a_restart_keeps_the_data_and_a_server_without_gds_is_told_apart(server,
     launcher.start(server.port)
     assert sorted(server.query(LINKS)) == [("a", "b", 1), ("a", "c", 1)]
     assert "has no Graph Data Science" in server.run("neo4j.pagerank", status=3).stderr
+
+
+@slow
+def test_a_graph_and_its_ranks_in_hdfs(hadoop, imports_in_hdfs, server):
+    graph, ranks = imports_in_hdfs
+    server.run("neo4j.load", graph, "--ranks", ranks, env={"HADOOP_HOME": str(hadoop.home)})
+    rows = [line.partition("\t") for line in (DATA / "imports.txt").read_text().splitlines()]
+    links = [(page, link, 1.0) for page, _, links in rows for link in links.split(",") if link]
+    assert sorted(server.query(LINKS)) == sorted(links)
+    pairs = [line[1:-1].split(",") for line in (DATA / "imports.ranks").read_text().splitlines()]
+    assert dict(server.query(RANKS)) == {page: float(rank) for page, rank in pairs}

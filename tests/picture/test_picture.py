@@ -1,56 +1,21 @@
-"""`draw`: what its files hold, and what they do in a real browser."""
+"""`draw`: what its SVG and PNG files hold."""
 
 import math
-import re
-import shutil
 from itertools import combinations
-from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pytest
+from matplotlib.font_manager import findSystemFonts
 from matplotlib.image import imread
-from playwright.sync_api import expect, sync_playwright
+from pictures import AWKWARD, Picture, pages_in
 
 from kiterank import progress
-from kiterank.options import GraphOptions
-from kiterank.picture import draw_graph
+from kiterank.options import DrawOptions
+from kiterank.picture import draw_graph, fonts
 from kiterank.picture.layout import arrange
 from kitestream.mapreduce import InputError
-from support import DATA, kiterank, need
-
-AWKWARD = ["$x^$", "</svg><script>window.ran=1</script>", "a&amp;b", 'O\'Neil "x"', "${title}", "北京"]
-
-
-class Picture:
-    def __init__(self, path):
-        root = ElementTree.parse(path).getroot()
-        groups = root.findall("*[@id='pages']/*")
-        self.names = [group.findtext("{*}text") for group in groups]
-        self.ranks = [float(group.findtext("{*}title").rpartition(": ")[2]) for group in groups]
-        self.circles = {name: group.find("{*}circle").attrib for name, group in zip(self.names, groups)}
-        self.links = {
-            (self.names[int(link.get("data-source"))], self.names[int(link.get("data-target"))]): link
-            for link in root.findall("*[@id='links']/*")
-        }
-
-    def centre(self, name):
-        return float(self.circles[name]["cx"]), float(self.circles[name]["cy"])
-
-
-@pytest.fixture(scope="module")
-def draw(tmp_path_factory):
-    """Draw these links, with the pages ranked in the order given."""
-    tmp_path = tmp_path_factory.mktemp("pictures")
-
-    def run(links, order, ending="svg", top=100):
-        graph, ranks, output = tmp_path / "graph.txt", tmp_path / "ranks.tsv", tmp_path / f"picture.{ending}"
-        graph.write_text("".join(f"{source}\t{target}\n" for source, target in links), "utf-8")
-        ranks.write_text("".join(f"{page}\t{1 / place}\n" for place, page in enumerate(order, 1)), "utf-8")
-        draw_graph(str(graph), GraphOptions(format="links"), str(output), True, str(ranks), top)
-        return output
-
-    return run
+from support import DATA, IMPORTS, kiterank, need
 
 
 @pytest.mark.slow
@@ -61,6 +26,8 @@ def test_the_kite_from_standard_input_looks_like_a_kite(tmp_path):
     for _ in range(10):
         ranks = 0.15 + 0.85 * (ranks / matrix.sum(axis=1)) @ matrix
     assert kite.ranks == pytest.approx([ranks[int(name) - 1] for name in kite.names])
+    assert [texts[1] for texts in kite.texts] == [f"{ranks[int(name) - 1]:#.4g}" for name in kite.names]
+    assert kite.caption.startswith("standard input: 10 pages, 36 links")
     expected = {frozenset((str(a + 1), str(b + 1))) for a, b in nx.krackhardt_kite_graph().edges}
     assert set(map(frozenset, kite.links)) == expected and len(kite.links) == 18
     # A body that is symmetric about a straight tail.
@@ -101,15 +68,51 @@ def test_names_stay_text(draw):
     assert len(picture.names[-1]) == 60
 
 
+@pytest.mark.parametrize(
+    ("ranks", "shown"),
+    [
+        ([1.5, 0.15, 0], ["1.500", "0.1500", "0"]),
+        ([1.00012, 1.00004, 1.00004], ["1.0001", "1.0000", "1.0000"]),
+        ([1234.5, 1 + 1e-15, 1], ["1234", "1.000", "1.000"]),
+        ([2e-7, 1.5e-7, 1e-7], ["2.000e-07", "1.500e-07", "1.000e-07"]),
+    ],
+)
+def test_ranks_have_the_digits_that_tell_them_apart(draw, ranks, shown):
+    picture = Picture(draw(["ab", "bc"], dict(zip("abc", ranks))))
+    assert picture.texts == [[name, rank] for name, rank in zip("abc", shown)]
+
+
+def test_only_a_small_graph_shows_its_ranks(draw):
+    pages = [f"p{number}" for number in range(51)]
+    loops = list(zip(pages, pages))
+    assert {len(texts) for texts in Picture(draw(loops, pages, top=50)).texts} == {2}
+    assert {len(texts) for texts in Picture(draw(loops, pages)).texts} == {1}
+
+
+@pytest.fixture
+def said(monkeypatch):
+    lines = []
+    monkeypatch.setattr(progress, "say", lambda line: line.startswith("drew") or lines.append(line))
+    return lines
+
+
 @pytest.mark.slow
-def test_png_has_glyphs_for_chinese_and_owns_up_to_missing_ones(draw, monkeypatch):
-    said = []
-    monkeypatch.setattr(progress, "say", said.append)
-    pixels = imread(draw(zip(AWKWARD, AWKWARD[1:]), AWKWARD, "png"))
-    assert pixels[..., :3].min() < 0.2
-    assert "lack" not in str(said)
-    draw([("a", "ᏣᎳᎩ")], ["a", "ᏣᎳᎩ"], "png")
-    assert "lack some characters" in str(said)
+def test_a_png_takes_the_systems_fonts(draw, said):
+    need(any("CJK" in path for path in findSystemFonts()), "Noto Sans CJK")
+    beijing, shanghai = (imread(draw([("$x^$", name)], ["$x^$", name], "png")) for name in ("北京", "上海"))
+    assert said == []
+    assert beijing.shape == shanghai.shape and (beijing != shanghai).any()
+
+
+def test_a_png_names_the_fonts_to_install(draw, said, monkeypatch):
+    monkeypatch.setattr(fonts, "findSystemFonts", list)
+    names = ["é\u200d", "北京ー", "서울", "ไทย", "🦉"]
+    draw(zip(names, names[1:]), names, "png")
+    assert sorted(line.partition("install ")[2].partition(",")[0] for line in said) == [
+        "Noto Sans CJK (fonts-noto-cjk)",
+        "Noto Sans Thai (fonts-noto-core)",
+        "Symbola (fonts-symbola)",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -134,86 +137,25 @@ def test_refusals_leave_an_earlier_picture_alone(draw):
         draw(["ab"], "aab")
     for path, complaint in ((str(output), "--overwrite"), (None, "--output"), ("kite.gif", r"\.svg")):
         with pytest.raises(InputError, match=complaint):
-            draw_graph(str(DATA / "kite.txt"), GraphOptions(), path, False, None, 100)
+            draw_graph(str(DATA / "kite.txt"), DrawOptions(), path, False, None, 100)
     assert output.read_bytes() == earlier
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    need(program, "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture(scope="module")
-def address(draw):
-    return draw(zip(AWKWARD, AWKWARD[1:]), AWKWARD, "html").as_uri()
-
-
-@pytest.fixture
-def page(browser, address):
-    """The web page of a small graph, which must fetch nothing and report no error."""
-    page, troubles = browser.new_page(), []
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("request", lambda request: request.url == address or troubles.append(request.url))
-    page.goto(address)
-    yield page
-    page.close()
-    assert troubles == []
-
-
-def circle(page, place):
-    return page.locator("#pages circle").nth(place)
-
-
 @pytest.mark.slow
-def test_the_page_shows_names_as_text_and_ranks_on_hover(page):
-    assert page.locator("#pages text").all_text_contents() == AWKWARD
-    assert page.evaluate("document.fonts.ready.then(fonts => [...fonts][0].status)") == "loaded"
-    # Two squares of the font's size; empty boxes are narrower.
-    assert page.get_by_text("北京").evaluate("text => text.getComputedTextLength()") == pytest.approx(
-        26, abs=0.5
+def test_from_hdfs(hadoop, imports_in_hdfs, tmp_path):
+    graph, ranks = imports_in_hdfs
+    words = "draw", graph, "--top", 5, "--output"
+    kiterank(*words, tmp_path / "computed.svg", env=hadoop.env)
+    kiterank(*words, tmp_path / "given.html", "--ranks", ranks, env=hadoop.env)
+    reference = [line[1:-1].split(",") for line in (DATA / "imports.ranks").read_text().splitlines()[:5]]
+    computed, given = Picture(tmp_path / "computed.svg"), pages_in(tmp_path / "given.html")
+    assert computed.names == [page["name"] for page in given[:5]] == [name for name, _ in reference]
+    assert computed.ranks == pytest.approx([float(rank) for _, rank in reference])
+    linking = [
+        line for line in IMPORTS.read_text().splitlines() if "types" in line.partition("\t")[2].split(",")
+    ]
+    assert given[0]["from"]["total"] == len(linking)
+    text = (tmp_path / "given.html").read_text()
+    assert (
+        "ranks from FinalRank, which match convention classic, 10 iterations" in text and "hdfs:" not in text
     )
-    circle(page, 1).hover()
-    assert page.get_by_role("tooltip").text_content() == f"{AWKWARD[1]}\nrank 0.5, number 2"
-    page.mouse.move(0, 0)
-    expect(page.get_by_role("tooltip")).to_be_hidden()
-    assert page.evaluate("window.ran") is None
-
-
-@pytest.mark.slow
-def test_the_page_pans_and_zooms(page):
-    before = circle(page, 0).bounding_box()
-    page.mouse.move(20, 100)
-    page.mouse.down()
-    page.mouse.move(70, 130, steps=3)
-    page.mouse.up()
-    page.mouse.move(300, 300)
-    moved = circle(page, 0).bounding_box()
-    assert (moved["x"] - before["x"], moved["y"] - before["y"]) == pytest.approx((50, 30), abs=1)
-    page.get_by_role("button", name="Fit").click()
-    assert circle(page, 0).bounding_box() == pytest.approx(before)
-
-    circle(page, 0).hover(force=True)  # Its label lies on top of it.
-    page.mouse.wheel(0, -400)
-    expect(page.locator("svg")).not_to_have_attribute("viewBox", re.compile("^0 0 "))
-    zoomed = circle(page, 0).bounding_box()
-    assert zoomed["width"] > 2 * before["width"]
-    assert zoomed["x"] + zoomed["width"] / 2 == pytest.approx(before["x"] + before["width"] / 2, abs=3)
-
-
-@pytest.mark.slow
-def test_the_page_finds_a_name_and_goes_there(page):
-    search = page.get_by_role("searchbox")
-    search.fill("$")
-    assert page.locator(".match text").all_text_contents() == ["$x^$", "${title}"]
-    search.fill("o'NEIL")
-    assert page.locator(".match text").all_text_contents() == [AWKWARD[3]]
-    search.fill("北")
-    search.press("Enter")
-    found = page.locator(".match").bounding_box()
-    assert found["x"] + found["width"] / 2 == pytest.approx(page.viewport_size["width"] / 2, abs=3)
-    search.fill("nowhere")
-    expect(page.locator("#found")).to_have_text("0 found")

@@ -28,6 +28,11 @@ PAGES = "Pages"
 MOST_PAGES = 30_000_000_000
 
 
+def error_bound(change: float, damping: float) -> float | None:
+    """An iteration brings the ranks at least 1 - damping of the way to where they converge."""
+    return damping / (1 - damping) * change if damping < 1 else None
+
+
 class PageRankJob:
     def __init__(
         self, graph: Given, seeds: Given | None, start: Given | None, options: PageRankOptions, run: Run
@@ -194,8 +199,7 @@ class PageRankJob:
             "converged": self.converged,
             "changes": [0.0, *changes] if self.idle else changes,
             "total_rank": total if changes else None,
-            # An iteration brings the ranks at least 1 - damping of the way to where they converge.
-            "error_bound": damping / (1 - damping) * changes[-1] if changes and damping < 1 else None,
+            "error_bound": error_bound(changes[-1], damping) if changes else None,
             "input": {
                 "name": graph.input.name,
                 "format": graph.layout.format,

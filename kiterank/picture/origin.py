@@ -1,0 +1,117 @@
+"""Where a picture's ranks come from, and the words that say so: the settings, and how far from converged."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from dataclasses import asdict, fields, replace
+from decimal import ROUND_UP, Context
+from itertools import islice
+
+from kiterank import progress
+from kiterank.compare.fetching import Part, Stored
+from kiterank.compare.graph.explainer import Explainer
+from kiterank.compare.graph.recipe import DEAD_ENDS, Links, Recipe
+from kiterank.compare.misreading import Side
+from kiterank.compare.reading import read_result
+from kiterank.flags import dashed
+from kiterank.jobs.pagerank import rank_pages
+from kiterank.jobs.pagerank.job import error_bound
+from kiterank.options import DiffOptions, DrawOptions, GraphOptions, PageRankOptions, RankingOptions
+from kiterank.progress import counted
+from kiterank.sniff.graph import Graph
+from kiterank.storage import files
+from kiterank.storage.inputs import Input
+from kitestream.formats.choices import Choices
+
+# The search for a result's settings runs the graph hundreds of times.
+MOST_LINKS_TO_RECOGNISE = 250_000
+ONLY_ROUNDING = 1e-12
+
+
+def short_name(path: str) -> str:
+    """A picture gets passed on, so it names no folders or hosts; but the name of a part says nothing alone."""
+    *folders, name = (path if files.is_local(path) else files.plain_path(path)).rstrip("/").split("/")
+    return "/".join([*folders[-1:], name]) if re.search(r"^part-|[*?]", name) else name
+
+
+def readable_again(path: str, graph: Graph, options: DrawOptions) -> tuple[str, DrawOptions]:
+    """A pipe cannot be read twice, but its copy can."""
+    if graph.input.origins and len(graph.input.files) == 1 and not os.path.isfile(path):
+        return graph.input.files[0].path, replace(options, encoding="utf-8")
+    return path, options
+
+
+def compute_ranks(path: str, graph: Graph, options: DrawOptions) -> tuple[str, list[str]]:
+    """Run `pagerank`. Its result's path lasts while the graph is open."""
+    copy, options = readable_again(path, graph, options)
+    if copy != path:
+        deque(graph.links(), maxlen=0)  # For errors that name the original.
+    result = os.path.join(graph.input.scratch, "ranks.tsv")
+    with open(result, "wb") as stream:
+        facts = rank_pages(
+            copy, PageRankOptions(**asdict(options), output_format="tsv", engine="local"), stream
+        )
+    direction = "undirected" if options.undirected else "reversed" if options.reverse else ""
+    is_unweighted = options.choices.weight == "none"
+    traits = [
+        f"convention {options.convention}",
+        counted(facts["iterations"], "iteration"),
+        f"damping {options.damping:.12g}",
+        DEAD_ENDS[options.dead_ends],
+        options.start and f"a start of {short_name(options.start) if options.start_file else options.start}",
+        options.personalize and f"jumps to {short_name(options.personalize)}",
+        f"weights from column {options.weight}" if options.weight and graph.weighted else "",
+        str(Links(direction, options.merge_duplicates, is_unweighted, options.drop_self_links)),
+    ]
+    change = None if facts["total_rank"] is None else facts["changes"][-1] / (facts["total_rank"] or 1)
+    return result, [", ".join(filter(None, traits)), distance(change, options.damping)]
+
+
+def recognise_ranks(path: str, graph: Graph, options: DrawOptions, result: Input, links: int) -> list[str]:
+    """A result does not record its settings, so they are worked out as `diff --graph` does it."""
+    for field in fields(RankingOptions):
+        if field.name != "personalize" and getattr(options, field.name) != field.default:
+            progress.say(f"the ranks are those of --ranks, so {dashed(field.name)} is not used")
+    origin = f"ranks from {short_name(result.name)}"
+    if links > MOST_LINKS_TO_RECOGNISE:
+        return [origin, "it does not record its convention or iterations"]
+    progress.show(f"working out the settings of {result.name}")
+    path, options = readable_again(path, graph, options)
+    reading = {field.name: getattr(options, field.name) for field in fields(GraphOptions)}
+    asked = DiffOptions(**reading, graph=path, personalize=options.personalize)
+    parts = map(Part, map(result.origin, result.files), files.fetch(result.files, result.scratch))
+    ranking = read_result(Stored(result.name, list(parts)), asked.memory << 20, Side("", Choices()), False)
+    with progress.silenced():  # All has been said of the graph.
+        explainer = Explainer(path, ranking, asked)
+    if not (recipe := explainer.reference):
+        return [origin, "no convention and number of iterations were found that give them"]
+    convention = "convention classic, " if recipe.method.flags[0] == "classic" else ""
+    jumps = f", jumps to {short_name(options.personalize or '')}" if recipe.method.personalized else ""
+    return [f"{origin}, which match {convention}{recipe}{jumps}", distance_of(recipe, explainer)]
+
+
+def distance_of(recipe: Recipe, explainer: Explainer) -> str:
+    if recipe.most is None:
+        return "converged, as far as the file's digits show"
+    if not recipe.updates:
+        return distance(None, recipe.damping)
+    before, after = islice(explainer.runs.ranks(recipe.attempt), recipe.updates - 1, recipe.updates + 1)
+    return distance(float(abs(after - before).sum() / (after.sum() or 1)), recipe.damping)
+
+
+def distance(change: float | None, damping: float) -> str:
+    """The summary's error bound. `change` is the last iteration's, as a share of the total rank."""
+    if change is None:
+        return "these are the starting ranks"
+    bound = error_bound(change, damping)
+    if change < ONLY_ROUNDING:
+        return "converged"
+    if bound is None or bound >= 1:
+        return f"the last iteration still moved {percent(change)} of the rank"
+    return f"within {percent(bound)} of converged"
+
+
+def percent(share: float) -> str:
+    return f"{Context(2, ROUND_UP).create_decimal(f'{100 * share:.12g}'):f}%"

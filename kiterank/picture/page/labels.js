@@ -1,0 +1,97 @@
+// Names keep their size at any zoom, so only some have room. They get it in order of importance.
+
+const FONT = "13px system-ui, sans-serif", LINE_HEIGHT = 15;
+const PIXELS_PER_LABEL = 4000;
+// In a crowd a label stands on a stalk. The first few may have a long one.
+const MOST_LEADERS = 10, STALK = 7, LONG_STALKS = [18, 30, 45, 65];
+// Where a label may stand beside its circle, the best first.
+const SIDES = [[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, 1], [1, -1], [-1, -1]];
+
+const overlap = (a, b, gap = 0) =>
+  a.left < b.right + gap && b.left < a.right + gap && a.top < b.bottom + gap && b.top < a.bottom + gap;
+const boxAt = (x, y, width, height) =>
+  ({left: x - width / 2, right: x + width / 2, top: y - height / 2, bottom: y + height / 2});
+
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {font: FONT});
+const widths = new Map();
+
+function widthOf(text) {
+  if (!widths.has(text)) widths.set(text, ruler.measureText(text).width);
+  return widths.get(text);
+}
+
+// The boxes of this size that lie round a spot, at some distance from its circle, and in the window.
+function boxesAround(spot, width, height, away, view) {
+  return SIDES.slice(0, away ? 8 : 4).map(([right, down]) => {
+    const gap = (spot.r + (away || 2)) * (right && down ? 0.75 : 1);
+    const x = spot.x + right * (gap + width / 2), y = spot.y + down * (gap + height / 2);
+    // Above or below, it slides along to stay in the window.
+    return boxAt(right ? x : clamp(x, width / 2, Math.max(width / 2, view.width - width / 2)), y, width, height);
+  }).filter(box => box.top >= 0 && box.bottom <= view.height && box.left >= 0 && box.right <= Math.max(width, view.width));
+}
+
+// Gives `label` to those spots, the most important first, that have room. `wantsRank` says which show a rank too.
+function placeLabels(spots, view, wantsRank) {
+  const room = view.width * view.height / PIXELS_PER_LABEL, leaders = Math.ceil(Math.min(MOST_LEADERS, room / 5));
+  const contenders = spots.slice(0, Math.max(50, room));
+  const circles = contenders.map(spot => boxAt(spot.x, spot.y, 1.6 * spot.r, 1.6 * spot.r)), labels = [];
+  const isFree = box => !labels.some(other => overlap(box, other));
+  const worstCovered = box => (circles.findIndex(circle => overlap(box, circle)) + 1 || Infinity) - 1;
+
+  function boxFor(turn, lines) {
+    const width = Math.max(...lines.map(widthOf)) + 4, height = lines.length * LINE_HEIGHT;
+    const around = away => boxesAround(contenders[turn], width, height, away, view).filter(isFree);
+    const isAlone = box => !circles.some((circle, other) => other !== turn && overlap(box, circle, 5));
+    const plain = around(0).find(isAlone);
+    if (plain) return plain;
+    for (const away of turn < leaders ? [STALK, ...LONG_STALKS] : [STALK]) {
+      const boxes = around(away), covered = boxes.map(worstCovered), best = Math.max(...covered);
+      // No label may cover a leader, or a page that has had its turn.
+      if (best > turn && best >= leaders) return {...boxes[covered.indexOf(best)], hasStalk: true};
+    }
+  }
+
+  contenders.forEach((spot, turn) => {
+    if (!isFree(circles[turn])) return;  // It would be hard to tell whose name is whose.
+    const {label, rank} = spot.page;
+    const inside = Math.hypot(widthOf(label), 13) + 4 < 2 * spot.r && worstCovered(circles[turn]) === turn;
+    const name = inside ? [] : [label];
+    for (const lines of wantsRank(spot.page) ? [[...name, rank], name] : [name]) {
+      const box = lines.length ? boxFor(turn, lines) : null;
+      if (box === undefined) continue;
+      spot.label = {inside, lines, box};
+      if (box) labels.push(box);
+      break;
+    }
+  });
+}
+
+function paintStalk(pen, {x, y, r, label: {box}}) {
+  const end = {x: clamp(x, box.left, box.right), y: clamp(y, box.top, box.bottom)}, share = r / distance({x, y}, end);
+  Object.assign(pen, {strokeStyle: COLOURS.ink, lineWidth: 1});
+  pen.beginPath();
+  pen.moveTo(x + share * (end.x - x), y + share * (end.y - y));
+  pen.lineTo(end.x + 3 * Math.sign(end.x - x), end.y + 3 * Math.sign(end.y - y));
+  pen.stroke();
+}
+
+function paintLabel(pen, spot, isSelected) {
+  const {page, x, y, isFaded, label: {inside, lines, box}} = spot;
+  pen.globalAlpha = isFaded ? 0.55 : 1;
+  if (box?.hasStalk) paintStalk(pen, spot);
+  Object.assign(pen, {font: FONT, textAlign: "center", textBaseline: "middle", strokeStyle: "#fff", lineWidth: 4, lineJoin: "round"});
+  if (inside) {
+    pen.fillStyle = isFaded ? COLOURS.ink : page.ink;
+    pen.fillText(page.label, x, y + 1);
+  }
+  if (isSelected && box) {
+    pen.fillStyle = COLOURS.ink;
+    pen.fillRect(box.left - 1, box.top - 1, box.right - box.left + 2, box.bottom - box.top + 2);
+  }
+  lines.forEach((text, row) => {
+    const at = [(box.left + box.right) / 2, box.top + (row + 0.55) * LINE_HEIGHT];
+    if (!isSelected) pen.strokeText(text, ...at);
+    pen.fillStyle = isSelected ? "#fff" : inside || row ? COLOURS.pale : COLOURS.ink;
+    pen.fillText(text, ...at);
+  });
+}

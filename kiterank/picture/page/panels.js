@@ -1,0 +1,86 @@
+// The ranked list, and the selected page's figures and neighbours. Names only ever become text nodes.
+
+const byId = id => document.getElementById(id);
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function make(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), {className, textContent: text});
+}
+
+function rowOf(page, tag, weight) {
+  const row = make(tag, page.isDrawn ? "row" : "row undrawn");
+  row.title = page.isDrawn ? page.name : `${page.name} (not drawn)`;
+  row.dataset.index = page.index;
+  row.append(make("span", "place", page.place), make("bdi", "name", page.name));
+  if (weight && weight !== "1") row.append(make("span", "weight", `×${weight}`));
+  row.append(make("span", "rank", page.rank));
+  return row;
+}
+
+// Where a key leads in a list, from a position in it or from -1.
+function stepped(key, at, length) {
+  const to = {ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + 10, PageUp: at - 10, Home: 0, End: length - 1}[key];
+  return to === undefined || !length ? null : clamp(to, 0, length - 1);
+}
+
+class RankedList {
+  constructor(element, drawn) {
+    this.element = element;
+    this.rows = drawn.map(page => {
+      const row = this.optionOf(page);
+      row.style.setProperty("--share", Math.max(0, page.exact / drawn[0].exact) || 0);
+      return row;
+    });
+    this.show(drawn);
+  }
+
+  optionOf(page) {
+    const state = page.isDrawn ? {ariaSelected: "false"} : {ariaDisabled: "true"};
+    return Object.assign(rowOf(page, "div"), {id: `page-${page.index}`, role: "option"}, state);
+  }
+
+  show(pages) {
+    this.choices = pages.filter(page => page.isDrawn);
+    this.element.replaceChildren(...pages.map(page => this.rows[page.index] ?? this.optionOf(page)));
+    this.element.scrollTop = 0;
+  }
+
+  mark(page) {
+    if (this.marked) this.marked.ariaSelected = "false";
+    this.marked = page && this.rows[page.index];
+    if (!page) return this.element.removeAttribute("aria-activedescendant");
+    this.marked.ariaSelected = "true";
+    this.element.setAttribute("aria-activedescendant", this.marked.id);
+    this.marked.scrollIntoView({block: "nearest"});
+  }
+}
+
+function standingOf(page, ranked) {
+  const tied = page.tied ? `, tied with ${page.tied} more` : "";
+  return `rank ${page.exact}\nplace ${page.place} of ${ranked}${tied}`;
+}
+
+function showSelected(page, graph) {
+  byId("hint").hidden = Boolean(page);
+  byId("selected").hidden = !page;
+  if (!page) return;
+  const [heading, standing] = byId("standing").children;
+  heading.replaceChildren(make("bdi", "", page.name));
+  standing.textContent = standingOf(page, graph.ranked);
+  const {from, to} = page;
+  showSide(byId("from"), from, graph, from.total ? `${counted(from.total, "page")} link${from.total === 1 ? "s" : ""} to it` : "No page links to it");
+  showSide(byId("to"), to, graph, to.total ? `It links to ${counted(to.total, "page")}` : "It links to no page: a dead end");
+}
+
+function showSide(element, {total, pages, weights}, graph, words) {
+  const [summary, list, rest] = element.children, drawn = pages.filter(index => index < graph.drawn).length;
+  const howMany = drawn < total ? `, ${drawn ? drawn : "none"} drawn` : total > 1 ? ", all drawn" : total ? ", drawn" : "";
+  Object.assign(summary, {textContent: words + howMany, className: total ? "" : "none"});
+  list.replaceChildren(...pages.map((index, at) => {
+    const row = rowOf(graph.pages[index], index < graph.drawn ? "button" : "div", weights?.[at]);
+    if (index < graph.drawn) row.tabIndex = at ? -1 : 0;  // Tab reaches the first, and the arrows the rest.
+    return row;
+  }));
+  rest.textContent = total > pages.length ? `and ${total - pages.length} more, of no higher rank` : "";
+  element.scrollTop = 0;
+}

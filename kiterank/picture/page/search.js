@@ -1,0 +1,29 @@
+// Finding names as people type them: whatever the case, the accents, and what stands between the words.
+
+// Letters that Unicode does not take apart into a plain one and an accent.
+const PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð": "d", "þ": "th", "ł": "l", "ı": "i", "ς": "σ", "’": "'"};
+
+function unescaped(text) {
+  const bytesOf = run => Uint8Array.from(run.slice(1).split("%"), digits => parseInt(digits, 16));
+  return text.replace(/(%[0-9a-f]{2})+/gi, run => new TextDecoder().decode(bytesOf(run)));
+}
+
+function fold(text) {
+  const bare = unescaped(text).normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
+  return bare.replace(/[^ -~]/g, letter => PLAIN[letter] ?? letter).replace(/[\s_\p{Pd}]+/gu, " ").trim();
+}
+
+const squeeze = text => text.replace(/[^\p{L}\p{M}\p{N}]/gu, "");
+
+// The pages whose names have all of the words. A whole name comes first, and else the highest rank.
+function find(pages, typed) {
+  const wanted = fold(typed), words = wanted.split(" "), isPlain = /^[\p{L}\p{M}\p{N} ]*$/u.test(wanted);
+  const found = pages.filter(page => {
+    page.folded ??= fold(page.name);
+    page.squeezed ??= squeeze(page.folded);
+    return wanted ? words.every(word => page.folded.includes(word) || page.squeezed.includes(word)) : page.name.includes(typed);
+  });
+  const closeness = page =>
+    page.name === typed ? 3 : page.folded === wanted ? 2 : isPlain && page.squeezed === squeeze(wanted) ? 1 : 0;
+  return found.sort((a, b) => closeness(b) - closeness(a));
+}

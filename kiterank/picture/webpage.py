@@ -1,0 +1,70 @@
+"""A scene as one web page: the files in page/, and the graph as JSON, which its script only ever uses as text."""
+
+from __future__ import annotations
+
+import json
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from kiterank.picture import lettering
+from kiterank.picture.excerpt import Excerpt
+from kiterank.picture.neighbours import Linked
+from kiterank.picture.scene import Scene, shade
+
+FOLDER = Path(__file__).with_name("page")
+SCRIPTS = ("view", "gestures", "layer", "labels", "links", "search", "panels", "drawing", "main")
+
+
+def render_html(scene: Scene, excerpt: Excerpt) -> bytes:
+    def read(name: str) -> str:
+        return (FOLDER / name).read_text(encoding="utf-8")
+
+    texts = {
+        "name": excerpt.name,
+        "extent": excerpt.extent,
+        "method": "; ".join(excerpt.method),
+        "lowest": scene.pages[-1].rank_text,
+        "highest": scene.pages[0].rank_text,
+    }
+    graph = json.dumps(describe(scene, excerpt), ensure_ascii=False, separators=(",", ":"))
+    page = Template(read("page.html")).substitute(
+        {name: escape(lettering.readable(text)) for name, text in texts.items()},
+        shades=", ".join(shade(step / 4) for step in range(5)),
+        style=read("page.css"),
+        graph=graph.replace("<", "\\u003c"),  # Nothing else can end a script, or start a comment in it.
+        script="\n".join(read(f"{name}.js") for name in SCRIPTS),
+    )
+    return page.encode()
+
+
+def describe(scene: Scene, excerpt: Excerpt) -> dict[str, Any]:
+    """The drawn pages come first, and then those that only the lists of neighbours name."""
+    assert excerpt.neighbourhood
+    others, inward, outward = excerpt.neighbourhood
+    pages = []
+    for page, sources, targets in zip(scene.pages, inward, outward):
+        place, tied = excerpt.standing(page.rank)
+        x, y = page.centre
+        pages.append(
+            {"name": page.name, "rank": page.rank_text, "place": place}
+            | {"exact": f"{page.rank:.12g}", "tied": tied, "from": side(sources), "to": side(targets)}
+            | {"label": page.label.words, "colour": page.colour, "ink": page.ink}
+            | {"x": round(x, 1), "y": round(y, 1), "radius": round(page.radius, 1)}
+        )
+    for name, rank in others:
+        pages.append({"name": lettering.readable(name)})
+        if rank is not None:
+            pages[-1] |= {"rank": lettering.rounded(rank, scene.digits), "place": excerpt.standing(rank)[0]}
+    return {
+        "pages": pages,
+        "drawn": len(scene.pages),
+        "ranked": len(excerpt.all_ranks),
+        "isSmall": scene.is_small,
+    }
+
+
+def side(linked: Linked) -> dict[str, Any]:
+    weights = [f"{weight:.6g}" for weight in linked.weights] if set(linked.weights) - {1} else None
+    return {"total": linked.total, "pages": linked.pages, "weights": weights}

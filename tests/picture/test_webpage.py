@@ -1,0 +1,360 @@
+"""`draw`'s web page in a real browser: by mouse, touch and keyboard, on a desktop and a phone."""
+
+import math
+import shutil
+from itertools import combinations
+
+import networkx as nx
+import pytest
+from pictures import AWKWARD, pages_in
+from playwright.sync_api import expect, sync_playwright
+
+from support import need
+
+pytestmark = pytest.mark.slow
+
+WINDOWS = {
+    "desktop": {"viewport": {"width": 1280, "height": 720}, "has_touch": True},
+    "phone": {
+        "viewport": {"width": 375, "height": 640},
+        "has_touch": True,
+        "is_mobile": True,
+        "device_scale_factor": 2,
+    },
+}
+RANKS = {
+    "United_States": 4,
+    "Café": 2.5,
+    "Łódź": 2.5,
+    "Washington,_D.C.": 1.25,
+    "S%C3%A3o_Paulo": 1,
+    "Oslo": 0.5,
+    "Tromsø": 0.5,
+    "Cafeteria": 0.25,
+}
+NAMES = US, CAFE, LODZ, DC, SAO, OSLO, TROMSO, CAFETERIA = list(RANKS)
+LINKS = [
+    (CAFE, US),
+    (CAFE, US),
+    (LODZ, US),
+    (US, LODZ),
+    (US, DC),
+    (TROMSO, US),
+    (CAFETERIA, US),
+    (SAO, CAFE),
+    (OSLO, SAO),
+    (OSLO, OSLO),
+]
+# Keeps on each canvas what was painted there since it was cleared.
+RECORDER = """{
+  const pen = CanvasRenderingContext2D.prototype;
+  function watch(name, record) {
+    const original = pen[name];
+    pen[name] = function (...values) { record(this, this.canvas, ...values); return original.apply(this, values); };
+  }
+  watch("clearRect", (_, canvas) => Object.assign(canvas, {texts: [], circles: [], strokes: []}));
+  watch("arc", (_, canvas, x, y, r) => canvas.circles.push({x, y, r}));
+  watch("stroke", (pen, canvas) => canvas.strokes.push(pen.strokeStyle));
+  watch("fillText", (pen, canvas, text, x, y) => canvas.texts.push({text, x, y, width: pen.measureText(text).width,
+    size: parseFloat(pen.font) * pen.getTransform().a * parseFloat(getComputedStyle(canvas).width) / canvas.width}));
+}"""
+
+
+class Reader:
+    """Someone at a page."""
+
+    def __init__(self, page):
+        self.page, self.keys, self.mouse = page, page.keyboard, page.mouse
+        self.search, self.standing = page.get_by_role("searchbox"), page.locator("#standing")
+
+    def painted(self, kind, canvas="#labelled"):
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        self.page.wait_for_function("() => !document.querySelector('[aria-busy]')")
+        return self.page.locator(canvas).evaluate("(canvas, kind) => canvas[kind] ?? []", kind)
+
+    def labels(self):
+        return [it["text"] for it in self.painted("texts")]
+
+    def circles(self):
+        """In the window's pixels, the highest rank first, while no page is selected."""
+        corner = self.page.locator("#drawing").bounding_box()
+        return [
+            (corner["x"] + it["x"], corner["y"] + it["y"])
+            for it in self.painted("circles", "#circles canvas")
+        ][::-1]
+
+    def rows(self, within="#list"):
+        return self.page.locator(f"{within} .row").evaluate_all(
+            "rows => rows.map(row => [...row.children].map(it => it.textContent))"
+        )
+
+    def listed(self):
+        return [row[1] for row in self.rows()]
+
+    def expect_selected(self, name):
+        expect(self.standing.get_by_role("heading")).to_have_text(name)
+        expect(self.standing).to_be_in_viewport(ratio=1)
+        expect(self.page.locator("#list [aria-selected=true] .name")).to_have_text(name)
+
+    def touch(self, start, end):
+        """Fingers that go from these spots to those."""
+        tools = self.page.context.new_cdp_session(self.page)
+        for kind, share in ("touchStart", 0), ("touchMove", 0.5), ("touchMove", 1):
+            points = [
+                {"id": at, "x": a[0] + share * (b[0] - a[0]), "y": a[1] + share * (b[1] - a[1])}
+                for at, (a, b) in enumerate(zip(start, end))
+            ]
+            tools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.page.wait_for_timeout(
+            120
+        )  # Lifted at speed, they would fling, and the next tap would only stop that.
+        tools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    need(program, "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="module")
+def small(draw):
+    return draw(LINKS, RANKS, "html", top=6)
+
+
+@pytest.fixture(scope="module")
+def large(draw):
+    graph = nx.barabasi_albert_graph(400, 4, seed=1)
+    return draw([(f"Page_{b}", f"Page_{a}") for a, b in graph.edges], None, "html", top=400, undirected=True)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, which must fetch nothing and report no error."""
+    pages, troubles = [], []
+
+    def run(path, window="desktop"):
+        pages.append(page := browser.new_page(**WINDOWS[window]))
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("console", lambda message: troubles.append(message.text))
+        page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
+        page.add_init_script(RECORDER)
+        page.goto(path.as_uri())
+        return Reader(page)
+
+    yield run
+    for page in pages:
+        page.close()
+    assert troubles == []
+
+
+@pytest.fixture(params=WINDOWS)
+def reader(visit, small, request):
+    return visit(small, request.param)
+
+
+def spread(circles):
+    return math.dist(*circles[:2])
+
+
+def test_at_first_sight(reader):
+    places, ranks = ["1", "2", "2", "4", "5", "6"], ["4.000", "2.500", "2.500", "1.250", "1.000", "0.5000"]
+    assert reader.rows() == [list(row) for row in zip(places, NAMES, ranks)]
+    assert {*NAMES[:6], *ranks} == set(reader.labels())
+    expect(reader.page.get_by_role("banner")).to_contain_text(
+        "PageRank of graph.txt the top 6 of 8 ranked pages, 7 links"
+    )
+    for part in "header", "#key", "#page-0", "#fit":
+        expect(reader.page.locator(part)).to_be_in_viewport(ratio=1)
+    assert reader.page.evaluate("document.documentElement.scrollWidth") == reader.page.viewport_size["width"]
+
+
+def test_a_click_selects_and_the_links_lead_on(reader):
+    page, spots = reader.page, reader.circles()
+    reader.mouse.click(*spots[0])
+    reader.mouse.move(0, 0)
+    reader.expect_selected(US)
+    expect(reader.standing).to_contain_text("rank 4 place 1 of 8")
+    expect(page.locator("summary")).to_have_text(
+        ["4 pages link to it, 2 drawn", "It links to 2 pages, all drawn"]
+    )
+    assert reader.rows("#from") == [
+        ["2", CAFE, "×2", "2.500"],
+        ["2", LODZ, "2.500"],
+        ["6", TROMSO, "0.5000"],
+        ["8", CAFETERIA, "0.2500"],
+    ]
+    assert len(set(reader.painted("strokes", "#lit-links canvas"))) == 3  # In, out, and both ways.
+    if not page.locator("#to[open]").count():
+        page.locator("#to summary").click()
+    page.locator("#to").get_by_role("button", name=DC).click()
+    reader.expect_selected(DC)
+    expect(page.locator("#to summary")).to_have_text("It links to no page: a dead end")
+    reader.mouse.click(*spots[5])
+    expect(reader.standing).to_contain_text("place 6 of 8, tied with 1 more")  # With one that is not drawn.
+    corner = page.locator("#drawing").bounding_box()
+    reader.mouse.click(corner["x"] + 2, corner["y"] + 2)
+    expect(reader.standing).to_be_hidden()
+    page.get_by_role("option", name=CAFE).click()
+    reader.expect_selected(CAFE)
+
+
+def test_pointing_at_equal_ranks_gives_one_place(visit, small):
+    reader = visit(small)
+    for name, spot in zip((CAFE, LODZ), reader.circles()[1:]):
+        reader.mouse.move(*spot)
+        expect(reader.page.get_by_role("tooltip")).to_have_text(
+            f"{name} rank 2.5 place 2 of 8, tied with 1 more"
+        )
+        assert reader.painted("strokes", "#lit-links canvas")
+    reader.mouse.move(0, 0)
+    expect(reader.page.get_by_role("tooltip")).to_be_hidden()
+    assert not reader.painted("strokes", "#lit-links canvas")
+
+
+def test_the_mouse_pans_and_zooms(reader):
+    before = reader.circles()
+    x, y = before[0]
+    reader.mouse.move(x, y)
+    reader.mouse.down()
+    reader.mouse.move(x + 12, y - 9, steps=3)
+    reader.mouse.up()
+    assert reader.circles()[0] == pytest.approx((x + 12, y - 9), abs=1)
+    expect(reader.standing).to_be_hidden()  # A drag is no click.
+    reader.page.get_by_role("button", name="Fit").click()
+    assert reader.circles() == before
+    reader.mouse.move(x, y)
+    reader.mouse.wheel(0, -120)
+    assert reader.circles()[0] == pytest.approx((x, y), abs=1) and spread(reader.circles()) > 1.1 * spread(
+        before
+    )
+
+
+def test_a_tap_stays_and_a_pinch_zooms(reader):
+    before = reader.circles()
+    x, y = before[0]
+    reader.touch([(x - 20, y), (x + 20, y)], [(x - 26, y), (x + 26, y)])
+    assert spread(reader.circles()) / spread(before) == pytest.approx(1.3, rel=0.02)
+    assert reader.circles()[0] == pytest.approx((x, y), abs=1)
+    reader.touch([(x, y)], [(x - 30, y + 10)])
+    assert reader.circles()[0] == pytest.approx((x - 30, y + 10), abs=1)
+    expect(reader.standing).to_be_hidden()
+    reader.page.get_by_role("button", name="Fit").tap()
+    assert reader.circles() == before
+    reader.page.touchscreen.tap(*before[4])
+    reader.expect_selected(SAO)
+    reader.touch([(x, y)], [(x + 30, y)])
+    reader.expect_selected(SAO)
+    expect(reader.page.locator("#key")).to_be_in_viewport(ratio=1)
+    assert reader.page.evaluate("visualViewport.scale") == 1
+    reader.page.get_by_role("button", name="Clear the selection").tap()
+    expect(reader.standing).to_be_hidden()
+
+
+def test_the_keyboard_alone(reader):
+    def press(*keys):
+        for key in keys:
+            reader.keys.press(key)
+
+    before = reader.circles()
+    press("Tab", "Tab", "ArrowDown", "ArrowDown")
+    reader.expect_selected(CAFE)
+    press("End")
+    reader.expect_selected(OSLO)
+    expect(reader.page.locator("#list [aria-selected=true]")).to_be_in_viewport()
+    press("Home", "Tab", "Tab")  # Past the button that clears, to the pages that link to it.
+    press(*[] if reader.page.locator("#from[open]").count() else ["Enter"], "Tab", "ArrowDown", "Enter")
+    reader.expect_selected(LODZ)
+    press("/", "o", "s", "Enter")
+    reader.expect_selected(OSLO)
+    press("Escape", "Escape")
+    expect(reader.standing).to_be_hidden()
+    reader.search.focus()
+    press("Tab", "Tab", "-", "ArrowLeft")
+    assert spread(reader.circles()) == pytest.approx(spread(before) / 1.5)
+    press("0")
+    assert reader.circles() == before
+
+
+def test_names_are_found_as_people_type_them(visit, small):
+    reader = visit(small)
+    for typed, names in {
+        "United States": [US],
+        "states-UNITED ": [US],
+        "unitedstates": [US],
+        "cafe": [CAFE, CAFETERIA],
+        "Cafe\u0301t": [CAFETERIA],
+        "lodz": [LODZ],
+        "washington dc": [DC],
+        "são paulo": [SAO],
+        "_": [US, DC, SAO],
+        ".*": [],
+        " ": NAMES[:6],
+    }.items():
+        reader.search.fill(typed)
+        assert reader.listed() == names, typed
+    reader.search.fill("cafe")
+    expect(reader.page.get_by_role("status")).to_have_text("1 found in the top 6, 1 not drawn")
+    reader.search.fill("s")
+    for name in US, DC, SAO, OSLO, US:
+        reader.search.press("Enter")
+        reader.expect_selected(name)
+    assert len(reader.painted("strokes", "#lit-links canvas")) == 3
+
+
+def test_a_whole_name_is_found_first_and_brought_into_view(visit, large):
+    reader = visit(large)
+    for _ in range(6):
+        reader.page.get_by_role("button", name="Zoom in").click()
+    for name in "Page_399", "Page_39", "Page_3":
+        reader.search.fill(name.replace("_", " "))
+        reader.search.press("Enter")
+        reader.expect_selected(name)
+        assert name in reader.labels()
+
+
+@pytest.mark.parametrize("window", WINDOWS)
+def test_labels_stay_readable_and_the_highest_come_first(visit, large, window):
+    reader = visit(large, window)
+    leaders = [page["name"] for page in pages_in(large)[: 10 if window == "desktop" else 4]]
+    assert set(leaders) <= set(reader.labels())
+    assert len(reader.painted("strokes", "#all-links canvas")) == 4 * 396 and len(reader.circles()) == 400
+    seen = set()
+    for button in "Zoom out", "Zoom in", "Zoom in", "Zoom in":
+        reader.page.get_by_role("button", name=button).dblclick()
+        texts = reader.painted("texts")
+        seen |= {it["text"] for it in texts}
+        assert [it["size"] for it in texts] == pytest.approx([13] * len(texts), abs=0.1)
+        for a, b in combinations(texts, 2):
+            assert abs(a["y"] - b["y"]) > 12 or abs(a["x"] - b["x"]) > (a["width"] + b["width"]) / 2
+    assert len(seen) > 2 * len(leaders)
+    assert reader.page.locator("#drawing *").count() < 10
+
+
+def test_print_has_ranks_and_no_controls(reader):
+    reader.page.pdf()
+    reader.page.emulate_media(media="print")
+    assert {US, "4.000", OSLO, "0.5000"} <= {it["text"] for it in reader.painted("texts", "#printed")}
+    expect(reader.page.locator("button:visible, input:visible, #hint:visible")).to_have_count(0)
+    expect(reader.page.locator("#printed:visible, #key:visible, #list .row:visible")).to_have_count(8)
+
+
+def test_names_stay_text(visit, draw):
+    reader = visit(draw(zip(AWKWARD, AWKWARD[1:]), AWKWARD, "html"))
+    assert reader.listed() == AWKWARD and set(AWKWARD) <= set(reader.labels())
+    for name in AWKWARD:
+        reader.search.fill(name)
+        reader.search.press("Enter")
+        reader.expect_selected(name)
+    assert reader.page.evaluate("window.ran") is None
+
+
+def test_one_page_alone(visit, draw):
+    reader = visit(draw(["aa"], {"a": 0}, "html"), "phone")
+    reader.page.touchscreen.tap(*reader.circles()[0])
+    expect(reader.page.locator("summary")).to_have_text(
+        ["1 page links to it, drawn", "It links to 1 page, drawn"]
+    )

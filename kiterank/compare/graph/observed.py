@@ -10,7 +10,7 @@ from kiterank.compare.causes import Move
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Method
 from kiterank.compare.graph.runs import Runs
-from kiterank.compare.precision import FULL, Allowance
+from kiterank.compare.precision import FULL, Allowance, magnitude_of
 from kiterank.compare.result import Result
 from kiterank.progress import counted
 
@@ -36,10 +36,12 @@ class Observed:
         self.flexible = len(distinct) >= ENOUGH_TO_FIT
 
     def allowances(self, tolerance: float | None) -> list[Allowance]:
-        """The file's own precision, or where that is in doubt each that it may have, the finest first."""
+        """The file's own precision, or where that is in doubt each that it may have, the likeliest first."""
         precision = self.precision
         found = [] if precision.places else [Allowance()]
-        for rounding in precision.roundings():
+        # Under %g, smaller values would have more decimals than the largest has.
+        by_decimals = precision.most_places < precision.most_digits - magnitude_of(self.ranks.max())
+        for rounding in precision.roundings()[:: -1 if by_decimals else 1]:
             coarse = not rounding.absolute or precision.most_places < 10
             found.append(rounding._replace(why=f"rounded to {rounding.why}" if coarse else ""))
         found += filter(None, [precision.single])

@@ -70,7 +70,8 @@ def measure(page: Page, name: str) -> None:
         page.mouse.up()
         began = time.perf_counter()
         rest(page)
-        figures = f"median {median(times):4.1f} ms, slowest {max(times):4.1f} ms"
+        over = sum(taken > TARGET_MS for taken in times)
+        figures = f"median {median(times):4.1f} ms, slowest {max(times):4.1f} ms, {over} of {STEPS} too slow"
         print(f"{name:28}{kind:6}{figures}; links sharp after {time.perf_counter() - began:.1f} s")
 
 

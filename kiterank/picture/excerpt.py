@@ -6,6 +6,7 @@ import heapq
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,7 @@ def choose(path: str, options: DrawOptions, ranks: str | None, top: int, with_ne
         ranked, all_ranks = highest(result, top)
         indices = {page: index for index, (page, _) in enumerate(ranked)}
         touching = Touching(indices) if with_neighbours else None
-        scan = Scan(graph, indices, touching)
+        scan = scan_graph(graph, indices, touching)
         if scan.absent:
             cause = f"{quoted(min(scan.absent))} is no page of {graph.input.name}; give this graph's ranks"
             raise InputError(cause, result.name)
@@ -83,29 +84,28 @@ def highest(result: Input, top: int) -> tuple[list[tuple[bytes, float]], NDArray
     return ranked, np.sort(ranks)
 
 
-class Scan:
-    """One pass over the graph. A link of weight 0 passes no rank, and is none here, as it is none to `explain`."""
+class Scan(NamedTuple):
+    links: set[tuple[int, int]]  # Among the top pages.
+    absent: set[bytes]  # Those that the graph lacks.
+    has_others: bool
+    rows: int
 
-    def __init__(self, graph: Graph, indices: dict[bytes, int], touching: Touching | None) -> None:
-        self.links: set[tuple[int, int]] = set()
-        self.absent = set(indices)
-        self.has_others = False
-        rows = 0
-        for rows, (source, target, weight) in enumerate(graph.links(), 1):
-            start, end = indices.get(source), indices.get(source if target is None else target)
-            if not rows % LINKS_BETWEEN_REPORTS:
-                progress.show(
-                    f"looking for the top pages' links: {rows} read", min(rows / (graph.about_links or 1), 1)
-                )
-            if start is None or end is None:
-                self.has_others = True
-                if start is end:
-                    continue
-            if self.absent:
-                self.absent.difference_update((source, target))
-            if target is not None and weight:
-                if start is not None and end is not None:
-                    self.links.add((start, end))
-                if touching:
-                    touching.add(source, target, weight)
-        self.rows = rows
+
+def scan_graph(graph: Graph, indices: dict[bytes, int], touching: Touching | None) -> Scan:
+    """A link of weight 0 passes no rank, and is none here, as it is none to `explain`."""
+    links, absent, has_others, rows = set(), set(indices), False, 0
+    for rows, (source, target, weight) in enumerate(graph.links(), 1):
+        if not rows % LINKS_BETWEEN_REPORTS:
+            progress.show("finding the top pages' links", min(rows / (graph.about_links or 1), 1))
+        start, end = indices.get(source), indices.get(source if target is None else target)
+        has_others = has_others or start is None or end is None
+        if start is None and end is None:
+            continue
+        if absent:
+            absent.difference_update((source, target))
+        if target is not None and weight:
+            if start is not None and end is not None:
+                links.add((start, end))
+            if touching:
+                touching.add(source, target, weight)
+    return Scan(links, absent, has_others, rows)

@@ -26,7 +26,7 @@ from kiterank.storage.inputs import Input
 from kitestream.formats.choices import Choices
 
 # The search for a result's settings runs the graph hundreds of times.
-MOST_LINKS_TO_RECOGNISE = 250_000
+MOST_LINKS_TO_RECOGNISE = 150_000
 ONLY_ROUNDING = 1e-12
 
 

@@ -212,7 +212,7 @@ def test_pointing_at_equal_ranks_gives_one_place(visit, small):
         assert reader.painted("strokes", "#lit-links canvas")
     reader.mouse.move(0, 0)
     expect(reader.page.get_by_role("tooltip")).to_be_hidden()
-    assert not reader.painted("strokes", "#lit-links canvas")
+    expect(reader.page.locator("#lit-links canvas")).to_be_hidden()
 
 
 def test_the_mouse_pans_and_zooms(reader):

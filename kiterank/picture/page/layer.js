@@ -25,9 +25,12 @@ class Layer {
   // With the same array of items as before, only the view has changed.
   update(items, spots, view) {
     const isNew = items !== this.items;
-    if (!items.length && !this.items.length) return;
     this.items = items;
     clearTimeout(this.timer);
+    if (!items.length) {
+      this.front.hidden = true;
+      return this.element.removeAttribute("aria-busy");
+    }
     this.element.setAttribute("aria-busy", "true");
     if (items.length <= PAINTED_AT_ONCE) return this.repaint(spots, view, Infinity);
     if (!this.painted) return this.repaint(spots, view, SLICE_MS, 0);
@@ -57,6 +60,7 @@ class Layer {
 
   swap(view) {
     this.back.style.cssText = `width: ${view.width}px; height: ${view.height}px`;
+    this.back.hidden = false;
     this.front.replaceWith(this.back);
     [this.front, this.back, this.painted] = [this.back, this.front, view];
   }

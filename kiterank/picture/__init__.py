@@ -34,7 +34,7 @@ def draw_graph(
 def render(excerpt: Excerpt, ending: str) -> bytes:
     from kiterank.picture.scene import compose
 
-    scene = compose(excerpt)
+    scene = compose(excerpt, is_interactive=ending == ".html")
     if ending == ".png":
         from kiterank.picture.png import render_png
 

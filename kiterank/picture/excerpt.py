@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,11 +23,15 @@ from kiterank.storage.inputs import Input
 from kitestream.mapreduce import InputError, quoted
 
 LINKS_BETWEEN_REPORTS = 1 << 20
+MOST_FINDABLE = (
+    10_000  # Of the pages below those drawn, so many can be searched for even if they are no neighbours.
+)
 
 
 @dataclass(frozen=True)
 class Excerpt:
     name: str  # The input's.
+    result: str  # The name of --ranks, which may lack pages; or empty.
     extent: str  # How much of the graph this is,
     method: list[str]  # and how it was ranked.
     ranked: list[tuple[bytes, float]]  # From the highest rank down.
@@ -44,9 +49,11 @@ def choose(path: str, options: DrawOptions, ranks: str | None, top: int, with_ne
     with open_graph(path, options) as graph:
         result_path, method = (ranks, []) if ranks else compute_ranks(path, graph, options)
         result = Input(result_path, "utf-8", graph.input.scratch)
-        ranked, all_ranks = highest(result, top)
+        listed, all_ranks = highest(result, top + MOST_FINDABLE if with_neighbours else top)
+        ranked = listed[:top]
+        check_ranks(ranked, result.name)
         indices = {page: index for index, (page, _) in enumerate(ranked)}
-        touching = Touching(indices) if with_neighbours else None
+        touching = Touching([page for page, _ in listed], len(ranked)) if with_neighbours else None
         scan = scan_graph(graph, indices, touching)
         if scan.absent:
             cause = f"{quoted(min(scan.absent))} is no page of {graph.input.name}; give this graph's ranks"
@@ -55,13 +62,13 @@ def choose(path: str, options: DrawOptions, ranks: str | None, top: int, with_ne
             method = recognise_ranks(path, graph, options, result, scan.rows)
         is_merged = options.merge_duplicates and not graph.weighted
         neighbourhood = touching.neighbourhood(ranks_in(result), is_merged) if touching else None
-    pages = counted(len(ranked), "page")
+    pages, links = counted(len(ranked), "page"), counted(len(scan.links), "link")
     if len(all_ranks) > len(ranked):
-        pages = f"the top {len(ranked)} of {len(all_ranks)} {'ranked pages' if ranks else 'pages'}"
-    elif scan.has_others:
-        pages = f"the top {pages}"
-    extent = f"{pages}, {counted(len(scan.links), 'link')}"
-    return Excerpt(short_name(graph.input.name), extent, method, ranked, scan.links, all_ranks, neighbourhood)
+        pages = f"{len(ranked)} of {len(all_ranks)} {'ranked pages' if ranks else 'pages'}"
+    is_whole = len(all_ranks) == len(ranked) and not scan.has_others
+    extent = f"{pages}, {links}" if is_whole else f"the top {pages}, {links} among them"
+    names = short_name(graph.input.name), short_name(result.name) if ranks else ""
+    return Excerpt(*names, extent, method, ranked, scan.links, all_ranks, neighbourhood)
 
 
 def highest(result: Input, top: int) -> tuple[list[tuple[bytes, float]], NDArray[np.float64]]:
@@ -73,15 +80,15 @@ def highest(result: Input, top: int) -> tuple[list[tuple[bytes, float]], NDArray
             ranks.append(rank)
             yield -rank, page
 
-    ranked = [(page, -rank) for rank, page in heapq.nsmallest(top, entries())]
+    return [(page, -rank) for rank, page in heapq.nsmallest(top, entries())], np.sort(ranks)
+
+
+def check_ranks(ranked: list[tuple[bytes, float]], path: str) -> None:
     if not ranked:
-        raise InputError("the result is empty", result.name)
-    seen = set()
-    for page, _ in ranked:
-        if page in seen:
-            raise InputError(f"{quoted(page)} has two ranks; keep one", result.name)
-        seen.add(page)
-    return ranked, np.sort(ranks)
+        raise InputError("the result is empty", path)
+    page, times = Counter(page for page, _ in ranked).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{quoted(page)} has two ranks; keep one", path)
 
 
 class Scan(NamedTuple):

@@ -17,7 +17,7 @@ LINK_LENGTH = 120
 ROOM_PER_BOX = 3
 ASPECT = 1.5
 GAP = 24
-FREELY_SHAPED = 50
+LONGEST_STRAIGHT, FREELY_SHAPED = 7, 50
 SCREEN, LEADERS, LEADER_BOX = 500, 12, (70, 40)
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
@@ -55,6 +55,8 @@ def shape(graph: nx.Graph[int], part: list[int], sizes: Points) -> Points:
     spots = pull_in(spots)
     spots = spots @ np.linalg.svd(spots, full_matrices=False)[2].T
     spots *= np.where((spots**3).sum(axis=0) < 0, -1, 1)  # A tail points right, whatever the SVD chose.
+    if len(part) > LONGEST_STRAIGHT and np.ptp(spots[:, 0]) > 4 * np.ptp(spots[:, 1]):
+        spots = bend(spots)
     reach = np.median(np.linalg.norm(spots, axis=1))
     # Half of the pages lie within `reach` of the middle; give them half of the room.
     roomy = math.sqrt(ROOM_PER_BOX * sizes.prod(axis=1).sum() / 2 / math.pi) / reach
@@ -71,6 +73,13 @@ def pull_in(spots: Points) -> Points:
     if len(spots) <= FREELY_SHAPED or distances.max() < 2.2 * usual:
         return spots
     return np.asarray(spots * (np.tanh(distances / (1.5 * usual)) / distances)[:, None])
+
+
+def bend(spots: Points) -> Points:
+    """A long chain as a horseshoe, which fits a screen or a sheet."""
+    radius = np.ptp(spots[:, 0]) / (1.7 * math.pi)
+    angles = (spots[:, 0] - spots[:, 0].min()) / radius - 0.85 * math.pi
+    return np.asarray((radius - spots[:, 1:]) * np.column_stack([np.sin(angles), -np.cos(angles)]))
 
 
 def spread_leaders(spots: Points) -> Points:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +32,10 @@ class Neighbourhood(NamedTuple):
 class Touching:
     """Gathers the links that have a drawn page at either end."""
 
-    def __init__(self, drawn: Mapping[bytes, int]) -> None:
-        self.drawn = len(drawn)
-        self.numbers = dict(drawn)
+    def __init__(self, highest: Iterable[bytes], drawn: int) -> None:
+        """The first of the highest pages are drawn. The rest are to be named in any case."""
+        self.numbers = {page: number for number, page in enumerate(dict.fromkeys(highest))}
+        self.drawn, self.findable = drawn, range(drawn, len(self.numbers))
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")
 
     def add(self, source: bytes, target: bytes, weight: float) -> None:
@@ -53,7 +54,7 @@ class Touching:
         sources, targets = np.asarray(self.sources), np.asarray(self.targets)
         sides = [list(self.side(*ends, ranks)) for ends in ((targets, sources), (sources, targets))]
         named = {page for side in sides for linked in side for page in linked.pages if page >= drawn}
-        others = sorted(named, key=lambda page: (-ranks[page], names[page]))
+        others = sorted(named.union(self.findable), key=lambda page: (-ranks[page], names[page]))
         numbers = {page: number for number, page in enumerate([*range(drawn), *others])}
 
         def renumbered(linked: Linked) -> Linked:

@@ -114,4 +114,5 @@ def distance(change: float | None, damping: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{Context(2, ROUND_UP).create_decimal(f'{100 * share:.12g}'):f}%"
+    """Rounded up, so that a bound stays one."""
+    return f"{float(Context(2, ROUND_UP).create_decimal(f'{100 * share:.12g}')):g}%"

@@ -74,6 +74,8 @@ class Scene:
     pages: Sequence[Node]
     pairs: Set[tuple[int, int]]
     digits: int  # Of its ranks.
+    start: str  # What its labels leave out.
+    remarks: Sequence[str]
     swatches: Sequence[tuple[Point, str]]
     captions: Sequence[Text]
 
@@ -94,10 +96,14 @@ class Scene:
         return [*(text for page in self.pages for text in page.texts), *self.captions]
 
 
-def compose(excerpt: Excerpt) -> Scene:
+def compose(excerpt: Excerpt, is_interactive: bool) -> Scene:
+    """Where a reader cannot ask for a page's whole name, labels keep theirs unless some are too long."""
+    names = [lettering.readable(name) for name, _ in excerpt.ranked]
+    must_shorten = is_interactive or max(map(len, names)) > lettering.LONGEST_LABEL
+    start = lettering.shared_start(names) if must_shorten else ""
     ranks = [rank for _, rank in excerpt.ranked]
     digits = lettering.digits_for(ranks)
-    pages = [style(name, rank, ranks, digits) for name, rank in excerpt.ranked]
+    pages = [style(name, start, rank, ranks, digits) for name, rank in zip(names, ranks)]
     sizes = np.array([box(page) for page in pages], float)
     centres = arrange(sizes, sorted(excerpt.links)) + MARGIN
     right, bottom = (centres + sizes / 2).max(axis=0).tolist()
@@ -105,24 +111,25 @@ def compose(excerpt: Excerpt) -> Scene:
         move(page, x, y - height / 2 + PADDING + page.radius)
         for page, (x, y), height in zip(pages, centres.tolist(), sizes[:, 1].tolist())
     ]
-    words = [f"{excerpt.name}: {excerpt.extent}", *excerpt.method]
-    swatches, captions = legend(pages[-1].rank_text, pages[0].rank_text, words, bottom + MARGIN + LINE_HEIGHT)
+    remarks = [*excerpt.method, f"…/ stands for {start}/"] if start else excerpt.method
+    words = [f"{excerpt.name}: {excerpt.extent}", *remarks]
+    swatches, captions = legend(pages[-1], pages[0], words, bottom + MARGIN + LINE_HEIGHT)
     right = max(right, *(text.start[0] + lettering.width(text.words) for text in captions))
     size = math.ceil(right + MARGIN), math.ceil(captions[-1].start[1] + MARGIN)
-    return Scene(*size, pages, excerpt.links, digits, swatches, captions)
+    return Scene(*size, pages, excerpt.links, digits, start, remarks, swatches, captions)
 
 
 def shade(share: float) -> str:
     return to_hex(colormaps["YlOrRd"](0.1 + 0.8 * share))
 
 
-def style(name: bytes, rank: float, ranks: Sequence[float], digits: int) -> Node:
+def style(name: str, start: str, rank: float, ranks: Sequence[float], digits: int) -> Node:
     """A page at the origin. Its area is in proportion to its rank, and its colour spans the ranks shown."""
     high, low = ranks[0], ranks[-1]
     radius = max(SMALLEST_RADIUS, LARGEST_RADIUS * math.sqrt(rank / high) if rank > 0 else 0)
     share = (rank - low) / (high - low) if high > low else 0.5
-    text, rank_text = lettering.readable(name), lettering.rounded(rank, digits)
-    words, ink = lettering.shorten(text), PAPER if share > 0.6 else INK
+    words, rank_text = lettering.shorten(name, start), lettering.rounded(rank, digits)
+    ink = PAPER if share > 0.6 else INK
     baseline = radius + lettering.FONT_SIZE + 1
     if math.hypot(lettering.width(words), lettering.FONT_SIZE) + 4 < 2 * radius:
         texts = [Text(words, (0, 0.36 * lettering.FONT_SIZE), True, ink)]
@@ -131,7 +138,7 @@ def style(name: bytes, rank: float, ranks: Sequence[float], digits: int) -> Node
         baseline += LINE_HEIGHT
     if len(ranks) <= MOST_WITH_RANKS:
         texts.append(Text(rank_text, (0, baseline), True, PALE_INK, halo=True))
-    return Node(text, rank, rank_text, (0, 0), radius, shade(share), ink, texts)
+    return Node(name, rank, rank_text, (0, 0), radius, shade(share), ink, texts)
 
 
 def box(page: Node) -> tuple[float, float]:
@@ -190,17 +197,17 @@ def reach(page: Node, right: float, down: float) -> float:
 
 
 def legend(
-    low: str, high: str, captions: Sequence[str], baseline: float
+    low: Node, high: Node, captions: Sequence[str], baseline: float
 ) -> tuple[list[tuple[Point, str]], list[Text]]:
-    lowest = f"rank {low}"
+    lowest = f"rank {low.rank_text}"
     left = MARGIN + lettering.width(lowest) + PADDING
+    shares = np.linspace(0, 1, SWATCHES).tolist() if high.rank > low.rank else [0.5] * SWATCHES
     swatches = [
-        ((left + step * SWATCH_WIDTH, baseline - SWATCH_HEIGHT), shade(step / (SWATCHES - 1)))
-        for step in range(SWATCHES)
+        ((left + at * SWATCH_WIDTH, baseline - SWATCH_HEIGHT), shade(it)) for at, it in enumerate(shares)
     ]
     lines = [line for text in captions for line in textwrap.wrap(lettering.readable(text), CAPTION_LETTERS)]
     return swatches, [
         Text(lowest, (MARGIN, baseline)),
-        Text(high, (left + SWATCHES * SWATCH_WIDTH + PADDING, baseline)),
+        Text(high.rank_text, (left + SWATCHES * SWATCH_WIDTH + PADDING, baseline)),
         *(Text(line, (MARGIN, baseline + row * (LINE_HEIGHT + 2))) for row, line in enumerate(lines, 1)),
     ]

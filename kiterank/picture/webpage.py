@@ -11,7 +11,7 @@ from typing import Any
 from kiterank.picture import lettering
 from kiterank.picture.excerpt import Excerpt
 from kiterank.picture.neighbours import Linked
-from kiterank.picture.scene import Scene, shade
+from kiterank.picture.scene import Scene
 
 FOLDER = Path(__file__).with_name("page")
 SCRIPTS = ("view", "gestures", "layer", "labels", "links", "search", "panels", "drawing", "main")
@@ -24,14 +24,14 @@ def render_html(scene: Scene, excerpt: Excerpt) -> bytes:
     texts = {
         "name": excerpt.name,
         "extent": excerpt.extent,
-        "method": "; ".join(excerpt.method),
+        "method": "; ".join(scene.remarks),
         "lowest": scene.pages[-1].rank_text,
         "highest": scene.pages[0].rank_text,
     }
     graph = json.dumps(describe(scene, excerpt), ensure_ascii=False, separators=(",", ":"))
     page = Template(read("page.html")).substitute(
         {name: escape(lettering.readable(text)) for name, text in texts.items()},
-        shades=", ".join(shade(step / 4) for step in range(5)),
+        shades=", ".join(colour for _, colour in scene.swatches),
         style=read("page.css"),
         graph=graph.replace("<", "\\u003c"),  # Nothing else can end a script, or start a comment in it.
         script="\n".join(read(f"{name}.js") for name in SCRIPTS),
@@ -40,7 +40,7 @@ def render_html(scene: Scene, excerpt: Excerpt) -> bytes:
 
 
 def describe(scene: Scene, excerpt: Excerpt) -> dict[str, Any]:
-    """The drawn pages come first, and then those that only the lists of neighbours name."""
+    """The drawn pages come first, and then those that are only listed."""
     assert excerpt.neighbourhood
     others, inward, outward = excerpt.neighbourhood
     pages = []
@@ -54,13 +54,16 @@ def describe(scene: Scene, excerpt: Excerpt) -> dict[str, Any]:
             | {"x": round(x, 1), "y": round(y, 1), "radius": round(page.radius, 1)}
         )
     for name, rank in others:
-        pages.append({"name": lettering.readable(name)})
+        pages.append({"name": (text := lettering.readable(name))})
+        if (label := lettering.shorten(text, scene.start)) != text:
+            pages[-1]["label"] = label
         if rank is not None:
             pages[-1] |= {"rank": lettering.rounded(rank, scene.digits), "place": excerpt.standing(rank)[0]}
     return {
         "pages": pages,
         "drawn": len(scene.pages),
         "ranked": len(excerpt.all_ranks),
+        "result": lettering.readable(excerpt.result),
         "isSmall": scene.is_small,
     }
 

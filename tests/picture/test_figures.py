@@ -9,7 +9,7 @@ import pytest
 from pictures import Picture, pages_in
 
 import kiterank
-from kiterank.picture import neighbours, origin
+from kiterank.picture import excerpt, neighbours, origin
 from support import DATA
 
 KITE = [(f"p{a}", f"p{b}") for a, b in nx.krackhardt_kite_graph().to_directed().edges]
@@ -69,10 +69,12 @@ def test_a_page_has_the_figures_of_explain(draw):
 
 def test_long_lists_keep_the_drawn_and_the_highest(draw, monkeypatch):
     monkeypatch.setattr(neighbours, "MOST_NAMED", 8)
+    monkeypatch.setattr(excerpt, "MOST_FINDABLE", 3)
     links = [(page, "a") for page in "gfedcb"] + [("a", "g")]
     pages = pages_in(draw(links, "abcdef", "html", top=2))
     assert (pages[0]["from"]["total"], side(pages, pages[0]["from"])) == (6, [("b", 1), ("c", 1), ("d", 1)])
     assert [pages[index] for index in pages[0]["to"]["pages"]] == [{"name": "g"}]  # The result lacks it.
+    assert [page["name"] for page in pages] == list("abcdeg")
 
 
 def iterated(updates, damping):
@@ -116,7 +118,7 @@ def test_other_peoples_ranks(draw, monkeypatch):
         (None, 0.85, "these are the starting ranks"),
         (0, 1, "converged"),
         (0.01, 0.5, "within 1% of converged"),
-        (1.01e-9, 0.5, "within 0.00000011% of converged"),
+        (1.01e-9, 0.5, "within 1.1e-07% of converged"),
         (0.3, 0.85, "the last iteration still moved 30% of the rank"),
         (0.001, 1, "the last iteration still moved 0.1% of the rank"),
     ],

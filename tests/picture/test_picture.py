@@ -89,6 +89,16 @@ def test_only_a_small_graph_shows_its_ranks(draw):
     assert {len(texts) for texts in Picture(draw(loops, pages)).texts} == {1}
 
 
+def test_labels_lose_a_shared_start_only_when_too_long(draw):
+    short, long = (
+        [f"https://example.org/{folder}/{page}/index.html" for page in "ab"] for folder in ("x", "x" * 40)
+    )
+    assert Picture(draw([short], short)).names == short
+    picture = Picture(draw([long], long))
+    assert picture.names == ["…/a/index.html", "…/b/index.html"]
+    assert picture.caption.endswith(f"…/ stands for https://example.org/{'x' * 40}/")
+
+
 @pytest.fixture
 def said(monkeypatch):
     lines = []

@@ -177,7 +177,7 @@ def test_a_click_selects_and_the_links_lead_on(reader):
     reader.mouse.click(*spots[0])
     reader.mouse.move(0, 0)
     reader.expect_selected(US)
-    expect(reader.standing).to_contain_text("rank 4 place 1 of 8")
+    expect(reader.standing).to_contain_text("rank 4 place 1 of 8 in ranks.tsv")
     expect(page.locator("summary")).to_have_text(
         ["4 pages link to it, 2 drawn", "It links to 2 pages, all drawn"]
     )
@@ -193,8 +193,12 @@ def test_a_click_selects_and_the_links_lead_on(reader):
     page.locator("#to").get_by_role("button", name=DC).click()
     reader.expect_selected(DC)
     expect(page.locator("#to summary")).to_have_text("It links to no page: a dead end")
+    page.get_by_role("button", name="Clear the selection").click()
+    assert reader.circles() == spots
     reader.mouse.click(*spots[5])
-    expect(reader.standing).to_contain_text("place 6 of 8, tied with 1 more")  # With one that is not drawn.
+    expect(reader.standing).to_contain_text(
+        "place 6 of 8 in ranks.tsv, tied with 1 more"
+    )  # With one that is not drawn.
     corner = page.locator("#drawing").bounding_box()
     reader.mouse.click(corner["x"] + 2, corner["y"] + 2)
     expect(reader.standing).to_be_hidden()
@@ -207,7 +211,7 @@ def test_pointing_at_equal_ranks_gives_one_place(visit, small):
     for name, spot in zip((CAFE, LODZ), reader.circles()[1:]):
         reader.mouse.move(*spot)
         expect(reader.page.get_by_role("tooltip")).to_have_text(
-            f"{name} rank 2.5 place 2 of 8, tied with 1 more"
+            f"{name} rank 2.5 place 2 of 8 in ranks.tsv, tied with 1 more"
         )
         assert reader.painted("strokes", "#lit-links canvas")
     reader.mouse.move(0, 0)
@@ -260,7 +264,7 @@ def test_the_keyboard_alone(reader):
             reader.keys.press(key)
 
     before = reader.circles()
-    press("Tab", "Tab", "ArrowDown", "ArrowDown")
+    press("ArrowDown", "ArrowDown")
     reader.expect_selected(CAFE)
     press("End")
     reader.expect_selected(OSLO)
@@ -292,6 +296,7 @@ def test_names_are_found_as_people_type_them(visit, small):
         "são paulo": [SAO],
         "_": [US, DC, SAO],
         ".*": [],
+        "tondc": [],
         " ": NAMES[:6],
     }.items():
         reader.search.fill(typed)
@@ -340,6 +345,55 @@ def test_print_has_ranks_and_no_controls(reader):
     assert {US, "4.000", OSLO, "0.5000"} <= {it["text"] for it in reader.painted("texts", "#printed")}
     expect(reader.page.locator("button:visible, input:visible, #hint:visible")).to_have_count(0)
     expect(reader.page.locator("#printed:visible, #key:visible, #list .row:visible")).to_have_count(8)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [nx.karate_club_graph(), nx.path_graph(25), nx.star_graph(29), nx.random_labeled_tree(50, seed=1)],
+    ids=["club", "chain", "star", "tree"],
+)
+def test_a_small_graph_has_every_name_and_rank(visit, draw, graph):
+    links = [(f"Page_{a}", f"Page_{b}") for a, b in graph.edges]
+    reader = visit(
+        draw(links, {f"Page_{page}": 1 + degree + page / 100 for page, degree in graph.degree}, "html")
+    )
+    wanted = sorted(text for row in reader.rows() for text in row[1:])
+    reader.page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert sorted(it["text"] for it in reader.painted("texts", "#printed")) == wanted
+    assert len(graph) == 50 or sorted(reader.labels()) == wanted
+
+
+def test_addresses_show_what_differs(visit, draw):
+    site = "https://www.example.org"
+    names = [f"{site}/", f"{site}/about", f"{site}/blog/{'very-' * 9}long", "https://elsewhere.example/"]
+    reader = visit(draw(zip(names, names[1:]), names, "html"), "phone")
+    assert reader.listed() == ["…/", "…/about", f"…{names[2][len(site) :]}", names[3]]
+    expect(reader.page.get_by_role("banner")).to_contain_text(f"…/ stands for {site}/")
+    assert all(it["width"] < 375 for it in reader.painted("texts"))
+    reader.search.fill(names[1])
+    reader.search.press("Enter")
+    expect(reader.standing.get_by_role("heading")).to_have_text(names[1])
+
+
+def test_a_small_phone_makes_room_for_what_is_asked(visit, small):
+    reader = visit(small, "phone")
+    page = reader.page
+    page.set_viewport_size({"width": 320, "height": 568})
+    page.get_by_role("option", name=US).tap()
+    page.locator("#from summary").tap()
+    expect(page.locator("#from .row").nth(2)).to_be_in_viewport(ratio=1)
+    reader.search.fill("o")
+    expect(page.get_by_role("option").nth(3)).to_be_in_viewport(ratio=1)
+
+
+def test_a_double_click_zooms_and_keeps_the_selection(visit, small):
+    reader = visit(small)
+    before, corner = reader.circles(), reader.page.locator("#drawing").bounding_box()
+    reader.mouse.click(*before[0])
+    reader.mouse.dblclick(corner["x"] + 5, corner["y"] + 5)
+    reader.expect_selected(US)
+    reader.keys.press("Escape")
+    assert reader.circles() != before
 
 
 def test_names_stay_text(visit, draw):

@@ -3,7 +3,7 @@
 const COLOURS = Object.fromEntries(["ink", "pale", "from", "to"].map(
   name => [name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`)]));
 const LIT = 1.3, DIMMED = 0.3;  // Strengths of links.
-const PRINTED_WIDTH = 700, PRINTED_DENSITY = 3;
+const PRINTED_WIDTH = 700, WIDEST_PRINTED = 1000, PRINTED_DENSITY = 3;
 
 // The highest ranks lie on top.
 function* paintCircles(pen, pages, spots) {
@@ -49,11 +49,11 @@ class Drawing {
     ];
   }
 
-  // Takes `selected` or `matches`. Those stand out, and then the selected page's neighbours.
+  // Takes `selected` or `matches`. The selected page and its neighbours stand out, or else the matches.
   highlight(changes) {
     const {selected, matches, pages} = Object.assign(this, changes);
     const near = selected ? [...selected.from.pages, ...selected.to.pages].sort((a, b) => a - b) : [];
-    this.found = !matches || matches.includes(selected) ? [] : matches;  // Unless the search has had its answer.
+    this.found = selected ? [] : matches ?? [];
     const leading = new Set([selected, ...this.found, ...near.map(index => pages[index])].filter(Boolean));
     this.inOrder = [...new Set([...leading, ...pages])];
     this.unfaded = selected || matches ? leading.size : pages.length;
@@ -85,12 +85,14 @@ class Drawing {
     this.linkLayer.update(this.links, spots, view);
   }
 
-  // What is in view, on a canvas of the paper's width, where labels have their usual size.
+  // What is in view, on a canvas of the paper's width.
   print() {
     const view = this.view.copy(), {left, right, top, bottom} = view.bounds;
     const shape = view.isFitted ? (bottom - top + 160) / (right - left + 130) : view.height / view.width;
-    view.scale *= PRINTED_WIDTH / view.width;
-    view.resize(PRINTED_WIDTH, Math.round(PRINTED_WIDTH * clamp(shape, 0.3, 1)));
+    // A small graph is laid out wider, and so printed smaller, to give every label its room.
+    const width = this.isSmall && view.isFitted ? clamp(right - left + 130, PRINTED_WIDTH, WIDEST_PRINTED) : PRINTED_WIDTH;
+    view.scale *= width / view.width;
+    view.resize(width, Math.round(width * clamp(shape, 0.3, 1)));
     const canvas = byId("printed"), pen = penFor(canvas, view, PRINTED_DENSITY), spots = this.arrange(view);
     canvas.style.width = `${PRINTED_WIDTH}px`;
     Array.from(paintLinks(pen, this.links, spots, this.selected ? DIMMED : 1));
@@ -105,7 +107,7 @@ class Drawing {
     for (const spot of inOrder.slice(this.unfaded)) spot.isFaded = true;
     for (const page of this.found) spots[page.index].rim = 1.5;
     if (this.selected) spots[this.selected.index].rim = 3;
-    placeLabels(inOrder.filter(spot => spot.inView), view, page => this.isSmall || page === this.selected);
+    placeLabels(inOrder.filter(spot => spot.inView), view, this.selected, this.isSmall);
     return spots;
   }
 

@@ -20,6 +20,12 @@ function widthOf(text) {
   return widths.get(text);
 }
 
+function narrowed(text, width) {
+  if (widthOf(text) <= width) return text;
+  const letters = [...text], half = Math.max(1, Math.floor(0.45 * letters.length * width / widthOf(text)));
+  return `${letters.slice(0, half).join("")}…${letters.slice(-half).join("")}`;
+}
+
 // The boxes of this size that lie round a spot, at some distance from its circle, and in the window.
 function boxesAround(spot, width, height, away, view) {
   return SIDES.slice(0, away ? 8 : 4).map(([right, down]) => {
@@ -30,8 +36,9 @@ function boxesAround(spot, width, height, away, view) {
   }).filter(box => box.top >= 0 && box.bottom <= view.height && box.left >= 0 && box.right <= Math.max(width, view.width));
 }
 
-// Gives `label` to those spots, the most important first, that have room. `wantsRank` says which show a rank too.
-function placeLabels(spots, view, wantsRank) {
+// Gives `label` to those spots, the most important first, that have room.
+// The selected page's has its rank too, as do all in a small graph.
+function placeLabels(spots, view, selected, isSmall) {
   const room = view.width * view.height / PIXELS_PER_LABEL, leaders = Math.ceil(Math.min(MOST_LEADERS, room / 5));
   const contenders = spots.slice(0, Math.max(50, room));
   const circles = contenders.map(spot => boxAt(spot.x, spot.y, 1.6 * spot.r, 1.6 * spot.r)), labels = [];
@@ -44,19 +51,21 @@ function placeLabels(spots, view, wantsRank) {
     const isAlone = box => !circles.some((circle, other) => other !== turn && overlap(box, circle, 5));
     const plain = around(0).find(isAlone);
     if (plain) return plain;
-    for (const away of turn < leaders ? [STALK, ...LONG_STALKS] : [STALK]) {
-      const boxes = around(away), covered = boxes.map(worstCovered), best = Math.max(...covered);
-      // No label may cover a leader, or a page that has had its turn.
-      if (best > turn && best >= leaders) return {...boxes[covered.indexOf(best)], hasStalk: true};
+    // No label may cover a leader, or a page that has had its turn. In a small graph it tries to cover none.
+    for (const spared of [...isSmall ? [contenders.length] : [], Math.max(turn + 1, leaders)]) {
+      for (const away of isSmall || turn < leaders ? [STALK, ...LONG_STALKS] : [STALK]) {
+        const boxes = around(away), covered = boxes.map(worstCovered), best = Math.max(...covered);
+        if (best >= spared) return {...boxes[covered.indexOf(best)], hasStalk: true};
+      }
     }
   }
 
   contenders.forEach((spot, turn) => {
     if (!isFree(circles[turn])) return;  // It would be hard to tell whose name is whose.
-    const {label, rank} = spot.page;
+    const label = narrowed(spot.page.label, view.width - 8), rank = spot.page.rank;
     const inside = Math.hypot(widthOf(label), 13) + 4 < 2 * spot.r && worstCovered(circles[turn]) === turn;
     const name = inside ? [] : [label];
-    for (const lines of wantsRank(spot.page) ? [[...name, rank], name] : [name]) {
+    for (const lines of isSmall || spot.page === selected ? [[...name, rank], name] : [name]) {
       const box = lines.length ? boxFor(turn, lines) : null;
       if (box === undefined) continue;
       spot.label = {inside, lines, box};
@@ -69,10 +78,12 @@ function placeLabels(spots, view, wantsRank) {
 function paintStalk(pen, {x, y, r, label: {box}}) {
   const end = {x: clamp(x, box.left, box.right), y: clamp(y, box.top, box.bottom)}, share = r / distance({x, y}, end);
   Object.assign(pen, {strokeStyle: COLOURS.ink, lineWidth: 1});
+  pen.setLineDash([2, 1.5]);  // Or it would look like a link.
   pen.beginPath();
   pen.moveTo(x + share * (end.x - x), y + share * (end.y - y));
   pen.lineTo(end.x + 3 * Math.sign(end.x - x), end.y + 3 * Math.sign(end.y - y));
   pen.stroke();
+  pen.setLineDash([]);
 }
 
 function paintLabel(pen, spot, isSelected) {

@@ -1,12 +1,13 @@
 // Ties the list, the search, the drawing and the figures to one selection.
 
-const MOST_UNDRAWN_FOUND = 100;
+const MOST_UNDRAWN_FOUND = 100, DOUBLE_CLICK_MS = 800;
 
 const graph = JSON.parse(byId("graph").textContent);
 graph.pages.forEach((page, index) => Object.assign(page, {index, isDrawn: index < graph.drawn}));
 const drawn = graph.pages.slice(0, graph.drawn);
 const drawing = new Drawing(drawn, graph.isSmall), view = drawing.view;
 const list = new RankedList(byId("list"), drawn), search = byId("search");
+let cleared = null;
 
 function select(page, reveals = true) {
   if (page && !list.choices.includes(page)) filter(search.value = "");
@@ -22,9 +23,8 @@ function filter(typed) {
   const shown = matches?.filter(page => page.isDrawn), others = matches?.filter(page => !page.isDrawn);
   list.show(matches ? [...shown, ...others.slice(0, MOST_UNDRAWN_FOUND)] : drawn);
   drawing.highlight({matches: shown});
-  const among = graph.ranked > graph.drawn ? ` in the top ${graph.drawn}` : "";
-  const more = others?.length ? `, ${others.length} not drawn` : "";
-  byId("found").value = matches ? `${shown.length} found${among}${more}` : "";
+  byId("found").value = matches ? foundIn(graph, shown.length, others.length) : "";
+  document.body.classList.toggle("has-search", Boolean(matches));
 }
 
 function step(event) {
@@ -40,7 +40,7 @@ function point(spot) {
   byId("drawing").classList.toggle("pointing", Boolean(page));
   tip.hidden = !page;
   if (!page) return;
-  tip.textContent = `${page.name}\n${standingOf(page, graph.ranked)}`;
+  tip.textContent = `${page.name}\n${standingOf(page, graph)}`;
   tip.style.left = `${Math.max(0, Math.min(spot.x + 14, view.width - tip.offsetWidth))}px`;
   tip.style.top = `${spot.y + 18 + tip.offsetHeight < view.height ? spot.y + 18 : spot.y - 10 - tip.offsetHeight}px`;
 }
@@ -62,22 +62,41 @@ function clear() {
   if (hadFocus) list.element.focus();
 }
 
-listenForGestures(byId("drawing"), view, {move: moved, point, tap: spot => select(drawing.pageAt(spot), false)});
-byId("in").onclick = () => moved(view.zoom(ZOOM_STEP, drawing.selected ? view.project(drawing.selected) : undefined));
-byId("out").onclick = () => moved(view.zoom(1 / ZOOM_STEP));
-byId("fit").onclick = () => moved(view.fit());
+function tap(spot) {
+  const page = drawing.pageAt(spot);
+  if (!page && drawing.selected) cleared = {page: drawing.selected, at: performance.now()};
+  select(page, false);
+}
+
+listenForGestures(byId("drawing"), view, {move: moved, point, tap});
+// A double click is to zoom, so it takes back what its first half cleared.
+byId("drawing").addEventListener("dblclick", () => {
+  if (!drawing.selected && cleared && performance.now() - cleared.at < DOUBLE_CLICK_MS) select(cleared.page, false);
+});
+const buttons = {
+  in: () => view.zoom(ZOOM_STEP, drawing.spots.find(spot => spot.page === drawing.selected && spot.inView)),
+  out: () => view.zoom(1 / ZOOM_STEP),
+  fit: () => view.fit(),
+};
+for (const [id, change] of Object.entries(buttons)) {
+  byId(id).onclick = () => {
+    change();
+    moved();
+  };
+}
 byId("clear").onclick = clear;
 
 list.element.onclick = clicked;
 list.element.onkeydown = step;
-search.oninput = () => filter(search.value);
+search.oninput = () => {
+  select(null);
+  filter(search.value);
+};
 search.onkeydown = event => {
   // While Chinese is being typed, these keys only choose the characters.
   if (event.isComposing) return;
   if (event.key === "Enter" && list.choices.length) {
-    const next = search.value === search.dataset.entered ? list.choices.indexOf(drawing.selected) + 1 : 0;
-    search.dataset.entered = search.value;
-    select(list.choices[next % list.choices.length]);
+    select(list.choices[(list.choices.indexOf(drawing.selected) + 1) % list.choices.length]);
     if (matchMedia("(hover: none)").matches) search.blur();  // A phone's keyboard would cover the answer.
   } else if (event.key !== "Home" && event.key !== "End") step(event);
 };
@@ -105,6 +124,9 @@ document.onkeydown = event => {
     event.preventDefault();
     search.focus();
     search.select();
+  } else if (event.target === document.body && stepped(event.key, -1, list.choices.length) !== null) {
+    list.element.focus();
+    step(event);
   }
 };
 

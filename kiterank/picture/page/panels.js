@@ -11,9 +11,9 @@ function rowOf(page, tag, weight) {
   const row = make(tag, page.isDrawn ? "row" : "row undrawn");
   row.title = page.isDrawn ? page.name : `${page.name} (not drawn)`;
   row.dataset.index = page.index;
-  row.append(make("span", "place", page.place), make("bdi", "name", page.name));
+  row.append(make("span", "place", page.place), make("bdi", "name", page.label ?? page.name));
   if (weight && weight !== "1") row.append(make("span", "weight", `×${weight}`));
-  row.append(make("span", "rank", page.rank));
+  row.append(make("span", "rank", page.rank ?? "no rank"));
   return row;
 }
 
@@ -55,18 +55,26 @@ class RankedList {
   }
 }
 
-function standingOf(page, ranked) {
+function standingOf(page, {ranked, result}) {
   const tied = page.tied ? `, tied with ${page.tied} more` : "";
-  return `rank ${page.exact}\nplace ${page.place} of ${ranked}${tied}`;
+  return `rank ${page.exact}\nplace ${page.place} of ${ranked}${result && ` in ${result}`}${tied}`;
+}
+
+function foundIn(graph, drawn, undrawn) {
+  const isAll = graph.ranked === graph.drawn && !undrawn;
+  const more = !undrawn ? "" : `, ${undrawn} not drawn${drawn ? "" : "; a larger --top draws more"}`;
+  const limit = graph.pages.length < graph.ranked ? `. Of ${graph.ranked} pages, ${graph.pages.length} can be searched.` : "";
+  return `${drawn} found${isAll ? "" : ` in the top ${graph.drawn}`}${more}${limit}`;
 }
 
 function showSelected(page, graph) {
   byId("hint").hidden = Boolean(page);
   byId("selected").hidden = !page;
   if (!page) return;
+  byId("selected").parentNode.scrollTop = 0;
   const [heading, standing] = byId("standing").children;
   heading.replaceChildren(make("bdi", "", page.name));
-  standing.textContent = standingOf(page, graph.ranked);
+  standing.textContent = standingOf(page, graph);
   const {from, to} = page;
   showSide(byId("from"), from, graph, from.total ? `${counted(from.total, "page")} link${from.total === 1 ? "s" : ""} to it` : "No page links to it");
   showSide(byId("to"), to, graph, to.total ? `It links to ${counted(to.total, "page")}` : "It links to no page: a dead end");

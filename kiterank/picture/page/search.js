@@ -15,13 +15,19 @@ function fold(text) {
 
 const squeeze = text => text.replace(/[^\p{L}\p{M}\p{N}]/gu, "");
 
+// `dc` finds `Washington,_D.C.`, but `dog` does not find `Indo-Greek`.
+function hasRunTogether(page, word) {
+  const parts = page.squeezed.includes(word) ? page.folded.split(/[^\p{L}\p{M}\p{N}]+/u) : [];
+  return parts.some((_, first) => parts.slice(first).join("").startsWith(word));
+}
+
 // The pages whose names have all of the words. A whole name comes first, and else the highest rank.
 function find(pages, typed) {
   const wanted = fold(typed), words = wanted.split(" "), isPlain = /^[\p{L}\p{M}\p{N} ]*$/u.test(wanted);
   const found = pages.filter(page => {
     page.folded ??= fold(page.name);
     page.squeezed ??= squeeze(page.folded);
-    return wanted ? words.every(word => page.folded.includes(word) || page.squeezed.includes(word)) : page.name.includes(typed);
+    return wanted ? words.every(word => page.folded.includes(word) || hasRunTogether(page, word)) : page.name.includes(typed);
   });
   const closeness = page =>
     page.name === typed ? 3 : page.folded === wanted ? 2 : isPlain && page.squeezed === squeeze(wanted) ? 1 : 0;

@@ -64,6 +64,8 @@ def read_result(stored: Stored, budget: int, side: Side, expect_matrix: bool | N
                 continue
             if result.format == "empty":
                 layout = recognise(source, result, side, expect_matrix)
+                if layout and isinstance(stream, TableText):
+                    result.format = stream.table.format
             if layout:
                 read_ranking(source, layout.unquoted if isinstance(stream, TableText) else layout, result)
             else:

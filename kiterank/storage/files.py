@@ -69,6 +69,8 @@ def list_files(path: str) -> list[File]:
             found = [*set(found).difference(partitions), *inside]
         return visible(path, found)
     absent = "no such file or folder" if system is LOCAL else "no such file, or an empty folder"
+    if os.path.isabs(path) and not os.path.exists(Path(*Path(path).parts[:2])):
+        absent += f" on this machine; for HDFS, write hdfs://{path}"
     raise InputError("the folder is empty" if os.path.isdir(path) else absent, path)
 
 

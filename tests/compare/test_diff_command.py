@@ -8,6 +8,7 @@ import subprocess
 import sys
 import uuid
 
+import pandas
 import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, run
@@ -169,3 +170,14 @@ def test_a_class_in_hdfs(hadoop, submissions):
 def test_a_failure_of_hadoop_is_trouble_too(hadoop):
     failed = kiterank("diff", REFERENCE, "nosuchscheme:///a", env=hadoop.env, status=2)
     assert "Traceback" not in failed.stderr
+
+
+def test_a_path_that_can_only_be_meant_for_hdfs():
+    said = kiterank("diff", "/no-such-output/FinalRank", DATA / "imports.ranks", status=2).stderr
+    assert said.endswith("on this machine; for HDFS, write hdfs:///no-such-output/FinalRank\n")
+
+
+def test_parquet_is_called_so(tmp_path):
+    pandas.DataFrame({"page": ["a", "b"], "rank": [1.5, 0.5]}).to_parquet(tmp_path / "r.parquet")
+    (tmp_path / "r.txt").write_text("(a,1.5)\n(b,0.5)\n")
+    assert diff(tmp_path / "r.parquet", tmp_path / "r.txt")["format"] == "Parquet"

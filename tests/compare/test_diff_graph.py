@@ -266,3 +266,14 @@ def test_ranks_that_were_rounded_in_each_iteration(places, tmp_path):
     actual = printed(power_iteration(links, places=places), FULL)
     finding = explain(tmp_path, actual, (DATA / "imports.ranks").read_text(), links)
     assert finding["actual_computed"] == f"{USUAL}, ranks rounded to {places} decimals in each iteration"
+
+
+@pytest.mark.slow
+def test_a_damping_from_a_jump_in_single_precision(tmp_path):
+    """Cloud9's published ranks, whose jump is Java's 0.15f."""
+    graph, published = (shared(f"datasets/cloud9/sample-large{kind}.txt") for kind in ("", ".pagerank"))
+    ranks = "".join(published.read_text().splitlines(keepends=True)[6:])
+    finding = diff_texts(tmp_path, ranks, ranks, graph=str(graph))
+    assert finding["reference_computed"].endswith(", damping 0.84999999404, convention probability")
+    words = shlex.split(finding["command"])[1:]
+    assert diff_texts(tmp_path, kiterank(*words).stdout, ranks)["verdict"] == "same"

@@ -10,7 +10,7 @@ This only proposes; a proposal counts once a real run has matched every page.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -72,10 +72,10 @@ class Fit:
         residuals: Floats = model - self.target
         return residuals
 
-    def proposal(self, updates: range, likely: float, most_decimals: int) -> Proposal | None:
+    def proposal(self, updates: range, likely: float, tried: Iterable[int]) -> Proposal | None:
         """The damping with fewest decimals that fits, since people type them; `likely` if that fits."""
         close = self.dampings[self.misfits <= 1]
-        for decimals in range(most_decimals + 1) if len(close) else ():
+        for decimals in tried if len(close) else ():
             dampings = np.unique(close.round(decimals)) if decimals else np.array([likely])
             misfits = np.abs(self.residuals(dampings[None, :])).max(axis=2)
             best = misfits.min(axis=0).argmin()

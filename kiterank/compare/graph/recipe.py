@@ -141,7 +141,7 @@ class Recipe(NamedTuple):
         given["output_format"] = None if format == default_format(convention) else format
         program = "invoke" if Path(sys.argv[0]).name in ("invoke", "inv") else "kiterank"
         words = [program, "pagerank", "./" + graph if graph.startswith("-") and graph != "-" else graph]
-        words += ["--iterations", str(self.iterations(self.updates)), "--damping", f"{self.damping:.12g}"]
+        words += ["--iterations", str(self.iterations(self.updates)), "--damping", f"{self.damping:.15g}"]
         for name, value in {"convention": convention, **given}.items():
             if value != getattr(PageRankOptions, name):
                 words += [dashed(name)] if value is True else [dashed(name), str(value)]

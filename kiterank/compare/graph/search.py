@@ -20,6 +20,8 @@ from kitestream.pagerank.start import MOST
 HORIZONS = (32, 64, 128, 256, 512, 1024)
 SLICE = 32
 TYPED_DECIMALS = 3
+# A longer damping was computed, not typed. Cut short, it could fit the watched pages and miss the others.
+ANY_DECIMALS = (*range(9), 15)
 # With damping 0.99, ranks have six times as far to go as they moved in the last 16 updates.
 STILL_TO_MOVE = 20
 
@@ -156,7 +158,7 @@ class Search:
             fit = Fit(coefficients, observed.ranks[watched], allowed, self.runs.scale(method))
             misfit = min(misfit, float(fit.misfits.min()))
             if proposal := fit.proposal(
-                some, self.likely.damping, 12 if observed.flexible else TYPED_DECIMALS
+                some, self.likely.damping, ANY_DECIMALS if observed.flexible else range(TYPED_DECIMALS + 1)
             ):
                 proposals[proposal.damping] = proposal
         return misfit, fit.movement(), list(proposals.values())

@@ -192,6 +192,8 @@ def test_without_a_namespace_all_is_on_loopback_and_files_outlive_a_crash(tmp_pa
         assert "local runner" in before.splitlines()[0]
         for pid in cluster.pids().values():
             os.kill(pid, signal.SIGKILL)
+        # A dying process loses its command line first, and its folder only once its memory is freed.
+        wait_until(lambda: not any(os.path.exists(f"/proc/{pid}/cwd") for pid in cluster.pids().values()))
         wait_until(lambda: not processes(cluster))
         refusal = cluster.run("hdfs", "dfs", "-ls", status=3).stderr
         assert "stopped" in refusal and refusal.count("\n") == 1

@@ -62,10 +62,7 @@ def parts_of(job, folder, *more, env=None):
 
 @pytest.mark.parametrize(
     "job",
-    [
-        pytest.param(job, marks=pytest.mark.cluster if at > 1 else pytest.mark.slow)
-        for at, job in enumerate(JOBS)
-    ],
+    [pytest.param(job, marks=pytest.mark.cluster if at else pytest.mark.slow) for at, job in enumerate(JOBS)],
 )
 def test_the_local_engine_writes_hadoops_parts(job, hadoop, tmp_path):
     # Hadoop's local runner has the same shuffle as YARN, and starts sooner.

@@ -154,7 +154,7 @@ def test_the_library_multiplies_hdfs_by_an_array_into_hdfs(hadoop, in_hadoop, tm
     assert printed == (DATA / "kite.square.cells").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.cluster
 def test_separate_executors_get_the_code_the_libraries_and_the_input(master, bare_python, tmp_path):
     words = ["pagerank", random_links(tmp_path / "a b#1.txt", 500), "--iterations", 2]
     cluster = ["--master", master, "--python", bare_python]

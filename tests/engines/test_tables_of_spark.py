@@ -111,7 +111,7 @@ def on_yarn(name, marks=pytest.mark.cluster):
 
 
 @pytest.mark.parametrize(
-    "name", ["parquet-zstd", "csv", *map(on_yarn, ["parquet-snappy", "orc", "hive", "csv-snappy", "csv-lz4"])]
+    "name", ["parquet-zstd", *map(on_yarn, ["csv", "parquet-snappy", "orc", "hive", "csv-snappy", "csv-lz4"])]
 )
 def test_on_yarn(name, hadoop, tables, right):
     assert (

@@ -130,24 +130,36 @@ def large(draw):
     return draw([(f"Page_{b}", f"Page_{a}") for a, b in graph.edges], None, "html", top=400, undirected=True)
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a page, which must fetch nothing and report no error."""
-    pages, troubles = [], []
-
-    def run(path, window="desktop"):
-        pages.append(page := browser.new_page(**WINDOWS[window]))
-        page.set_default_timeout(15_000)
+@pytest.fixture(scope="module")
+def windows(browser):
+    """One of each kind for all tests, since a new one costs more than most tests do; and what they reported."""
+    pages, troubles = {}, []
+    for name, window in WINDOWS.items():
+        page = pages[name] = browser.new_page(**window)
         page.on("pageerror", lambda error: troubles.append(error))
         page.on("console", lambda message: troubles.append(message.text))
-        page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
+        page.on(
+            "request", lambda request: request.url.endswith("/picture.html") or troubles.append(request.url)
+        )
         page.add_init_script(RECORDER)
+    return pages, troubles
+
+
+@pytest.fixture
+def visit(windows):
+    """Opens a page, which must fetch nothing and report no error."""
+    pages, troubles = windows
+    troubles.clear()
+
+    def run(path, window="desktop"):
+        page = pages[window]
+        page.mouse.move(0, 0)
+        page.set_viewport_size(WINDOWS[window]["viewport"])
+        page.emulate_media(media="null")
         page.goto(path.as_uri())
         return Reader(page)
 
     yield run
-    for page in pages:
-        page.close()
     assert troubles == []
 
 

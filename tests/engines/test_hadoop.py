@@ -134,6 +134,7 @@ def test_the_kite_from_one_hdfs_folder_into_another_whatever_the_site_sets(hadoo
     assert result == (DATA / "kite.square.cells").read_text()
 
 
+@pytest.mark.cluster
 def test_a_setting_that_the_site_made_final_stops_the_job(hadoop, tmp_path):
     # In the local runner, tasks read the client's site files, as workers read their own.
     site = hadoop.site(tmp_path, final=True, mapred={"mapreduce.input.linerecordreader.line.maxlength": 5})

@@ -144,7 +144,7 @@ def test_invalid_text_in_a_later_split_of_hdfs_names_its_line(hadoop, tmp_path):
     assert "bad.txt:17001: not UTF-8" in done.stderr.splitlines()[-1]
 
 
-@pytest.mark.slow
+@pytest.mark.cluster
 def test_the_library_multiplies_hdfs_by_an_array_into_hdfs(hadoop, in_hadoop, tmp_path, capfd):
     folder, kite = f"hdfs:///spark-{tmp_path.name}-{os.getpid()}", DATA / "kite.txt"
     hadoop.run("hdfs", "dfs", "-put", kite, f"{folder}.txt")

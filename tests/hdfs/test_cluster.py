@@ -178,7 +178,7 @@ def test_starting_a_running_cluster_changes_nothing(hadoop):
     assert f"pid {before['namenode']}" in kiterank("cluster.status", env=hadoop.env).stdout
 
 
-@pytest.mark.slow
+@pytest.mark.cluster
 def test_without_a_namespace_all_is_on_loopback_and_files_outlive_a_crash(tmp_path):
     with running_cluster(tmp_path / "my state", "--no-namespace") as cluster:
         assert cluster.folder.stat().st_mode & 0o777 == 0o700

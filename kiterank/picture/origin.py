@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from decimal import ROUND_UP, Context
 from itertools import islice
@@ -15,6 +16,7 @@ from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.recipe import DEAD_ENDS, Links, Recipe
 from kiterank.compare.misreading import Side
 from kiterank.compare.reading import read_result
+from kiterank.compare.result import Result
 from kiterank.flags import dashed
 from kiterank.jobs.pagerank import rank_pages
 from kiterank.jobs.pagerank.job import error_bound
@@ -24,6 +26,7 @@ from kiterank.sniff.graph import Graph
 from kiterank.storage import files
 from kiterank.storage.inputs import Input
 from kitestream.formats.choices import Choices
+from kitestream.mapreduce import InputError
 
 # The search for a result's settings runs the graph hundreds of times.
 MOST_LINKS_TO_RECOGNISE = 150_000
@@ -38,9 +41,8 @@ def short_name(path: str) -> str:
 
 def readable_again(path: str, graph: Graph, options: DrawOptions) -> tuple[str, DrawOptions]:
     """A pipe cannot be read twice, but its copy can."""
-    if graph.input.origins and len(graph.input.files) == 1 and not os.path.isfile(path):
-        return graph.input.files[0].path, replace(options, encoding="utf-8")
-    return path, options
+    pages = graph.page_list and graph.page_list.input.pipe_copy
+    return graph.input.pipe_copy or path, replace(options, pages=pages or options.pages)
 
 
 def compute_ranks(path: str, graph: Graph, options: DrawOptions) -> tuple[str, list[str]]:
@@ -75,14 +77,13 @@ def recognise_ranks(path: str, graph: Graph, options: DrawOptions, result: Input
         if field.name != "personalize" and getattr(options, field.name) != field.default:
             progress.say(f"the ranks are those of --ranks, so {dashed(field.name)} is not used")
     origin = f"ranks from {short_name(result.name)}"
-    if links > MOST_LINKS_TO_RECOGNISE:
+    ranking = read_as_diff_does(result) if links <= MOST_LINKS_TO_RECOGNISE else None
+    if not ranking:
         return [origin, "it does not record its convention or iterations"]
     progress.show(f"working out the settings of {result.name}")
     path, options = readable_again(path, graph, options)
     reading = {field.name: getattr(options, field.name) for field in fields(GraphOptions)}
     asked = DiffOptions(**reading, graph=path, personalize=options.personalize)
-    parts = map(Part, map(result.origin, result.files), files.fetch(result.files, result.scratch))
-    ranking = read_result(Stored(result.name, list(parts)), asked.memory << 20, Side("", Choices()), False)
     with progress.silenced():  # All has been said of the graph.
         explainer = Explainer(path, ranking, asked)
     if not (recipe := explainer.reference):
@@ -90,6 +91,17 @@ def recognise_ranks(path: str, graph: Graph, options: DrawOptions, result: Input
     convention = "convention classic, " if recipe.method.flags[0] == "classic" else ""
     jumps = f", jumps to {short_name(options.personalize or '')}" if recipe.method.personalized else ""
     return [f"{origin}, which match {convention}{recipe}{jumps}", distance_of(recipe, explainer)]
+
+
+def read_as_diff_does(result: Input) -> Result | None:
+    """None where it would see no ranking, as when pages have names such as (1,2)."""
+    parts = map(Part, map(result.origin, result.files), files.fetch(result.files, result.scratch))
+    with suppress(InputError):
+        read = read_result(
+            Stored(result.name, list(parts)), DiffOptions.memory << 20, Side("", Choices()), False
+        )
+        return None if read.is_matrix else read
+    return None
 
 
 def distance_of(recipe: Recipe, explainer: Explainer) -> str:
@@ -110,7 +122,7 @@ def distance(change: float | None, damping: float) -> str:
         return "converged"
     if bound is None or bound >= 1:
         return f"the last iteration still moved {percent(change)} of the rank"
-    return f"within {percent(bound)} of converged"
+    return f"at most {percent(bound)} from converged"
 
 
 def percent(share: float) -> str:

@@ -79,6 +79,7 @@ class Input:
         # Passes over what stands above a file's rows. With that, small files can be read as one.
         self.skip_preamble: Callable[[Source], object] | None = None
         self.joined: tuple[File, set[File]] | None = None
+        self.pipe_copy: str | None = None  # Its bytes as they came.
         if isinstance(path, InMemory):
             self.files, encoding = [self.copy("input", [(self.name, path.lines)])], "utf-8"
         elif path == "-" and sys.stdin is None:
@@ -86,6 +87,7 @@ class Input:
         elif path == "-" or is_stream(path):
             with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
+            self.pipe_copy = self.files[0].path
         else:
             self.files, self.keys = choose_partitions(path, files.list_files(path), choices.where)
             on_rows = tuple(it for it in choices.where if it.column.lower() not in self.keys)

@@ -95,7 +95,7 @@ def test_the_caption_says_how_it_was_ranked(draw, is_given):
     caption = Picture(draw(KITE, as_result(after) if is_given else None, top=3, **options)).caption
     assert caption.startswith("graph.txt: the top 3 of 10 ")
     percent = float(
-        re.search(r"convention classic, 7 iterations, damping 0.9 within (.*)% of converged$", caption)[1]
+        re.search(r"convention classic, 7 iterations, damping 0.9 at most (.*)% from converged$", caption)[1]
     )
     assert 1 <= percent / (100 * 9 * abs(after - before).sum() / after.sum()) < 1.1
     assert abs(after - iterated(500, 0.9)[-1]).sum() / after.sum() < percent / 100
@@ -117,8 +117,8 @@ def test_other_peoples_ranks(draw, monkeypatch):
     [
         (None, 0.85, "these are the starting ranks"),
         (0, 1, "converged"),
-        (0.01, 0.5, "within 1% of converged"),
-        (1.01e-9, 0.5, "within 1.1e-07% of converged"),
+        (0.01, 0.5, "at most 1% from converged"),
+        (1.01e-9, 0.5, "at most 1.1e-07% from converged"),
         (0.3, 0.85, "the last iteration still moved 30% of the rank"),
         (0.001, 1, "the last iteration still moved 0.1% of the rank"),
     ],
@@ -139,3 +139,8 @@ def test_how_far_from_converged(change, damping, words):
 )
 def test_a_picture_names_no_home_folder_or_host(path, name):
     assert origin.short_name(path) == name
+
+
+def test_ranks_that_diff_would_take_for_a_matrix_are_drawn_all_the_same(draw):
+    cells = ["(1,1)", "(1,2)", "(2,1)", "(2,2)"]
+    assert Picture(draw(zip(cells, cells[1:]), cells)).names == cells

@@ -1,6 +1,7 @@
 """`draw`: what its SVG and PNG files hold."""
 
 import math
+import subprocess
 from itertools import combinations
 
 import networkx as nx
@@ -15,7 +16,7 @@ from kiterank.options import DrawOptions
 from kiterank.picture import draw_graph, fonts
 from kiterank.picture.layout import arrange
 from kitestream.mapreduce import InputError
-from support import DATA, IMPORTS, kiterank, need
+from support import COMMAND, DATA, IMPORTS, environment, kiterank, need
 
 
 @pytest.mark.slow
@@ -36,6 +37,15 @@ def test_the_kite_from_standard_input_looks_like_a_kite(tmp_path):
     for left, right in (("1", "2"), ("3", "5"), ("6", "7")):
         (x, y), mirrored = kite.centre(left), kite.centre(right)
         assert math.dist((x, 2 * spine[0][1] - y), mirrored) < 3 and abs(y - mirrored[1]) > 80
+
+
+@pytest.mark.slow
+def test_every_input_may_be_a_pipe(tmp_path):
+    inputs = r"<(echo '0 1'; echo '1 1') --pages <(printf '0\t\351\n1\tb\n') --ranks <(printf 'b\t1.85\né\t0.15\n')"
+    command = f'"$@" draw {inputs} --encoding latin-1 --output g.svg'
+    subprocess.run(["bash", "-c", command, "-", *COMMAND], cwd=tmp_path, env=environment(), check=True)
+    picture = Picture(tmp_path / "g.svg")
+    assert picture.names == ["b", "é"] and "which match convention classic" in picture.caption
 
 
 def test_only_one_way_links_have_arrows(draw):

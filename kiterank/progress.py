@@ -17,12 +17,13 @@ class Listener:
         pass
 
 
-listener: ContextVar[Listener] = ContextVar("listener", default=Listener(lambda _: None))  # noqa: B039
+NOBODY = Listener(lambda _: None)
+listener: ContextVar[Listener] = ContextVar("listener", default=NOBODY)
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    token = listener.set(Listener(lambda _: None))
+def heard_by(other: Listener) -> Iterator[None]:
+    token = listener.set(other)
     try:
         yield
     finally:

@@ -63,3 +63,9 @@ def shared(name):
     path = ROOT.parent / "shared" / name
     need(path.exists(), f"../shared/{name}")
     return path
+
+
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    need(program, "Chromium")
+    return program

@@ -17,7 +17,7 @@ from kiterank.library.matrices import as_factor, as_result, has_labels
 from kiterank.library.objects import Labels, as_graph, as_personalization, as_start
 from kiterank.library.results import Product, Ranking, Verdict
 from kiterank.options import DiffOptions, ExplainOptions, PageRankOptions, ProductOptions
-from kiterank.progress import Listener, listener, show
+from kiterank.progress import NOBODY, Listener, heard_by, show
 from kiterank.storage.inputs import Given, InMemory
 from kitestream.mapreduce import InputError, as_ours
 from kitestream.pagerank.explanation import Arithmetic as Arithmetic
@@ -139,11 +139,10 @@ def is_path(given: object) -> bool:
 def calling(kind: type[Chosen], options: Mapping[str, Any]) -> Iterator[Chosen]:
     given = dict(options)
     progress = given.pop("progress", None)
-    token = listener.set(Screen() if progress is True else Listener(progress or (lambda _: None)))
-    try:
-        yield kind(**given)
-    except OSError as error:
-        raise as_ours(error) from error
-    finally:
-        show("")
-        listener.reset(token)
+    with heard_by(Screen() if progress is True else Listener(progress) if progress else NOBODY):
+        try:
+            yield kind(**given)
+        except OSError as error:
+            raise as_ours(error) from error
+        finally:
+            show("")

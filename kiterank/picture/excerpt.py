@@ -23,9 +23,8 @@ from kiterank.storage.inputs import Input
 from kitestream.mapreduce import InputError, quoted
 
 LINKS_BETWEEN_REPORTS = 1 << 20
-MOST_FINDABLE = (
-    10_000  # Of the pages below those drawn, so many can be searched for even if they are no neighbours.
-)
+# Of the pages below those drawn, so many can be searched for even if they are no neighbours.
+MOST_FINDABLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def choose(path: str, options: DrawOptions, ranks: str | None, top: int, with_ne
         ranked = listed[:top]
         check_ranks(ranked, result.name)
         indices = {page: index for index, (page, _) in enumerate(ranked)}
-        touching = Touching([page for page, _ in listed], len(ranked)) if with_neighbours else None
+        touching = Touching(listed, len(ranked)) if with_neighbours else None
         scan = scan_graph(graph, indices, touching)
         if scan.absent:
             cause = f"{quoted(min(scan.absent))} is no page of {graph.input.name}; give this graph's ranks"

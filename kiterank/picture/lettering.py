@@ -33,7 +33,7 @@ def shared_start(names: Collection[str]) -> str:
     return start if len(start) >= SHORTEST_START else ""
 
 
-def shorten(text: str, start: str = "") -> str:
+def shorten(text: str, start: str) -> str:
     """Cut out the shared start, and then the middle, since addresses and paths often differ only at their ends."""
     text = f"…{text[len(start) :]}" if start and text.startswith(f"{start}/") else text
     half = LONGEST_LABEL // 2

@@ -32,10 +32,11 @@ class Neighbourhood(NamedTuple):
 class Touching:
     """Gathers the links that have a drawn page at either end."""
 
-    def __init__(self, highest: Iterable[bytes], drawn: int) -> None:
+    def __init__(self, highest: Iterable[tuple[bytes, float]], drawn: int) -> None:
         """The first of the highest pages are drawn. The rest are to be named in any case."""
-        self.numbers = {page: number for number, page in enumerate(dict.fromkeys(highest))}
-        self.drawn, self.findable = drawn, range(drawn, len(self.numbers))
+        self.highest = dict(highest)
+        self.numbers = {page: number for number, page in enumerate(self.highest)}
+        self.drawn = drawn
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")
 
     def add(self, source: bytes, target: bytes, weight: float) -> None:
@@ -45,16 +46,18 @@ class Touching:
         self.weights.append(weight)
 
     def neighbourhood(self, result: Iterable[tuple[bytes, float]], is_merged: bool) -> Neighbourhood:
-        """`is_merged` makes repeated links one."""
+        """`result` is read only if some neighbour is not among the highest. `is_merged` makes repeated links one."""
         drawn, names = self.drawn, list(self.numbers)
         ranks = np.full(len(names), -np.inf)
-        for page, rank in result if len(names) > drawn else ():
+        for page, rank in result if len(names) > len(self.highest) else self.highest.items():
             if page in self.numbers:
                 ranks[self.numbers[page]] = rank
         sources, targets = np.asarray(self.sources), np.asarray(self.targets)
         sides = [list(self.side(*ends, ranks)) for ends in ((targets, sources), (sources, targets))]
         named = {page for side in sides for linked in side for page in linked.pages if page >= drawn}
-        others = sorted(named.union(self.findable), key=lambda page: (-ranks[page], names[page]))
+        others = sorted(
+            named.union(range(drawn, len(self.highest))), key=lambda page: (-ranks[page], names[page])
+        )
         numbers = {page: number for number, page in enumerate([*range(drawn), *others])}
 
         def renumbered(linked: Linked) -> Linked:

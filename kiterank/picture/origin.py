@@ -55,8 +55,6 @@ def compute_ranks(path: str, graph: Graph, options: DrawOptions) -> tuple[str, l
         facts = rank_pages(
             copy, PageRankOptions(**asdict(options), output_format="tsv", engine="local"), stream
         )
-    direction = "undirected" if options.undirected else "reversed" if options.reverse else ""
-    is_unweighted = options.choices.weight == "none"
     traits = [
         f"convention {options.convention}",
         counted(facts["iterations"], "iteration"),
@@ -65,7 +63,7 @@ def compute_ranks(path: str, graph: Graph, options: DrawOptions) -> tuple[str, l
         options.start and f"a start of {short_name(options.start) if options.start_file else options.start}",
         options.personalize and f"jumps to {short_name(options.personalize)}",
         f"weights from column {options.weight}" if options.weight and graph.weighted else "",
-        str(Links(direction, options.merge_duplicates, is_unweighted, options.drop_self_links)),
+        str(Links.under(options)._replace(unweighted=options.choices.weight == "none")),
     ]
     change = None if facts["total_rank"] is None else facts["changes"][-1] / (facts["total_rank"] or 1)
     return result, [", ".join(filter(None, traits)), distance(change, options.damping)]
@@ -84,7 +82,7 @@ def recognise_ranks(path: str, graph: Graph, options: DrawOptions, result: Input
     path, options = readable_again(path, graph, options)
     reading = {field.name: getattr(options, field.name) for field in fields(GraphOptions)}
     asked = DiffOptions(**reading, graph=path, personalize=options.personalize)
-    with progress.silenced():  # All has been said of the graph.
+    with progress.heard_by(progress.NOBODY):  # All has been said of the graph.
         explainer = Explainer(path, ranking, asked)
     if not (recipe := explainer.reference):
         return [origin, "no convention and number of iterations were found that give them"]

@@ -90,7 +90,8 @@ class Scene:
 
     @property
     def is_small(self) -> bool:
-        return len(self.pages) <= MOST_WITH_RANKS
+        """Whether its pages show their ranks."""
+        return len(self.pages[0].texts) > 1
 
     def texts(self) -> list[Text]:
         return [*(text for page in self.pages for text in page.texts), *self.captions]

@@ -1,7 +1,6 @@
 """cluster.web: Hadoop's own pages in a real browser, and what is not passed on."""
 
 import re
-import shutil
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -10,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from kitehdfs.cluster.proxy import only_reads
-from support import kiterank, need
+from support import chromium, kiterank
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +28,7 @@ def ask(address, target, method="GET", **headers):
 
 @pytest.mark.slow
 def test_a_browser_follows_the_links(hadoop, addresses, place):
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    need(program, "Chromium")
+    program = chromium()
     hadoop.run("hadoop", "fs", "-put", "-f", "-", "/seen.txt", input="at localhost:9870\n")
     history = addresses["Job history"]
     if "SUCCEEDED" not in ask(history, f"/ws/v1/history/mapreduce/jobs?{urlsplit(history).query}")[1]:

@@ -33,8 +33,7 @@ class Network:
         self.directed = self.read(
             dataclasses.replace(options, reverse=False, undirected=False, drop_self_links=False)
         )
-        direction = "undirected" if options.undirected else "reversed" if options.reverse else ""
-        self.given = Links(direction, options.merge_duplicates, False, options.drop_self_links)
+        self.given = Links.under(options)
 
     def read(self, options: DiffOptions) -> EdgeList:
         numbers = self.numbers

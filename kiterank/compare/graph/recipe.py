@@ -33,6 +33,11 @@ class Links(NamedTuple):
     unweighted: bool = False
     loopless: bool = False
 
+    @classmethod
+    def under(cls, options: GraphOptions) -> Links:
+        direction = "undirected" if options.undirected else "reversed" if options.reverse else ""
+        return cls(direction, options.merge_duplicates, False, options.drop_self_links)
+
     def __str__(self) -> str:
         words = f"links {self.direction}", "duplicates merged", "weights ignored", "self-links dropped"
         return ", ".join(compress(words, self))

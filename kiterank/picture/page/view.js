@@ -35,7 +35,7 @@ class View {
   }
 
   pan(right, down) {
-    // Half of the window may be empty, but no more, so that the drawing cannot be lost.
+    // The window's middle stays near the drawing, so that it cannot be lost.
     const {bounds, scale} = this, slack = Math.min(this.width, this.height) / 3 / scale;
     this.x = clamp(this.x - right / scale, bounds.left - slack, bounds.right + slack);
     this.y = clamp(this.y - down / scale, bounds.top - slack, bounds.bottom + slack);

@@ -21,6 +21,7 @@ from pyarrow import Table, parquet
 
 from clusters import java8_env, running_cluster
 from kiterank import multiply
+from kiterank.engines.spark.release import find_spark
 from support import COMMAND, DATA, IMPORTS, SHORT_LIVED, environment, kiterank, need
 
 SPARK = ("--engine", "spark")
@@ -212,6 +213,41 @@ def test_embedded_spark_keeps_to_loopback_and_ends_with_us(stopper, tmp_path):
 def test_an_unreachable_master_gets_one_line():
     done = kiterank("pagerank", IMPORTS, "--master", f"spark://127.0.0.1:{free_port()}", status=3)
     assert "no Spark master answers at" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("defined", "tasks"), [([], 4), (["--define", "spark.executor.cores=2"], 2)])
+def test_an_executor_has_memory_for_each_of_the_sites_cores_and_is_kept_while_idle(defined, tasks, tmp_path):
+    site = "spark.executor.cores=4\nspark.dynamicAllocation.cachedExecutorIdleTimeout 60s\n"
+    (tmp_path / "spark-defaults.conf").write_text(site)
+    words = ["pagerank", IMPORTS, "--master", "k8s://example.invalid", "--dry-run", *defined]
+    shown = kiterank(*words, env={"SPARK_CONF_DIR": str(tmp_path)}).stdout
+    assert f"memoryOverhead={1024 * tasks}" in shown and "cachedExecutorIdleTimeout=2147483647s" in shown
+
+
+@pytest.mark.slow
+def test_a_sites_class_path_and_collector_stay_and_its_deploy_mode_does_not(tmp_path):
+    (tmp_path / "spark-defaults.conf").write_text(
+        f"spark.submit.deployMode cluster\nspark.driver.extraClassPath /absent:\\\n  {tmp_path}\n"
+        "spark.driver.defaultJavaOptions -XX:+UseG1GC\n"
+    )
+    # Only the site's class path leads to this file, which gives the log a mark.
+    (tmp_path / "log4j2.properties").write_text(
+        "rootLogger.level=info\nrootLogger.appenderRef.a.ref=a\nappender.a.type=Console\nappender.a.name=a\n"
+        "appender.a.layout.type=PatternLayout\nappender.a.layout.pattern=of the site: %m%n\n"
+    )
+    (tmp_path / "conf").mkdir()
+    shutil.move(tmp_path / "spark-defaults.conf", tmp_path / "conf")
+    words = ["stream", "-", "--mapper", "cat", *SPARK, "--verbose"]
+    done = kiterank(*words, input="a\tb\n", env={"SPARK_CONF_DIR": "conf"}, cwd=tmp_path)
+    assert done.stdout == "a\tb\n" and "of the site: " in done.stderr
+
+
+@pytest.mark.parametrize(("version", "newest"), [("3.5.1", 17), ("4.0.5", 21), ("4.1.0", 21), ("4.2.0", 25)])
+def test_the_newest_java_for_each_spark(version, newest, tmp_path, monkeypatch):
+    (tmp_path / "jars").mkdir()
+    (tmp_path / f"jars/spark-core_2.13-{version}.jar").touch()
+    monkeypatch.setenv("SPARK_HOME", str(tmp_path))
+    assert max(find_spark().javas) == newest
 
 
 def test_a_dry_run_shows_the_settings_and_the_pipes():

@@ -30,6 +30,7 @@ SECONDS_TO_STOP = 10
 SECONDS_BEFORE_HINT = 30
 # The JVM only moves bytes, so it is better started soon than compiled well.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+COLLECTOR = re.compile(r"-XX:\+Use(?:Serial|Parallel|ConcMarkSweep|G1|Z|Shenandoah)GC")
 
 
 class Driver:
@@ -100,14 +101,20 @@ class Driver:
         """The run's settings, with those that concern only this process and its JVM."""
         settings = self.setup.settings()
         os.environ["SPARK_LAUNCHER_OPTS"] = QUICK_JVM
-        tmpdir = f'"-Djava.io.tmpdir={self.setup.scratch}"'
-        settings.setdefault("spark.driver.defaultJavaOptions", f"{QUICK_JVM} {tmpdir}")
         classes_folder(self.setup).mkdir()
-        path = [str(classes_folder(self.setup)), settings.get("spark.driver.extraClassPath")]
-        settings["spark.driver.extraClassPath"] = os.pathsep.join(filter(None, path))
+        # Each of these is a list, to which we add. EMR, for one, has its S3 file system on that class path.
+        key = "spark.driver.extraClassPath"
+        settings[key] = joined(os.pathsep, str(classes_folder(self.setup)), self.setup.configured(key))
+        key = "spark.driver.defaultJavaOptions"
+        theirs = self.setup.configured(key)
+        has_collector = COLLECTOR.search(theirs + self.setup.configured("spark.driver.extraJavaOptions"))
+        ours = COLLECTOR.sub("", QUICK_JVM) if has_collector else QUICK_JVM  # Java refuses to be given two.
+        settings[key] = joined(" ", ours, f'"-Djava.io.tmpdir={self.setup.scratch}"', theirs)
         if self.setup.embedded:
-            path = [str(STREAMING), os.environ.get("PYTHONPATH")]
-            settings["spark.executorEnv.PYTHONPATH"] = os.pathsep.join(filter(None, path))
+            key = "spark.executorEnv.PYTHONPATH"
+            settings[key] = joined(
+                os.pathsep, str(STREAMING), os.getenv("PYTHONPATH"), self.setup.configured(key)
+            )
         return SparkConf().setAll(list(settings.items()))
 
     def serve(self) -> None:
@@ -125,6 +132,10 @@ class Driver:
                 self.reply("error", error)
             except Exception:
                 self.reply("crash", traceback.format_exc())
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    return separator.join(filter(None, parts))
 
 
 def accepts(host: str, port: int) -> bool:

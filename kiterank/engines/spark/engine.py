@@ -56,7 +56,7 @@ class SparkEngine(Engine):
             options = replace(options, python_archive=os.path.abspath(archive))
         elif not archive and options.python and "/" in options.python:
             options = replace(options, python=os.path.abspath(options.python))
-        self.setup = Setup(options, scratch, token, bool(self.enter))
+        self.setup = Setup(options, scratch, token, bool(self.enter), self.spark.site_settings())
         self.log = Path(scratch, "spark.log")
         self.driver: subprocess.Popen[bytes] | None = None
         self.reducer_share = REDUCERS_HERE if self.setup.embedded else (128 << 20, 50_000)
@@ -149,6 +149,8 @@ class SparkEngine(Engine):
         environment = dfs.java_environment() | {"JAVA_HOME": str(java.home), "TMPDIR": self.scratch}
         if home := environment.pop("SPARK_HOME", ""):
             environment["SPARK_HOME"] = os.path.abspath(home)
+        if site := environment.get("SPARK_CONF_DIR"):  # The driver starts in another folder.
+            environment["SPARK_CONF_DIR"] = os.path.abspath(site)
         environment["PYSPARK_PYTHON"] = self.setup.pyspark_python
         if self.hadoop and self.hadoop.conf_dir:
             environment["HADOOP_CONF_DIR"] = str(self.hadoop.conf_dir)

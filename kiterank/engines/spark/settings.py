@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kiterank.engines.cache import workers_python
@@ -14,6 +15,7 @@ from kiterank.runner.steps import Step, jvm_heap
 from kitestream.runtime.pipes import sort_command
 
 LOOPBACK = "127.0.0.1"
+FOR_EVER = f"{2**31 - 1}s"  # Spark's own value for that.
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Setup:
     scratch: str
     token: str
     in_namespace: bool  # Whether the driver joins the one-machine cluster's network.
+    site: Mapping[str, str]  # Spark reads these itself, but a setting of ours replaces the site's.
 
     @property
     def master(self) -> str:
@@ -52,12 +55,25 @@ class Setup:
         """The interpreter of PySpark's own workers, which must be of the driver's minor version."""
         return sys.executable if self.embedded else self.given_python or self.python
 
+    def configured(self, key: str) -> str:
+        """A setting as --define gives it, or else the site; empty if neither does."""
+        return self.options.defined.get(key, self.site.get(key, ""))
+
+    @property
+    def tasks_per_executor(self) -> int:
+        """On YARN or Kubernetes. A value that is no number is left for Spark to refuse."""
+        given = map(self.configured, ("spark.executor.cores", "spark.task.cpus"))
+        cores, per_task = (max(int(it), 1) if it.isdecimal() else 1 for it in given)
+        return max(cores // per_task, 1)
+
     def ships_libraries(self, step: Step) -> bool:
         return bool(step.libraries) and self.python != sys.executable
 
     def settings(self) -> dict[str, str]:
         settings: dict[str, object] = {
             "spark.master": self.master,
+            # The driver is our child process, whatever the site does with other applications.
+            "spark.submit.deployMode": "client",
             "spark.app.name": f"kiterank-{self.token}",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
@@ -78,12 +94,15 @@ class Setup:
                 "spark.rdd.compress": "false",
                 "spark.shuffle.checksum.enabled": "false",
             }
-        elif not self.master.startswith("spark://"):
-            # A container is charged for the scripts, which run beside a JVM that only moves chunks.
-            settings |= {
-                "spark.executor.memory": "512m",
-                "spark.executor.memoryOverhead": self.options.memory,
-            }
+        else:
+            # A step's output lies only on its executors' disks, and would be lost with an idle one.
+            settings["spark.dynamicAllocation.cachedExecutorIdleTimeout"] = FOR_EVER
+            if not self.master.startswith("spark://"):
+                # A container is charged for each task's script, beside a JVM that only moves chunks.
+                settings |= {
+                    "spark.executor.memory": f"{512 * self.tasks_per_executor}m",
+                    "spark.executor.memoryOverhead": self.options.memory * self.tasks_per_executor,
+                }
         if self.options.queue:
             settings["spark.yarn.queue"] = self.options.queue
         return {key: str(value) for key, value in settings.items()} | self.options.defined

@@ -102,8 +102,11 @@ def test_a_request_without_the_secret_or_one_that_writes_gets_nothing(hadoop, ad
         "/webhdfs/v1/a?op=OPEN&OP=delete",
         "/webhdfs/v1/a?op=GETDELEGATIONTOKEN",
         "/ws/v1/cluster/scheduler/activities",
+        "/ws/v1/cluster/scheduler-conf/format",
+        "/ws/v1/cluster/a-resource-of-a-later-hadoop",
         "http://localhost:9870/jmx",
     ],
 )
 def test_other_spellings_of_a_page_that_acts(target):
     assert not only_reads(target) and only_reads("/webhdfs/v1/a%20b?op=OPEN")
+    assert only_reads("/ws/v1/cluster/apps/application_1_1/appattempts")

@@ -21,11 +21,20 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 HOST = "127.0.0.1"
+# The REST resources that only read. Others act on a GET, such as scheduler-conf/format and those of activities.
+REST = (
+    r"cluster(?:/(?:info|metrics|scheduler|appstatistics|nodes(?:/[\w.:-]+)?"
+    r"|apps(?:/application_\d+_\d+(?:/(?:appattempts|state|queue|priority))?)?))?"
+    r"|node(?:/(?:info|apps(?:/application_\d+_\d+)?|containers(?:/container_\w+)?))?"
+    r"|history(?:/info)?|mapreduce(?:/info)?"
+    r"|(?:history/)?mapreduce/jobs(?:/job_\d+_\d+(?:/(?:jobattempts|counters|conf"
+    r"|tasks(?:/task_\w+(?:/(?:counters|attempts(?:/attempt_\w+(?:/counters)?)?))?)?))?)?"
+)
 # GET alone is not enough: /fsck deletes files, /logLevel sets one, and /prof starts a profiler.
 READING = re.compile(
     r"(?:/proxy(?:/redirect)?/application_\d+_\d+)?"
     r"(?:/?|/[\w.-]+\.(?:html|js|jsp)|/(?:jmx|conf|stacks|metrics|topology|startupProgress)"
-    r"|/(?:static|logs|cluster|node|jobhistory|mapreduce|ws/v1(?!.*activities)|webhdfs/v1)(?:/.*)?)"
+    rf"|/ws/v1/(?:{REST})/?|/(?:static|logs|cluster|node|jobhistory|mapreduce|webhdfs/v1)(?:/.*)?)"
 )
 READING_FILES = {
     "open",

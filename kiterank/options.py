@@ -33,6 +33,9 @@ from kitestream.formats.ranks import FORMATS
 from kitestream.formats.where import Condition
 from kitestream.mapreduce import InputError
 
+# The library's `weight=None`. Unlike `none` it says nothing of a file's columns, so adjacency lists stay lists.
+NO_WEIGHTS = "(no weights)"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -79,18 +82,20 @@ class ReadingOptions(Options):
         for name in ("separator", "source", "target") if self.pattern else ():
             if getattr(self, name):
                 raise InputError(f"--pattern describes the whole line; leave out --{name}")
-        if self.pattern and (self.weight or "none").lower() != "none":
+        if self.pattern and (self.weight or "none").lower() not in ("none", NO_WEIGHTS):
             raise InputError(
                 "--pattern describes the whole line; write {weight} in it, and leave out --weight"
             )
 
     @property
     def choices(self) -> Choices:
+        weight = "none" if (self.weight or "").lower() == "none" else self.weight
         return Choices(
             format=None if self.pattern else self.format,
             source=self.source,
             target=self.target,
-            weight="none" if (self.weight or "").lower() == "none" else self.weight,
+            weight=None if weight == NO_WEIGHTS else weight,
+            ignores_weights=weight == NO_WEIGHTS,
             comments=not self.no_comments,
             pattern=os.fsencode(self.pattern or ""),
             separator=self.separator and separator_of(unescaped(os.fsencode(self.separator))),
@@ -237,6 +242,7 @@ class ProductOptions(ReadingOptions, RunOptions):
     transpose: str | None = option(
         None, "Transpose the left factor, the right one, or both.", choice("a", "b", "ab")
     )
+    case_sensitive: bool = option(False, "Go on though most labels would match but for their letter case.")
     format: str | None = option(
         None,
         "triples, matrix or a graph's format; or two, as in matrix,triples.",
@@ -248,6 +254,11 @@ class ProductOptions(ReadingOptions, RunOptions):
         "Default: by an ending; else triples for triples and graphs; else cells in HDFS, or grid.",
         choice("grid", "cells", "triples", "mtx", "parquet"),
     )
+
+    @property
+    def formats(self) -> list[str | None]:
+        """The left factor's --format, and the right one's."""
+        return [format or None for format in (self.format or "").split(",") * 2][:2]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ Out: grid, cells, triples or mtx; with --format=runs the sums again as runs
 Counters: the cells that are not zero
 
 Matrix Market in several parts needs --entries for its header, which is the counter of a pass with --format=runs.
+So do three triples or fewer in several parts, for their comment line.
 """
 
 import numpy as np
@@ -34,7 +35,7 @@ def main(
     elif parts == 1:
         result.print_whole(runs, real)
     else:
-        if format == "mtx" and part == 0:
+        if part == 0:
             result.print_header(entries, real)
         output.writelines(result.text(runs, starts[part], starts[part + 1]))
     increment(nonzero=result.nonzero)

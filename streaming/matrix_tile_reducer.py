@@ -5,6 +5,8 @@ In:  what matrix_tile_mapper.py writes   (grouped by tile product)
 Out: with --format, for a product that is one tile: the result
      otherwise: first position <TAB> message with a run of sums, for one of the result's --parts
 Counters: with --format, the cells that are not zero
+
+--room is how many cells the disk holds. A tile product that has more is refused before it is computed.
 """
 
 from itertools import groupby
@@ -26,6 +28,7 @@ def main(
     parts: int = 1,
     longest: int = 65536,
     axes: str = "",
+    room: int = 0,
 ) -> None:
     size = Shape.parse(shape)
     starts = part_starts(size, parts)
@@ -38,7 +41,7 @@ def main(
                 pieces[kind].append(Piece.unpack(message))
             else:
                 real |= bool(message["reals"])
-        strips = multiply(pieces["left"] or pieces["both"], pieces["right"] or pieces["both"])
+        strips = multiply(pieces["left"] or pieces["both"], pieces["right"] or pieces["both"], room)
         runs = (as_run(strip, size) for strip in strips)
         if format:
             result = Printer(size, format, axes)

@@ -7,8 +7,9 @@ Out: rows of values, or with --format, mtx or triples
 
 from itertools import groupby
 
-from kitestream.mapreduce import emit, read_lines, run
+from kitestream.mapreduce import emit, output, read_lines, run
 from kitestream.matmul.axes import Axis
+from kitestream.matmul.product import with_note
 
 
 def main(format: str = "grid", axes: str = ",") -> None:
@@ -18,8 +19,11 @@ def main(format: str = "grid", axes: str = ",") -> None:
             emit(b" ".join(fields))
     elif format == "triples":
         rows, columns = map(Axis, axes.split(","))
-        for row, column, value in records:
-            emit(rows.field(int(row)) + columns.field(int(column)) + value)
+        lines = (
+            rows.field(int(row)) + columns.field(int(column)) + value + b"\n"
+            for row, column, value in records
+        )
+        output.writelines(with_note(lines, columns))
     else:
         for _, cells in groupby(records, lambda fields: fields[0]):
             emit(b" ".join(value for _, _, value in cells))

@@ -16,7 +16,7 @@ from weakref import WeakSet
 
 from kitehdfs import LOG_SETTINGS, installation
 from kitehdfs.diagnosis import diagnose
-from kitestream.mapreduce import InputError, KiterankError
+from kitestream.mapreduce import EngineError, InputError, KiterankError
 
 # By default a client retries a dead server for a quarter of an hour. A job must not get these, or its tasks would too.
 IMPATIENT = {
@@ -27,8 +27,14 @@ IMPATIENT = {
     "yarn.resourcemanager.connect.max-wait.ms": "15000",
     "yarn.resourcemanager.connect.retry-interval.ms": "3000",
 }
-LISTED = re.compile(r"([-dl])\S{9,10} +\S+ +.+? +(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.*)")
+# Where no entry has an owner or a group, those columns vanish, so the size is found by the date after it.
+LISTED = re.compile(r"([-dl])\S{9,10} +\S+ (?:.*? )??(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.*)")
+COUNT_OF_ITEMS = re.compile(r"Found \d+ items")
 ABSENT = re.compile(r"^\w+: `.*': No such file or directory$", re.MULTILINE)
+# For a look into folders that the user did not name, and may have no right to read.
+ABSENT_OR_CLOSED = re.compile(
+    rf"{ABSENT.pattern}|^\w+: .*(?:Permission denied|AccessDenied|Forbidden|not a directory).*", re.MULTILINE
+)
 
 
 # Readers that we killed because we had read enough. Any other death by a signal is a failure.
@@ -59,8 +65,10 @@ def client_environment() -> dict[str, str]:
 
 
 @contextmanager
-def process(words: Sequence[str], stdin: int = DEVNULL, absent_ok: bool = False) -> Iterator[Popen[bytes]]:
-    """A running `hdfs dfs`, whose exit status is checked unless it is `abandoned`."""
+def process(
+    words: Sequence[str], stdin: int = DEVNULL, harmless: re.Pattern[str] | None = None
+) -> Iterator[Popen[bytes]]:
+    """A running `hdfs dfs`. It fails by its exit status, unless it is `abandoned` or all its errors are `harmless`."""
     command = [*installation.find().command("hdfs"), "dfs", *defines(IMPATIENT.items()), *words]
     with tempfile.TemporaryFile() as errors:
         # A session of its own, so that Ctrl-C does not reach a command that tidies up.
@@ -80,20 +88,36 @@ def process(words: Sequence[str], stdin: int = DEVNULL, absent_ok: bool = False)
             log = errors.read().decode(errors="replace")
             # A command's own errors start with its name. Hadoop's scripts and Java print other things there too.
             name = next(word for word in words if word.startswith("-") and word != "-D")
-            other = re.search(rf"^-?{name[1:]}: |^Exception in thread", ABSENT.sub("", log), re.MULTILINE)
-            if not (absent_ok and ABSENT.search(log) and not other):
+            failure = re.compile(rf"^-?{name[1:]}: |^Exception in thread", re.MULTILINE)
+            if not (harmless and harmless.search(log)) or failure.search(harmless.sub("", log)):
                 raise diagnose(log)
 
 
-def dfs(*words: str, absent_ok: bool = False) -> str:
-    with process(words, absent_ok=absent_ok) as child:
+def dfs(*words: str, harmless: re.Pattern[str] | None = None) -> str:
+    with process(words, harmless=harmless) as child:
         return child.communicate()[0].decode(errors="surrogateescape")
 
 
-def listing(*patterns: str, flags: Sequence[str] = ()) -> list[tuple[str, int, str, bool]]:
+def listing(
+    *patterns: str, flags: Sequence[str] = (), harmless: re.Pattern[str] = ABSENT
+) -> list[tuple[str, int, str, bool]]:
     """Path, size, time and whether it is a folder. A glob that matches nothing adds nothing."""
-    lines = map(LISTED.fullmatch, dfs("-ls", *flags, *patterns, absent_ok=True).split("\n"))
-    return [(line[4], int(line[2]), line[3], line[1] == "d") for line in lines if line]
+    return parse_listing(dfs("-ls", *flags, *patterns, harmless=harmless))
+
+
+def parse_listing(text: str) -> list[tuple[str, int, str, bool]]:
+    """A line that is not understood may name a file, so it is an error."""
+    entries = []
+    for line in text.split("\n"):
+        if found := LISTED.fullmatch(line):
+            entries.append((found[4], int(found[2]), found[3], found[1] == "d"))
+        elif line and not COUNT_OF_ITEMS.fullmatch(line):
+            raise EngineError(
+                f"`hdfs dfs -ls` printed a line that is no entry of a listing: {line[:300]!r}. "
+                "If a file's name holds a line break, rename it; if a script of the site prints this, "
+                "have it print to standard error"
+            )
+    return entries
 
 
 def home() -> str:

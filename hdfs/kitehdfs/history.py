@@ -20,9 +20,9 @@ def counters_of(job: str, folder: str, own_path: str) -> Iterator[tuple[str, str
     user = dfs.dfs("-stat", "%u", dfs.escape(own_path)).strip()
     folder = folder.replace("${user.name}", user)
     for _ in range(TRIES):
-        for line in dfs.dfs("-cat", f"{dfs.escape(f'{folder}/{user}')}/{job}-*.jhist", absent_ok=True).split(
-            "\n"
-        ):
+        for line in dfs.dfs(
+            "-cat", f"{dfs.escape(f'{folder}/{user}')}/{job}-*.jhist", harmless=dfs.ABSENT
+        ).split("\n"):
             if line.startswith('{"type":"JOB_FINISHED"'):
                 (event,) = json.loads(line)["event"].values()
                 for group in event["totalCounters"]["groups"]:

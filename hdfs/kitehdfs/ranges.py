@@ -19,7 +19,7 @@ from kitehdfs.java import find_java
 from kitestream.mapreduce import EngineError
 from kitestream.runtime.ranges import JAR, SOURCE, open_remote, serving
 
-PURPOSE = "reading Parquet, ORC, .xz, .zst or .zip on Hadoop"
+PURPOSE = "reading Parquet, ORC, .bz2, .xz, .zst or .zip on Hadoop"
 
 
 def compiled_jar() -> Path:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Given, InMemory
+from kiterank.storage.listing import list_files
 from kiterank.storage.text import open_file
 
 
@@ -33,5 +34,5 @@ def find_result(path: Given, scratch: str) -> Stored:
         with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
             copy.writelines(path.lines)
         return Stored(path.name, [Part(path.name, copy.name)])
-    found = files.list_files(path)
+    found = list_files(path)
     return Stored(path, [Part(file.path, local) for file, local in zip(found, files.fetch(found, scratch))])

@@ -18,7 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 from kiterank.compare.fetching import Part, Stored
 from kiterank.progress import listed
-from kiterank.storage import files
+from kiterank.storage import files, surroundings
 from kiterank.storage.base import File
 from kitestream.formats.archives import WORKBOOK, compression, damaged_archive
 from kitestream.mapreduce import InputError, KiterankError
@@ -104,7 +104,7 @@ def choose(
 def check_finished(chosen: list[Entry], entries: list[Entry], name: str) -> None:
     folder = chosen[0].folder + "/" * bool(chosen[0].folder)
     beside = {it.path[len(folder) :].partition("/")[0] for it in entries if it.path.startswith(folder)}
-    files.check_finished(f"{name}/{folder}".rstrip("/"), beside)
+    surroundings.check_finished(f"{name}/{folder}".rstrip("/"), beside)
 
 
 class Submissions:

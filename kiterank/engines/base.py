@@ -43,6 +43,13 @@ class Engine(ABC):
             if free < needed / 2:
                 raise InputError(f"too little scratch disk for this input; {advice}")
 
+    def free_disk(self, size: int) -> int | None:
+        """The bytes that a result can take. None if one of this size is too small to matter, or if nobody can tell."""
+        if size < WORTH_A_LOOK or self.options.dry_run or not (room := self.room(size, 2)):
+            return None
+        needed, free, _ = room
+        return round(free * size / needed)
+
     def room(self, size: int, copies: float) -> tuple[float, int, str] | None:
         """The bytes that are needed, those that are free, and how to have more; if the engine can tell."""
         return (

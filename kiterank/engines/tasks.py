@@ -62,10 +62,10 @@ def piece_lists(
     lists: dict[int, list[str]] = {}
     before = 0
     for number, (file, place) in enumerate(zip(step.opened, places)):
-        count = max(1, round(file.size * mappers / total)) if step.columns else 1
+        count = max(1, round(file.size * mappers / total)) if step.query else 1
         for start, end in ((file.size * at // count, file.size * (at + 1) // count) for at in range(count)):
-            mapper = (before + (start + end) // 2) * mappers // total if step.columns else number
-            piece = FilePiece(file.path, place, start, end, file.size, list(step.columns))
+            mapper = (before + (start + end) // 2) * mappers // total if step.query else number
+            piece = FilePiece(file.path, place, start, end, file.size, step.query)
             lists.setdefault(mapper, []).append(str(piece))
         before += file.size
     return [PieceList(f"{folder}/{step.name}-{at}.{PIECES_FILE}", lines) for at, lines in lists.items()]

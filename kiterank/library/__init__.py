@@ -15,8 +15,15 @@ from kiterank.jobs.matmul import multiply_matrices
 from kiterank.jobs.pagerank import explain_rank, rank_pages
 from kiterank.library.matrices import as_factor, as_result, has_labels
 from kiterank.library.objects import Labels, as_graph, as_personalization, as_start
-from kiterank.library.results import Product, Ranking, Verdict
-from kiterank.options import DiffOptions, ExplainOptions, PageRankOptions, ProductOptions
+from kiterank.library.results import Product, Ranking, Verdict, Written
+from kiterank.options import (
+    NO_WEIGHTS,
+    DiffOptions,
+    ExplainOptions,
+    PageRankOptions,
+    ProductOptions,
+    RunOptions,
+)
 from kiterank.progress import NOBODY, Listener, heard_by, show
 from kiterank.storage.inputs import Given, InMemory
 from kitestream.mapreduce import InputError, as_ours
@@ -46,7 +53,7 @@ def pagerank(graph: Any, /, **options: Unpack[PageRankKeywords]) -> Ranking:
     with ranking(PageRankOptions, graph, options, labels) as (chosen, links, given):
         chosen = chosen if chosen.output else replace(chosen, output_format="tsv")
         summary = rank_pages(links, chosen, stream, *given, history=True)
-    return Ranking(summary, stream.getvalue(), {} if is_path(graph) else labels.pages)
+        return Ranking(summary, stream.getvalue(), {} if is_path(graph) else labels.pages, written_by(chosen))
 
 
 def explain(graph: Any, page: Any, /, **options: Unpack[PageRankKeywords]) -> Arithmetic:
@@ -121,14 +128,23 @@ def product_of(matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:
     with calling(ProductOptions, options) as chosen:
         labels, stream = Labels(), BytesIO()
         inputs = [
-            os.fspath(it) if is_path(it) else as_factor(it, name, chosen, labels)
-            for name, it in matrices.items()
+            os.fspath(it) if is_path(it) else as_factor(it, name, replace(chosen, format=format), labels)
+            for (name, it), format in zip(matrices.items(), chosen.formats)
         ]
         chosen = chosen if chosen.output else replace(chosen, output_format="mtx")
         summary, matching = multiply_matrices(inputs, chosen, stream)
+        written = written_by(chosen)
     rows, columns = matching.rows, matching.columns
     is_by_name = bool(rows.keys or columns.keys)
-    return Product(summary, stream.getvalue(), labels.pages, (rows.labels, columns.labels), is_by_name)
+    return Product(
+        summary, stream.getvalue(), labels.pages, written, (rows.labels, columns.labels), is_by_name
+    )
+
+
+def written_by(options: RunOptions) -> Written | None:
+    return (
+        Written(options.output) if options.output and options.output != "-" and not options.dry_run else None
+    )
 
 
 def is_path(given: object) -> bool:
@@ -139,6 +155,8 @@ def is_path(given: object) -> bool:
 def calling(kind: type[Chosen], options: Mapping[str, Any]) -> Iterator[Chosen]:
     given = dict(options)
     progress = given.pop("progress", None)
+    if "weight" in given and given["weight"] is None:  # As in NetworkX.
+        given["weight"] = NO_WEIGHTS
     with heard_by(Screen() if progress is True else Listener(progress) if progress else NOBODY):
         try:
             yield kind(**given)

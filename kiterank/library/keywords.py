@@ -58,6 +58,7 @@ class RunKeywords(ReadingKeywords, total=False):
 class ProductKeywords(RunKeywords, total=False):
     format: Optional[str]
     transpose: Optional[Literal["a", "b", "ab"]]
+    case_sensitive: bool
 
 
 class PageRankKeywords(GraphKeywords, RunKeywords, total=False):

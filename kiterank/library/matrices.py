@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, starmap
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from kiterank.library.objects import Labels, as_graph, entries_of, number
+from kiterank.library.frames import has_ends_in_index, index_names, is_frame, names_ends
+from kiterank.library.objects import Labels, as_graph, entries_of, is_networkx, number
 from kiterank.library.results import Product, Ranking
 from kiterank.options import ReadingOptions
 from kiterank.storage.inputs import InMemory
-from kitestream.formats.header import find_ends, find_indices
+from kitestream.formats.header import find_indices
 from kitestream.formats.ranks import format_ranking
 from kitestream.mapreduce import InputError
 from kitestream.matmul.product import Shape, market_header
@@ -37,15 +39,10 @@ def is_listed(matrix: Any, options: ReadingOptions) -> bool:
     """Whether a factor lists its entries or links, and is no table of values."""
     if isinstance(matrix, Product) or hasattr(matrix, "tocoo") or options.format == "matrix":
         return False
-    if (
-        hasattr(matrix, "is_directed")
-        or isinstance(matrix, Mapping)
-        or options.format in ("edges", "triples")
-    ):
+    if is_networkx(matrix) or isinstance(matrix, Mapping) or options.format in ("edges", "triples"):
         return True
-    if hasattr(matrix, "columns"):
-        header = [str(name).encode() for name in matrix.columns]
-        return bool(find_ends(header) or find_indices(header) or options.source)
+    if is_frame(matrix):
+        return bool(names_ends(matrix.columns) or has_ends_in_index(matrix) or options.source)
     first = matrix[0] if isinstance(matrix, (list, tuple)) and matrix else ()
     return (
         isinstance(first, (list, tuple))
@@ -54,25 +51,33 @@ def is_listed(matrix: Any, options: ReadingOptions) -> bool:
     )
 
 
+def lists_triples(matrix: Any, options: ReadingOptions) -> bool:
+    """Whether a list gives rows and columns by their indices, and not a graph's pages by their names."""
+    names = [*index_names(matrix), *matrix.columns] if is_frame(matrix) else []
+    return options.format == "triples" or bool(find_indices([str(name).encode() for name in names]))
+
+
 def labels_of(matrix: Any) -> list[Sequence[Any] | None]:
     """Those of the rows and the columns, for a frame, a series or a product that has any."""
     if isinstance(matrix, Product):
         sides = matrix.row_labels, matrix.column_labels
         return [side if labels else None for side, labels in zip(sides, matrix.labels)]
-    found = [
-        getattr(matrix, side, None) if hasattr(matrix, "to_numpy") else None for side in ("index", "columns")
-    ]
-    return [None if side is None or list(side) == list(range(len(side))) else list(side) for side in found]
+    if not hasattr(matrix, "to_numpy"):
+        return [None, None]
+    return [list(getattr(matrix, side)) if hasattr(matrix, side) else None for side in ("index", "columns")]
 
 
 def as_factor(matrix: Any, name: str, options: ReadingOptions, labels: Labels) -> InMemory:
     if is_listed(matrix, options):
-        return as_graph(matrix, options, labels, name)
+        if not lists_triples(matrix, options):
+            return as_graph(matrix, options, labels, name)
+        with_values = replace(options, weight=options.choices.weight)  # `weight=None` is about graphs.
+        return as_graph(matrix, with_values, labels, name)._replace(first_index=0)
     rows, columns = ([labels[label] for label in side] if side else None for side in labels_of(matrix))
-    is_from_0 = isinstance(matrix, Product) and not matrix.summary["first_index"]
+    first_index = matrix.summary["first_index"] if isinstance(matrix, Product) else 0
     is_vector = getattr(matrix, "ndim", 2) == 1 and not hasattr(matrix, "tocoo")
-    table = as_matrix(np.asarray(matrix)[:, None] if is_vector else matrix, name)
-    return table._replace(labels=(rows, columns), is_from_0=is_from_0)
+    table = as_matrix(np.asanyarray(matrix)[:, None] if is_vector else matrix, name)
+    return table._replace(labels=(rows, columns), first_index=first_index)
 
 
 def as_triples(result: Any, name: str) -> InMemory:
@@ -91,9 +96,13 @@ def as_triples(result: Any, name: str) -> InMemory:
 
 
 def has_labels(matrix: Any) -> bool:
-    return (isinstance(matrix, Product) or hasattr(matrix, "index") and hasattr(matrix, "columns")) and any(
+    """True for a product or a pandas frame that has other labels than 0, 1, 2 and so on."""
+    sides = (
         labels_of(matrix)
+        if isinstance(matrix, Product) or is_frame(matrix) and hasattr(matrix, "index")
+        else []
     )
+    return any(side and list(side) != list(range(len(side))) for side in sides)
 
 
 def as_result(result: Any, name: str, by_label: bool) -> InMemory:
@@ -102,7 +111,7 @@ def as_result(result: Any, name: str, by_label: bool) -> InMemory:
     ranks: Iterable[tuple[Any, Any]]
     if isinstance(result, Ranking):
         ranks = result.ranks.items()
-    elif (header := [str(column) for column in getattr(result, "columns", ())]) == ["page", "rank"]:
+    elif (header := list(map(str, result.columns if is_frame(result) else ()))) == ["page", "rank"]:
         ranks = zip(result["page"], result["rank"])
     elif by_label and has_labels(result) or header == ["row", "column", "value"]:
         return as_triples(result, name)

@@ -1,22 +1,25 @@
 """A program's graphs, as lines for a job to read. Their libraries are never imported."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
-from numbers import Integral
+from contextlib import suppress
+from itertools import chain, repeat
+from numbers import Integral, Number
 from typing import Any
 
 import numpy as np
 
+from kiterank.library.frames import check_ids, index_names, is_frame, links_in_frame
 from kiterank.library.results import Product
 from kiterank.options import ReadingOptions
 from kiterank.storage.inputs import InMemory
-from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
-from kitestream.formats.sniff.columns import choose_columns
 from kitestream.mapreduce import InputError
 
 GRAPH = "the graph"
+GRAPHS = "a path, pairs, a mapping, a pandas or Polars frame, a NetworkX graph, or an array"
 NO_NAME = re.compile(r"[\t\n\r\0\ufeff\ud800-\udfff]|^[ \v\f]|[ \v\f]$|^[\s\u200b,;]*$|^\\N$")
 
 
@@ -46,32 +49,39 @@ def number(value: Any) -> bytes:
 
 def as_graph(graph: Any, options: ReadingOptions, labels: Labels, name: str = GRAPH) -> InMemory:
     """Under another name, it is a factor of a product."""
-    is_frame = hasattr(graph, "columns")
     if options.where or options.null:
         raise InputError("where and null are for files; leave the rows out yourself, or put None", name)
-    if not is_frame and (options.source or options.target):
+    if not is_frame(graph) and (options.source or options.target):
         raise InputError("source and target choose columns of a file or a frame; try reverse=True", GRAPH)
-    links = links_in_frame(graph, options, name != GRAPH) if is_frame else list(links_of(graph, options))
+    links = (
+        links_in_frame(graph, options, name, name != GRAPH)
+        if is_frame(graph)
+        else list(links_of(graph, options))
+    )
     for line, link in enumerate(links, 1):
         if not isinstance(link, (tuple, list, np.ndarray)) or len(link) not in (2, 3):
             raise InputError(
-                f"expected (source, target) or (source, target, weight): {link!r:.100}", GRAPH, line
+                f"expected (source, target) or (source, target, weight): {link!r:.100}", name, line
             )
-    weighted = (options.weight or "").lower() != "none" and any(len(link) == 3 for link in links)
+    weighted = options.choices.of_columns.weight != "none" and any(len(link) == 3 for link in links)
 
     def lines() -> Iterator[bytes]:
-        for source, target, *weight in links:
-            rest = number(weight[0] if weight else 1) if weighted and labels[target] else b""
-            yield b"%b\t%b%b\n" % (labels[source], labels[target], b"\t" + rest if weighted else b"")
+        for line, (source, target, *weight) in enumerate(links, 1):
+            try:
+                ends = labels[source], labels[target]
+            except TypeError:
+                raise InputError(f"a page must be hashable: {(source, target)!r:.100}", name, line) from None
+            rest = number(weight[0] if weight else 1) if weighted and ends[1] else b""
+            yield b"%b\t%b%b\n" % (*ends, b"\t" + rest if weighted else b"")
 
-    undirected = not is_frame and hasattr(graph, "is_directed") and not graph.is_directed()
+    undirected = not is_frame(graph) and is_networkx(graph) and not graph.is_directed()
     layout = Layout("edges", "tab", weight=2 if weighted else -1, comments=False, undirected=undirected)
     return InMemory(name, lines(), layout._replace(numbers=name != GRAPH))
 
 
 def links_of(graph: Any, options: ReadingOptions) -> Iterator[Any]:
     """Pairs and triples. One whose target is None only names a page."""
-    if hasattr(graph, "is_directed"):  # NetworkX.
+    if is_networkx(graph):
         name = options.weight or "weight"
         yield from ((a, b, data[name]) if name in data else (a, b) for a, b, data in graph.edges(data=True))
         yield from ((page, None) for page in graph)
@@ -79,43 +89,83 @@ def links_of(graph: Any, options: ReadingOptions) -> Iterator[Any]:
         for page, links in graph.items():
             if isinstance(links, str):
                 raise InputError(f"expected a list of links for {page!r}, and this is one text", GRAPH)
-            weights = links.items() if isinstance(links, Mapping) else zip(links)
+            weights = (
+                links.items()
+                if isinstance(links, Mapping)
+                else zip(items_of(links, GRAPH, f"a list of links for {page!r}"))
+            )
             yield from chain(((page, *link) for link in weights), [(page, None)])
-    elif (
-        hasattr(graph, "tocoo")
-        or isinstance(graph, np.ndarray)
-        and options.format not in ("edges", "triples")
-    ):
+    elif is_adjacency_matrix(graph, options.format):
         (rows, columns), entries = entries_of(graph, GRAPH)
         if rows != columns:
             raise InputError(
                 f'a {rows} by {columns} array is not square; for rows of links give format="edges"', GRAPH
             )
         yield from chain(entries, ((page, None) for page in range(rows)))
+    elif isinstance(graph, np.ndarray) and graph.ndim:
+        check_ids(graph[..., :2], GRAPH)
+        yield from graph.tolist()
+    elif index_names(graph):
+        advice = (
+            "call reset_index() for a frame of links, to_dict() for each page's links, or tolist() for pairs"
+        )
+        raise InputError(f"the series' index may hold the ends of links; {advice}", GRAPH)
     else:
-        yield from graph.tolist() if isinstance(graph, np.ndarray) else graph
+        yield from items_of(graph, GRAPH, GRAPHS)
 
 
-def links_in_frame(frame: Any, options: ReadingOptions, numbers: bool) -> list[tuple[Any, ...]]:
-    """Its columns are chosen as a CSV's are, except that a label such as 0 wins over a number from 1."""
-    names = [str(name) for name in frame.columns]
-    given = (options.source, options.target, options.weight)
-    source, target, weight = (str(names.index(it) + 1) if it in names else it for it in given)
-    header = [name.lower().encode() for name in names]
-    layout = choose_columns(
-        GRAPH, Layout("edges"), header, Choices(None, source, target, weight, numbers=numbers)
+def is_networkx(graph: Any) -> bool:
+    return hasattr(graph, "is_directed") and hasattr(graph, "adj")
+
+
+def is_square_table(graph: Any) -> bool:
+    """True for a list of lists of numbers that has as many rows as columns. Tuples are links."""
+    if not isinstance(graph, (list, tuple)) or not graph:
+        return False
+    is_square = all(
+        isinstance(row, (list, np.ndarray)) and np.shape(row[:1]) == (1,) and len(row) == len(graph)
+        for row in graph
     )
-    chosen = [at for at in (layout.source, layout.target, layout.weight) if at >= 0]
-    links = list(zip(*(frame[frame.columns[at]].to_list() for at in chosen)))
-    kinds = frame[frame.columns[layout.type]].to_list() if layout.type >= 0 and not options.undirected else []
-    both_ways = [link for link, kind in zip(links, kinds) if str(kind).lower() == "undirected"]
-    return links + [(b, a, *rest) for a, b, *rest in both_ways if a != b]
+    return is_square and all(isinstance(value, (Number, np.bool_)) for row in graph for value in row)
+
+
+def is_adjacency_matrix(graph: Any, format: str | None) -> bool:
+    if hasattr(graph, "tocoo"):
+        return True
+    if format in ("edges", "triples"):
+        return False
+    if not is_square_table(graph):
+        return isinstance(graph, np.ndarray)
+    if len(graph) in (2, 3) and format != "matrix":
+        cause = f"{len(graph)} lists of {len(graph)} numbers may be an adjacency matrix, or links"
+        raise InputError(f'{cause}; give format="matrix" or format="edges"', GRAPH)
+    return True
+
+
+def items_of(given: Any, name: str, expected: str) -> Iterator[Any]:
+    """What an object holds, if it is a collection. Another library's table would give its columns, or never end."""
+    with suppress(TypeError):
+        if not hasattr(type(given), "columns"):
+            items: Iterator[Any] = iter(given)
+            return items
+    raise unknown_kind(given, name, expected)
+
+
+def unknown_kind(given: Any, name: str, expected: str) -> InputError:
+    kind = f"{type(given).__module__}.{type(given).__qualname__}".removeprefix("builtins.")
+    return InputError(f"expected {expected}, and this is of the type {kind}", name)
 
 
 def as_personalization(seeds: Any, labels: Labels) -> InMemory:
-    weights = seeds.items() if hasattr(seeds, "items") else ((page, 1) for page in seeds)
+    name = "the personalization"
+    if hasattr(seeds, "items") and not is_frame(seeds):
+        weights = seeds.items()
+    else:
+        weights = zip(
+            items_of(seeds, name, "a path, some pages, or a mapping from page to weight"), repeat(1)
+        )
     lines = (b"%b\t%b\n" % (labels[page], number(weight)) for page, weight in weights)
-    return InMemory("the personalization", lines, Layout("personalization", "tab", comments=False))
+    return InMemory(name, lines, Layout("personalization", "tab", comments=False))
 
 
 def as_start(ranks: Any, labels: Labels) -> InMemory:
@@ -128,7 +178,13 @@ def entries_of(matrix: Any, name: str) -> tuple[Sequence[int], list[tuple[int, i
     is_sparse = hasattr(matrix, "tocoo")
     if isinstance(matrix, Product):
         shape, (rows, columns, values) = matrix.shape, matrix.entries
+    elif np.ma.is_masked(matrix):
+        raise InputError("the array has masked values; say what they count as, with filled(0) for one", name)
     elif len(shape := (matrix := matrix.tocoo() if is_sparse else as_array(matrix)).shape) != 2:
+        if not shape:
+            raise unknown_kind(
+                matrix.item(), name, "a path, an array, a frame, a list of rows, or an earlier result"
+            )
         raise InputError(f"expected rows of equal length, and this has the shape {shape}", name)
     else:
         rows, columns = (matrix.row, matrix.col) if is_sparse else np.nonzero(matrix != 0)

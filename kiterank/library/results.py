@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,7 +18,10 @@ from kiterank.runner.run import Summary
 from kiterank.runner.scratch import scratch_folder
 from kiterank.sniff.matrix import Grid
 from kiterank.sniff.ranking import read_ranks
+from kiterank.storage.files import file_system, is_local
 from kiterank.storage.inputs import InMemory, Input
+from kiterank.storage.snapshot import Snapshot
+from kitestream.formats.matrix import TRIPLES_NOTE
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError
 from kitestream.matmul.product import FactorReader, read_value
@@ -24,20 +29,41 @@ from kitestream.matmul.reading import read_pieces
 from kitestream.matmul.tiles import Piece, as_array, joined
 
 
+class Written:
+    """An `output`, as it was just after the run."""
+
+    def __init__(self, path: str) -> None:
+        self.path = os.path.abspath(path) if is_local(path) else path
+        self.snapshot = Snapshot(file_system(path).children(self.path))
+
+
 @dataclass
 class JobResult:
     summary: Summary  # What --summary writes. For a dry run, its `commands`.
     text: bytes = field(repr=False)
     pages: Mapping[bytes, Any] = field(repr=False)  # A program's own objects, by the names that the job knew.
+    written: Written | None = field(repr=False)
 
     def page(self, name: bytes) -> Any:
         return self.pages[name] if name in self.pages else name.decode()
 
-    @property
-    def output(self) -> str | None:
+    @contextmanager
+    def reading(self) -> Iterator[str | None]:
+        """The path to read the result from, or None if it is in `text`."""
         if "commands" in self.summary:
             raise InputError('a dry run has no result; see summary["commands"]')
-        return None if self.text else str(self.summary["settings"]["output"])
+        if not self.written:
+            yield None
+            return
+        try:
+            yield self.written.path
+        finally:
+            if self.written.snapshot.changed_file():
+                cause = "it was changed, replaced or deleted after this result was written to it"
+                advice = (
+                    "ask for the result before you write there again, or give each run an output of its own"
+                )
+                raise InputError(f"{cause}; {advice}", self.written.path) from None
 
 
 @dataclass
@@ -47,8 +73,9 @@ class Ranking(JobResult):
     @cached_property
     def in_order(self) -> list[tuple[Any, float]]:
         lines = (line.split(b"\t") for line in self.text.split(b"\n")[:-1])
-        ranks = read_ranks(self.output) if self.output else ((page, float(rank)) for page, rank in lines)
-        return [(self.page(page), rank) for page, rank in sorted(ranks, key=lambda entry: -entry[1])]
+        with self.reading() as path:
+            ranks = read_ranks(path) if path else ((page, float(rank)) for page, rank in lines)
+            return [(self.page(page), rank) for page, rank in sorted(ranks, key=lambda entry: -entry[1])]
 
     @cached_property
     def ranks(self) -> Mapping[Any, float]:
@@ -91,10 +118,8 @@ class Product(JobResult):
     @cached_property
     def entries(self) -> Piece:
         """The rows, columns and values of the cells that are not zero."""
-        with scratch_folder() as scratch:
-            source = Input(
-                self.output or InMemory("the product", [self.text]), "utf-8", scratch, whole_rows=True
-            )
+        with self.reading() as path, scratch_folder() as scratch:
+            source = Input(path or InMemory("the product", [self.text]), "utf-8", scratch, whole_rows=True)
             if self.summary["output_format"] in ("triples", "parquet"):
                 pieces = self.read_triples(source)
             else:
@@ -112,7 +137,7 @@ class Product(JobResult):
         for file in source.files:
             with source.open(file) as stream:
                 text = Source(stream, file.path)
-                text.skip(bool(source.table))
+                text.skip(bool(source.table) or text.head()[0][:1] == [TRIPLES_NOTE])
                 for chunk in text.read_chunks():
                     *keys, values = zip(*(line.split(b"\t") for line in chunk.splitlines()))
                     rows, *columns = (

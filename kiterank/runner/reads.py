@@ -59,6 +59,12 @@ class Reads:
         if path := next((path for path in self.paths if lies_in(path, folder)), None):
             raise InputError(f"is an input, and this run would replace {folder}; use another --work", path)
 
+    def check_unchanged(self, step: Step) -> None:
+        """After a step that read the user's files, whether it succeeded or not."""
+        if step.files or step.opened:
+            for source in {source.snapshot: source for source in self.inputs}.values():
+                source.check_unchanged()
+
     def locate(self, error: KiterankError) -> KiterankError:
         found = (source.locate(error, self.copies) for source in self.inputs)
         return next((located for located in found if located is not error), error)

@@ -6,7 +6,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -35,7 +35,7 @@ class Run:
         memory, in_parts = script_memory(options.memory), output.folder is not None
         reducers = options.reducers, *engine.reducer_share
         self.resources = Resources(
-            memory, *reducers, in_parts, engine.scratch, engine.speed, engine.require_disk
+            memory, *reducers, in_parts, engine.scratch, engine.speed, engine.require_disk, engine.free_disk
         )
         self.work: Work | None = None
         self.kept: dict[str, str] = {}  # An earlier run's folders, which stay unread until a step needs them.
@@ -135,16 +135,25 @@ class Run:
         try:
             self.adopt(step.earlier)
             counters = self.engine.run(self.reads.with_files_joined(step), folder, show)
-        except TaskFailure as failure:
-            raise explain(step, failure, self.reads) from None
-        except EngineError as failure:
-            raise EngineError(f"step {step.name}: {failure}") from None
-        except InputError as error:
-            raise self.reads.locate(error) from None
+        except KiterankError as failure:
+            with suppress(EngineError):
+                self.reads.check_unchanged(step)  # That would be the truer cause.
+            raise self.explained(step, failure) from None
+        except FileNotFoundError:
+            self.reads.check_unchanged(step)
+            raise
+        self.reads.check_unchanged(step)
         if self.work and folder and not step.final:
             self.work.finish(step, counters)
         self.engine.drop(step.last_use)
         return counters
+
+    def explained(self, step: Step, failure: KiterankError) -> KiterankError:
+        if isinstance(failure, TaskFailure):
+            return explain(step, failure, self.reads)
+        if isinstance(failure, EngineError):
+            return EngineError(f"step {step.name}: {failure}")
+        return self.reads.locate(failure)
 
     def finish(self, facts: Summary) -> Summary:
         """The job's facts with the run's own, as JSON holds them. They are written to --summary too."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Input
 from kitestream.formats.archives import NO_CODEC, ZSTD, compression
+from kitestream.formats.table_query import TableQuery
 from kitestream.runtime.counters import Counters
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -54,7 +55,7 @@ class Step:
     files: tuple[File, ...] = ()  # The mappers read these files of the user's,
     folders: tuple[str, ...] = ()  # and the output of these earlier steps.
     opened: tuple[File, ...] = ()  # They open these themselves: see runtime/pieces.py.
-    columns: tuple[str, ...] = ()  # What to read of those, if they are a table's.
+    query: TableQuery | None = None  # What to read of those, if they are a table's.
     side: str = ""  # Each reducer also gets this earlier step's same-numbered part, as $kiterank_side.
     any_order: bool = False  # Its reducer takes lines in any order, so they need no sorting.
     smallest_split: int = 1  # WHOLE_FILES gives each file to one mapper.
@@ -74,16 +75,14 @@ class Step:
 
     def reading(self, source: Input) -> Step:
         """This step, with mappers that also read an input."""
-        columns = tuple(source.table.chosen) if source.table else ()
-        opened = tuple(it for it in source.files if it.size and (columns or compression(it.path) in NO_CODEC))
-        poured = tuple(it for it in source.files if not columns and compression(it.path) not in NO_CODEC)
-        libraries: tuple[str, ...] = ("pyarrow",) if columns else ()
+        query = source.table.query if source.table else None
+        opened = tuple(it for it in source.files if it.size and (query or compression(it.path) in NO_CODEC))
+        poured = tuple(it for it in source.files if not query and compression(it.path) not in NO_CODEC)
+        libraries: tuple[str, ...] = ("pyarrow",) if query else ()
         if any(compression(it.path) == ".zst" for it in opened) and ZSTD.startswith("backports"):
             libraries += (ZSTD,)
         files = (poured if opened else tuple(source.files)) + self.files
-        return replace(
-            self, files=files, opened=opened, columns=columns, libraries=self.libraries + libraries
-        )
+        return replace(self, files=files, opened=opened, query=query, libraries=self.libraries + libraries)
 
     @property
     def earlier(self) -> tuple[str, ...]:
@@ -109,7 +108,8 @@ class Resources(NamedTuple):
     keeps_parts: bool  # Whether the result stays in parts, or is joined.
     scratch: str  # A local folder, for files to ship.
     speed: Speed
-    require_disk: Callable[[int, float], None]  # As an engine's.
+    require_disk: Callable[[int, float], None]  # As an engine's,
+    free_disk: Callable[[int], int | None]  # and so is this.
 
     def reducers_for(self, size: int) -> int:
         """How many suit a step that shuffles this many bytes, where any number would do."""

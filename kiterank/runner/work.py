@@ -25,7 +25,9 @@ from kitestream.runtime.counters import Counters
 
 FORMAT = 3
 # The parts of a layout that earlier journals lack: they ask for more counters, or mend a misreading.
-FOR_CHECKS = re.compile(r"/first:\w+|/single\b|/bare_null\b")
+FOR_CHECKS = re.compile(r"/first:\w+|/single\b|/bare_null\b|/numbered\b")
+# The same, for those that can only stop a run, and so leave a step that was kept as good as it was.
+FOR_STOPS = re.compile(r"/checked\b|/look:\w+|/direction:\w+")
 
 
 class Work:
@@ -51,7 +53,7 @@ class Work:
         text = "".join(Path(entry).read_text() for entry in entries)
         for self.entries, line in enumerate(text.splitlines(), 1):  # noqa: B020
             try:
-                entry = json.loads(line)
+                entry = json.loads(line, object_hook=bytes_from_json)
             except ValueError:
                 raise InputError(
                     f"entry {self.entries} is damaged; use another --work", self.journal
@@ -86,7 +88,7 @@ class Work:
         shipped = {name: digest_of(path) for name, path in step.ship.items() if not step.foreign}
         text = json.dumps([scripts, earlier, shipped, identify(step.opened + step.files)])
         text = text.replace('"--personalized=', '"--preferred=')  # As journals spell it since format 1.
-        text = FOR_CHECKS.sub("", text)
+        text = FOR_STOPS.sub("", FOR_CHECKS.sub("", text))
         self.signatures[step.name] = hashlib.sha256(text.encode()).hexdigest()
         return self.signatures[step.name]
 
@@ -176,7 +178,9 @@ class Work:
     def write(self, path: str, entry: dict[str, Any]) -> None:
         for name, step in entry.get("finished", {}).items():
             step["parts"] = self.parts_of(name).get(name)
-        self.system.write(path, (json.dumps({"format": FORMAT, **entry}) + "\n").encode())
+        self.system.write(
+            path, (json.dumps({"format": FORMAT, **entry}, default=bytes_as_json) + "\n").encode()
+        )
 
     def parts_of(self, pattern: str) -> dict[str, dict[str, int]]:
         """For the steps that match, each part's size, which shows whether someone has changed a folder."""
@@ -184,6 +188,15 @@ class Work:
         for part in self.system.matches(f"{pattern}/part-*", self.path):
             sizes.setdefault(part.path.split("/")[-2], {})[part.name] = part.size
         return sizes
+
+
+def bytes_as_json(name: bytes) -> dict[str, str]:
+    """A task's message may hold a page's name, and JSON has no bytes."""
+    return {"hex bytes": name.hex()}
+
+
+def bytes_from_json(found: dict[str, Any]) -> object:
+    return bytes.fromhex(found["hex bytes"]) if found.keys() == {"hex bytes"} else found
 
 
 def holds_since_format_1(step: Step) -> bool:

@@ -58,6 +58,7 @@ class Entries(Factor):
                 self.survey(reader := GraphReader(source, layout), options)
                 self.seen.update(reader.seen)
                 (self.tags if triples and triples.has_tags else graph.types).update(reader.types)
+                graph.odd_names += reader.odd_names.found
                 self.bad_lines = source.bad_lines
         self.nonzero = self.values
         if self.is_vector:

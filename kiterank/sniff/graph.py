@@ -19,11 +19,13 @@ from kitestream.formats.graph import GraphReader
 from kitestream.formats.header import COLUMN, ROW, SOURCE, TARGET, find_ends, find_indices
 from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, check_entries
+from kitestream.formats.odd_names import OddName
 from kitestream.formats.sniff import check_first_line, sniff
 from kitestream.formats.sniff.checks import check_guess
 from kitestream.formats.sniff.columns import WEIGHT_NAMES
 from kitestream.formats.sniff.first_line import Totals
 from kitestream.formats.sniff.head import Head, Read, shown
+from kitestream.formats.sniff.whole_input import check_odd_names
 from kitestream.mapreduce import InputError, quoted
 
 # Every index of a Matrix Market file is a page, so a few bytes could ask for hours of work.
@@ -43,7 +45,7 @@ class Graph:
         self.head = Head(source.head_file, source.head, source.whole, source.choices, len(source.files) > 1)
         self.as_written: list[Read] = []
         if source.table:
-            layout = table_layout(source, source.choices)
+            layout = table_layout(source, source.choices.of_columns, options.undirected)
             self.head = self.head._replace(
                 lines=source.head, choices=source.choices._replace(skip=0, comments=False)
             )
@@ -65,12 +67,13 @@ class Graph:
         elif not (source.table or self.layout.multiline):
             source.skip_preamble = partial(GraphReader, layout=self.layout)
         self.types: Counter[bytes] = Counter()  # The words of a Type column that are no directions.
+        self.odd_names: list[OddName] = []
         self.weighted = self.layout.weighted
         self.description = self.layout.describe()
-        if self.layout.guessed and not any(b"," in line for line in source.head):
+        if self.layout.guessed and b"," not in b"".join(source.head):
             # So far one link a line, which both readings take alike.
             self.description = self.description.replace("link lists", "an edge list or link lists")
-        is_read = self.as_written and self.layout == layout
+        is_read = self.as_written and self.layout == layout and not layout.undirected
         self.rows = self.as_written if is_read else self.head.read(self.layout, options.max_bad_lines)
         self.first_links = shown(self.rows, 2)
         names = [name for row in self.rows for name in (row.page, *row.links)]
@@ -109,6 +112,12 @@ class Graph:
             check_first_line(self.head, self.as_written, totals)
         if not self.input.is_object:
             check_guess(self.input.name, self.layout, seen, repeated)
+        # With --no-header, the user has said that the first line's words are pages.
+        meant = [
+            name for row in self.as_written[:1] for name in (row.page, *row.links) if self.layout.headless
+        ]
+        with self.input.located():
+            check_odd_names(self.input.name, self.layout, seen, self.odd_names, meant)
         self.remark_on_rows(seen["left_out"])
         if seen["tight_comments"]:
             lines = f"{progress.counted(seen['tight_comments'], 'line')} starting with # or %"
@@ -193,6 +202,7 @@ class Graph:
         pages: set[int] = set()
         repeated, bad_lines = "", 0
         self.types.clear()
+        self.odd_names.clear()
         with self.input.located():
             for source in self.input.sources(self.options.max_bad_lines):
                 reader = GraphReader(source, self.layout)
@@ -209,9 +219,11 @@ class Graph:
                         yield page, link, weights[at] if weights else 1.0
                 seen.update(reader.seen)
                 self.types.update(reader.types)
+                self.odd_names += reader.odd_names.found
                 bad_lines = source.bad_lines
                 for error in source.skipped:
                     progress.say(f"skipped {self.input.locate(error, {})}")
+        self.input.check_unchanged()
         self.check(seen, bad_lines, repeated, len(pages))
 
 

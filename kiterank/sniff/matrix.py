@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 
 from kiterank.runner.steps import WHOLE_FILES
@@ -12,8 +11,8 @@ from kitestream.formats import cells
 from kitestream.formats.archives import plain_name
 from kitestream.formats.dense import PLAIN, DenseReader, counts_as_row
 from kitestream.formats.fields import count_up, mark_of, split_loosely
-from kitestream.formats.market import Market, check_entries, find_market
-from kitestream.formats.matrix import is_remark
+from kitestream.formats.market import Market, check_entries, check_room, find_market
+from kitestream.formats.matrix import data_lines
 from kitestream.formats.sniff.ends import words_of
 from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.table import said_of_matrix
@@ -54,7 +53,6 @@ class Grid(Factor):
         if self.market:
             self.rows, self.columns = Dimension(self.market.rows), Dimension(self.market.columns)
             self.rows.labels, self.columns.labels = source.labels
-            self.rows.has_zero = source.is_from_0
             self.values = self.nonzero = self.market.entries * (1 + (self.market.symmetry != "general"))
             self.is_real = self.market.field == "real"
         else:
@@ -65,16 +63,17 @@ class Grid(Factor):
         if cells.is_cells(source.head):
             with source.located():
                 return cells.measure_cells(source.sources(self.max_bad_lines), self.layout, source.name)
-        return find_banner(source)
+        header = find_banner(source)
+        if header and source.exact_size is not None:
+            check_room(source.name, header, source.exact_size)
+        return header
 
     def check_head(self) -> None:
         """Find an early bad line before any job starts, and before it can show as a wrong shape."""
         source = self.input
-        rows = [line for line in source.head if not is_remark(line)]
-        if rows and not self.market and self.has_mtx_name:
+        if data_lines(source.head) and not self.market and self.has_mtx_name:
             raise InputError('an .mtx file must start with "%%MatrixMarket matrix ..."', source.name)
-        head = Source(io.BytesIO(b"\n".join(source.head)), source.head_file, 0, self.max_bad_lines)
-        head.line = source.skip
+        head = self.head._replace(lines=source.head, name=source.head_file).source(self.max_bad_lines)
         with source.located():
             factor = FactorReader(head, str(self.market or ""), str(self.layout._replace(skip=0)))
             chunk = next(factor.chunks(), b"\n")
@@ -122,7 +121,11 @@ class Grid(Factor):
             others = bytes(set(range(256)) - set(b"123456789" + marks))
             plain = re.compile(rb"[-+]?\d+(?:\.\d*)?(?:%b|$)" % re.escape(mark_of(separator)))
             for chunk in source.read_chunks():
-                lines = [it for it in chunk.split(b"\n") if plain.match(it) or counts_as_row(it, separator)]
+                lines = [
+                    it
+                    for it in filter(None, chunk.split(b"\n"))
+                    if plain.match(it) or counts_as_row(it, separator)
+                ]
                 rows += len(lines)
                 if self.margin:
                     down += [

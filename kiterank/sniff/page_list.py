@@ -13,6 +13,7 @@ from kitestream.formats.page_list import read_page_list
 from kitestream.formats.sniff.dialect import SPARKS_NAME
 from kitestream.formats.sniff.head import Head
 from kitestream.formats.sniff.known import refuse_binary
+from kitestream.formats.table_query import TableQuery
 from kitestream.mapreduce import InputError, quoted
 
 ID = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?id|node|vertex|page|index")
@@ -81,7 +82,7 @@ class PageList:
                     f"pandas kept its index {name} outside the rows; save it after reset_index()", source.name
                 )
             chosen = [names[at] for at in choose_columns(names)]
-            source.head = source.table.choose(chosen)
+            source.head = source.table.choose(TableQuery([name.decode() for name in chosen]))
             self.layout = Layout("edges", "tab", comments=False, table=source.table.table.format).under(
                 chosen
             )

@@ -7,12 +7,12 @@ from math import fsum
 from kiterank.sniff.graph import Graph
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Input
-from kitestream.formats.fields import is_number, split_loosely
+from kitestream.formats.fields import is_number, mark_of, split_loosely
 from kitestream.formats.graph import PERSONAL_FILE
 from kitestream.formats.graph_lines import check_names, read_weight
 from kitestream.formats.header import is_spaced_remark
 from kitestream.formats.layout import Layout
-from kitestream.formats.matrix import is_remark
+from kitestream.formats.matrix import data_lines
 from kitestream.formats.ranks import unguard
 from kitestream.formats.rows import RowReader
 from kitestream.formats.source import BadLine, Source
@@ -26,15 +26,28 @@ SERIES = (b"", b"0")  # The header that pandas gives one.
 
 def choose_layout(head: list[bytes], graph: Graph) -> Layout:
     """A tab always ends a name. Other marks do only before numbers, and a space only if names can hold none."""
-    lines = [line for line in head if not is_remark(line)]
+    lines = data_lines(head)
+    pages = {name for row in graph.rows for name in (row.page, *row.links)}
     separators = ["semicolon", "bar", "comma"]
     if not any(b" " in row.page for row in graph.rows):
         separators.append(graph.layout.separator)
     for separator in [] if any(b"\t" in line.strip() for line in lines) else separators:
-        rows = [fields for line in lines if len(fields := split_loosely(line, separator)) > 1]
-        if rows and all(is_number(row[-1]) or HEADER.fullmatch(row[-1]) for row in rows):
+        if has_weights(lines, separator, pages):
             return Layout("personalization", separator, quotes=separator in ("comma", "semicolon"))
     return Layout("personalization", "tab")
+
+
+def has_weights(lines: list[bytes], separator: str, pages: set[bytes]) -> bool:
+    """Whether the separator stands before weights, and not inside names. `pages` are some of the graph's."""
+    rows = [fields for line in lines if len(fields := split_loosely(line, separator)) > 1]
+    weighed = [row for row in rows if is_number(row[-1]) or HEADER.fullmatch(row[-1])]
+    if len(weighed) in (0, len(rows)):
+        return bool(weighed)
+    # The other rows have bad weights, or all are names such as `Paris, Texas` and `July 4, 1776`.
+    if not pages.isdisjoint(map(bytes.strip, lines)):
+        return False
+    is_in_no_name = mark_of(separator) not in b"".join(pages) and 2 * len(weighed) >= len(rows)
+    return is_in_no_name or any(row[0] in pages for row in weighed)
 
 
 def read_personalization(source: Input, graph: Graph, convention: str) -> tuple[File, float]:

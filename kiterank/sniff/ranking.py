@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 
 from kiterank.storage.base import File
-from kiterank.storage.files import list_files
 from kiterank.storage.inputs import Input
+from kiterank.storage.listing import list_files
 from kiterank.storage.text import TableText, open_file
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import NO_NUMBER

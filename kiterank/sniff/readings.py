@@ -15,6 +15,7 @@ from kiterank.sniff.matrix import Grid, find_banner
 from kiterank.storage.inputs import Input
 from kitestream.formats.cells import is_cells
 from kitestream.formats.dense import is_value
+from kitestream.formats.first_lines import konect_direction
 from kitestream.formats.header import find_ends
 from kitestream.formats.sniff.ends import words_of
 from kitestream.formats.sniff.head import Head
@@ -76,8 +77,13 @@ class Readings:
     def read_as_told(self, triples: Triples | None) -> bool:
         """Whether a header or an option has decided. An option that does not suit may be for the other factor."""
         choices, format = self.head.choices, self.head.choices.format
+        is_network = konect_direction(self.head.lines) and not choices.pattern
         if format in GRID_FORMATS:
             self.attempt(self.as_grid)
+        elif is_network and not format:
+            self.attempt(
+                partial(self.as_triples, triples) if triples and triples.layout.width > 2 else self.as_graph
+            )
         elif triples and (triples.is_sure or format == "triples" or choices.where and not format):
             self.attempt(partial(self.as_triples, triples))
         elif choices.pattern or any(find_ends(words) for words in self.words[:5]):

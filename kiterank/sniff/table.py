@@ -1,14 +1,19 @@
 """Choosing the columns of Parquet or ORC. They have names, so nothing else is guessed."""
 
+import os
+
 from kiterank.storage.inputs import Input
 from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
-from kitestream.formats.sniff.columns import choose_columns
-from kitestream.formats.where import read_conditions, spell_conditions
+from kitestream.formats.sniff.columns import WEIGHT_NAMES, choose_columns
+from kitestream.formats.table_query import TableQuery
+from kitestream.formats.where import Condition, read_conditions, spell_conditions
 from kitestream.mapreduce import InputError
 
+VALUE_NAMES = (b"value", b"values", b"count")
 
-def table_layout(source: Input, choices: Choices) -> Layout:
+
+def table_layout(source: Input, choices: Choices, is_undirected: bool) -> Layout:
     """Tasks see the chosen columns alone, and so does the source's head from now on."""
     assert source.table
     table = source.table.table
@@ -23,12 +28,22 @@ def table_layout(source: Input, choices: Choices) -> Layout:
     }
     if max(roles.values()) >= len(table.columns):
         raise InputError("a link needs two columns", source.head_file)
-    tested = [
-        it._replace(value=table.spelled(table.columns[int(it.column) - 1], it.value))
-        for it in read_conditions(layout.where)
-    ]
+    tested = read_conditions(layout.where)
     read = list(dict.fromkeys([*roles.values(), *(int(it.column) - 1 for it in tested)]))
-    where = spell_conditions(it._replace(column=str(read.index(int(it.column) - 1) + 1)) for it in tested)
+    columns = [table.columns[at] for at in read]
+    conditions, where = [], []
+    for column, equal, typed in tested:
+        place = read.index(int(column) - 1)
+        if (value := table.spelled(columns[place], typed)) is None:
+            raise table.no_such_value(columns[place], typed)
+        conditions.append(Condition(str(place + 1), equal, value))
+        where.append((place, equal, os.fsdecode(typed), os.fsdecode(value)))
+    weight_names = WEIGHT_NAMES + (VALUE_NAMES if choices.numbers else ())
+    unsought = (
+        [] if layout.weighted or choices.weight else [it for it in weight_names if it not in table.columns]
+    )
+    lacks_type = b"type" not in table.columns and not is_undirected
+    query = TableQuery([it.decode() for it in columns], where, [it.decode() for it in unsought], lacks_type)
+    source.head = source.table.choose(query)
     places = {role: read.index(at) for role, at in roles.items()}
-    source.head = source.table.choose(columns := [table.columns[at] for at in read])
-    return layout.under(columns)._replace(where=where, **places)  # type: ignore[arg-type]
+    return layout.under(columns)._replace(where=spell_conditions(conditions), **places)  # type: ignore[arg-type]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from io import BufferedIOBase
 from typing import IO, NamedTuple, Protocol
@@ -20,6 +20,11 @@ class File(NamedTuple):
     @property
     def name(self) -> str:
         return self.path.rstrip("/").rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        """The folder that holds it."""
+        return "".join(self.path.rstrip("/").rpartition("/")[:2])
 
 
 class Output:
@@ -62,6 +67,9 @@ class FileSystem(Protocol):
     def matches(self, pattern: str, folder: str = "") -> list[File]:
         """The files that a glob matches, perhaps in a folder, and the contents of the folders that it matches."""
 
+    def find(self, wanted: Iterable[tuple[str, str]]) -> list[File]:
+        """The files and folders that each glob matches in its folder. A folder that is closed to us has none."""
+
     def walk(self, path: str) -> list[tuple[str, File]]:
         """All that lies below a folder, each with its path from there; for a file, itself with an empty one."""
 
@@ -71,8 +79,8 @@ class FileSystem(Protocol):
     def seekable(self, file: File) -> AbstractContextManager[BufferedIOBase]:
         """A file's bytes, in any order."""
 
-    def tail(self, file: File) -> bytes:
-        """A file's last kilobyte."""
+    def stamps(self, files: Sequence[File]) -> list[tuple[str, object]]:
+        """The name of each file that still exists, with a value that changes when it is written or replaced."""
 
     def fetch(self, files: list[File], scratch: str) -> list[str]:
         """Where their bytes are on this machine, which may be in copies of the same names under `scratch`."""

@@ -5,7 +5,8 @@ import os
 import re
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from io import BufferedIOBase
 
@@ -18,17 +19,29 @@ from kitestream.mapreduce import EngineError, InputError
 from kitestream.runtime.splits import CHUNK
 
 PATHS_PER_CALL = 400
+PATTERNS_PER_CALL = 2500  # Of those that mostly match nothing. Linux allows a command about 2 MB.
 # The runs of this process that hold a lock. In a container, a dead holder may have had our process id.
 held: set[str] = set()
 
 
+def batches(paths: Sequence[str], size: int = PATHS_PER_CALL) -> Iterator[Sequence[str]]:
+    return (paths[first : first + size] for first in range(0, len(paths), size))
+
+
 class HadoopFileSystem(FileSystem):
     def children(self, *paths: str) -> list[File]:
-        batches = (paths[first : first + PATHS_PER_CALL] for first in range(0, len(paths), PATHS_PER_CALL))
-        return [file for batch in batches for file in listing(*map(dfs.escape, batch))]
+        return [file for batch in batches(paths) for file in listing(*map(dfs.escape, batch))]
 
     def matches(self, pattern: str, folder: str = "") -> list[File]:
         return listing(os.path.join(dfs.escape(folder), pattern))
+
+    def find(self, wanted: Iterable[tuple[str, str]]) -> list[File]:
+        patterns = [os.path.join(dfs.escape(folder), pattern) for folder, pattern in wanted]
+        return [
+            File(*entry)
+            for batch in batches(patterns, PATTERNS_PER_CALL)
+            for entry in dfs.listing(*batch, flags=("-d",), harmless=dfs.ABSENT_OR_CLOSED)
+        ]
 
     def walk(self, path: str) -> list[tuple[str, File]]:
         found, top = listing(dfs.escape(path), flags=("-R",)), self.plain(path).rstrip("/")
@@ -40,8 +53,18 @@ class HadoopFileSystem(FileSystem):
     def seekable(self, file: File) -> AbstractContextManager[BufferedIOBase]:
         return ranges.seekable(file.path, file.size)
 
-    def tail(self, file: File) -> bytes:
-        return dfs.dfs("-tail", dfs.escape(file.path)).encode(errors="surrogateescape")
+    def stamps(self, files: Sequence[File]) -> list[tuple[str, object]]:
+        """A listing shows only minutes, so this asks `-stat`: by a glob where a folder has several of the files."""
+        counts, names = Counter(file.folder for file in files), {file.name for file in files}
+        patterns = {
+            dfs.escape(it.folder) + "*" if counts[it.folder] > 1 else dfs.escape(it.path) for it in files
+        }
+        text = "".join(
+            dfs.dfs("-stat", "%Y,%b/%n", *batch, harmless=dfs.ABSENT)
+            for batch in batches(sorted(patterns), PATTERNS_PER_CALL)
+        )
+        lines = (line.partition("/") for line in text.split("\n"))
+        return [(name, stamp) for stamp, _, name in lines if name in names]
 
     def fetch(self, files: list[File], scratch: str) -> list[str]:
         """The copies are cut by their sizes from one stream."""

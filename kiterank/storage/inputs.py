@@ -14,14 +14,15 @@ from typing import NamedTuple, Optional, Union
 
 from kiterank.storage import files
 from kiterank.storage.base import File
+from kiterank.storage.listing import list_partitions
 from kiterank.storage.local import describe, is_stream
-from kiterank.storage.partitions import choose_partitions
 from kiterank.storage.small_files import Piece, pieces_of, worth_joining
+from kiterank.storage.snapshot import Snapshot
 from kiterank.storage.text import Sample, TableText, expansion, open_by_hadoop, open_file, open_table, recode
 from kitestream.formats.archives import ONLY_HADOOP, compression, plain_name
 from kitestream.formats.choices import Choices
 from kitestream.formats.layout import Layout
-from kitestream.formats.matrix import is_remark
+from kitestream.formats.matrix import data_lines
 from kitestream.formats.source import HEAD_BYTES, Source
 from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.pieces import FilePiece, TableSource
@@ -39,7 +40,9 @@ class InMemory(NamedTuple):
     lines: Iterable[bytes]
     layout: Layout | None = None
     labels: Labelling = None, None  # Of a matrix's rows and columns.
-    is_from_0: bool = False  # Whether it is a product whose indices count so.
+    first_index: int | None = (
+        None  # From which a matrix's rows and columns count. A graph's pages only have names.
+    )
 
 
 Given = Union[str, InMemory]
@@ -72,7 +75,7 @@ class Input:
         self.name = path.name if isinstance(path, InMemory) else "standard input" if path == "-" else path
         self.layout = path.layout if isinstance(path, InMemory) else None
         self.labels = path.labels if isinstance(path, InMemory) else (None, None)
-        self.is_from_0 = isinstance(path, InMemory) and path.is_from_0
+        self.first_index = path.first_index if isinstance(path, InMemory) else None
         self.keys: dict[str, set[bytes]] = {}  # Of its partitions, with their values.
         # For each copy and each of its originals: the lines before it, its name, and its lines that are left out.
         self.origins: dict[str, list[tuple[int, str, int]]] = {}
@@ -80,6 +83,7 @@ class Input:
         self.skip_preamble: Callable[[Source], object] | None = None
         self.joined: tuple[File, set[File]] | None = None
         self.pipe_copy: str | None = None  # Its bytes as they came.
+        originals: list[File] = []  # The user's own files, which others may change.
         if isinstance(path, InMemory):
             self.files, encoding = [self.copy("input", [(self.name, path.lines)])], "utf-8"
         elif path == "-" and sys.stdin is None:
@@ -89,15 +93,33 @@ class Input:
                 self.files = [self.copy("input", [(self.name, iter(lambda: stream.read(CHUNK), b""))])]
             self.pipe_copy = self.files[0].path
         else:
-            self.files, self.keys = choose_partitions(path, files.list_files(path), choices.where)
+            self.files, self.keys = list_partitions(path, choices.where)
+            originals = self.files
             on_rows = tuple(it for it in choices.where if it.column.lower() not in self.keys)
             self.choices = choices._replace(where=on_rows)
-        packed = [file for file in self.files if compression(file.path) == ".bz2"]
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(files.check_bz2_end, packed))
-        if encoding not in ("utf-8", "utf-8-sig", "ascii"):
-            self.files = [self.in_utf8(file, encoding) for file in self.files]
-        self.read_head()
+        with ThreadPoolExecutor(1) as pool:  # In HDFS, the snapshot and the head each wait for a JVM.
+            snapshot = pool.submit(Snapshot, originals)
+            if encoding not in ("utf-8", "utf-8-sig", "ascii"):
+                snapshot.result()
+                self.files = [self.in_utf8(file, encoding) for file in self.files]
+            self.read_head()
+        self.snapshot = snapshot.result()
+        self.refuse_lost_parts()
+
+    def refuse_lost_parts(self) -> None:
+        """Even without rows, Parquet has a footer. But Hive writes no bytes for an empty bucket of ORC."""
+        if not self.table or self.table.table.format != "Parquet":
+            return
+        endings = {os.path.splitext(file.name)[1] for file in self.files if file.size}
+        for file in self.files:
+            if not file.size and os.path.splitext(file.name)[1] in endings:
+                raise InputError("the Parquet file is truncated (it has no bytes); fetch it again", file.path)
+
+    def check_unchanged(self) -> None:
+        """Several tasks read a file, each at its own time, so a change would mix the old contents with the new."""
+        if changed := self.snapshot.changed_file():
+            cause = "it was changed or replaced while it was being read; run again once nothing writes to it"
+            raise InputError(cause, changed.path)
 
     def open(self, file: File) -> AbstractContextManager[BufferedIOBase]:
         if self.on_hadoop and compression(file.path) in ONLY_HADOOP:
@@ -110,7 +132,7 @@ class Input:
         for file in self.files:
             if self.table and file.size:
                 with files.file_system(file.path).seekable(file) as stream:
-                    whole = FilePiece(file.path, file.path, 0, file.size, file.size, self.table.chosen)
+                    whole = FilePiece(file.path, file.path, 0, file.size, file.size, self.table.query)
                     source: Source = TableSource([(whole, stream)], max_bad_lines)
                     source.bad_lines = bad_lines
                     yield source
@@ -139,8 +161,8 @@ class Input:
                 source = Source(stream, self.origin(file))
                 source.skip(self.skip)
                 head, whole = source.head(shorten=not self.whole_rows)
-            rows = sum(not is_remark(line) for line in head)
-            if file is filled[0] or rows > sum(not is_remark(line) for line in self.head):
+            rows = len(data_lines(head))
+            if file is filled[0] or rows > len(data_lines(self.head)):
                 self.head, self.whole = head, whole and len(filled) == 1
                 self.head_file = self.origin(file)
                 self.skipped_size = source.passed
@@ -164,6 +186,12 @@ class Input:
         if self.whole:
             return self.head_size
         return round(sum(file.size * self.expansions.get(compression(file.path), 1) for file in self.files))
+
+    @property
+    def exact_size(self) -> int | None:
+        """The bytes of text, unless only unpacking an archive could tell."""
+        is_packed = any(compression(file.path) for file in self.files)
+        return None if self.table or is_packed and not self.whole else self.size
 
     @cached_property
     def expansions(self) -> dict[str, float]:

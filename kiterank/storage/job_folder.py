@@ -49,7 +49,7 @@ class Staged(Output):
     def sweep(self, token: str) -> None:
         """An old output that it had just moved aside stays."""
         dfs.remove(f"{self.prefix}{token}/new")
-        dfs.dfs("-rmdir", "--ignore-fail-on-non-empty", self.prefix + token, absent_ok=True)
+        dfs.dfs("-rmdir", "--ignore-fail-on-non-empty", self.prefix + token, harmless=dfs.ABSENT)
 
     def replace(self, has_old: bool) -> None:
         if has_old:

@@ -7,8 +7,8 @@ import glob
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -59,6 +59,10 @@ class LocalFileSystem(FileSystem):
         paths = sorted(glob.glob(os.path.join(glob.escape(folder), pattern)))
         return self.children(*paths)
 
+    def find(self, wanted: Iterable[tuple[str, str]]) -> list[File]:
+        paths = (path for folder, it in wanted for path in glob.glob(os.path.join(glob.escape(folder), it)))
+        return [File(path, is_folder=os.path.isdir(path)) for path in paths]
+
     def walk(self, path: str) -> list[tuple[str, File]]:
         """A broken link is listed too, and a link to a folder is followed only at the top."""
         if not os.path.isdir(path):
@@ -77,10 +81,14 @@ class LocalFileSystem(FileSystem):
     def seekable(self, file: File) -> AbstractContextManager[BufferedIOBase]:
         return self.open(file.path)
 
-    def tail(self, file: File) -> bytes:
-        with open(file.path, "rb") as stream:
-            stream.seek(max(file.size - 1024, 0))
-            return stream.read()
+    def stamps(self, files: Sequence[File]) -> list[tuple[str, object]]:
+        """`cp -p` and `mv` bring a modification time along, but not the time of the last change to the inode."""
+        stamps: list[tuple[str, object]] = []
+        for file in files:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                status = os.stat(file.path)
+                stamps.append((file.name, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
+        return stamps
 
     def fetch(self, files: list[File], scratch: str) -> list[str]:
         return [os.path.abspath(file.path) for file in files]

@@ -10,6 +10,7 @@ from typing import IO, Any
 import pyarrow as arrow
 from pyarrow import compute, csv, parquet
 
+from kitestream.formats.matrix import TRIPLES_NOTE
 from kitestream.formats.source import whole_lines
 from kitestream.runtime.splits import CHUNK
 
@@ -37,6 +38,8 @@ def are_integers(strings: Any) -> bool:
 def as_parquet(chunks: Iterable[bytes], columns: Mapping[str, type], scratch: str) -> Iterator[bytes]:
     """From tab-separated lines. A column of `int` becomes one of strings if any of its values needs that."""
     with tempfile.TemporaryFile(dir=scratch) as text, tempfile.TemporaryFile(dir=scratch) as packed:
+        chunks = filter(None, chunks)
+        text.write(next(chunks, b"").removeprefix(TRIPLES_NOTE + b"\n"))  # The columns' names say as much.
         text.writelines(chunks)
         types = {name: TYPES[kind] for name, kind in columns.items()}
         whole = {name for name, kind in columns.items() if kind is int}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote_to_bytes
 
+from kiterank import progress
 from kiterank.storage.base import File
 from kitestream.formats.where import Condition, by_column
 from kitestream.mapreduce import InputError
@@ -19,15 +20,42 @@ def keys_of(path: str, file: File) -> dict[str, bytes]:
     return {it[1].lower(): unquote_to_bytes(it[2].replace(NO_VALUE, "")) for it in folders if it}
 
 
-def choose_partitions(
-    path: str, found: list[File], where: tuple[Condition, ...]
-) -> tuple[list[File], dict[str, set[bytes]]]:
-    """The files whose keys meet the conditions on those, and the values that each key then has."""
-    keyed = [(file, keys_of(path, file)) for file in found]
-    names = {name for _, keys in keyed for name in keys}
-    conditions = [it for it in where if it.column.lower() in names]
-    for (name, equal), values in by_column(conditions).items():
-        keyed = [(file, keys) for file, keys in keyed if (keys.get(name, b"") in values) == equal]
-    if not keyed:
-        raise InputError(f"no partition has {' and '.join(map(str, conditions))}", path)
-    return [file for file, _ in keyed], {name: {keys.get(name, b"") for _, keys in keyed} for name in names}
+def loosely(value: bytes) -> bytes:
+    """A value without letter case and leading zeros, in which a typed one often differs from its folder's."""
+    return re.sub(rb"(?<!\d)0+(?=\d)", b"", value.lower())
+
+
+class Partitions:
+    """Applies the conditions of --where that are about an input's partition keys."""
+
+    def __init__(self, path: str, found: list[File], where: tuple[Condition, ...]) -> None:
+        self.path = path
+        self.names = {name for file in found for name in keys_of(path, file)}
+        self.conditions = [it for it in where if it.column.lower() in self.names]
+        self.tests = by_column(self.conditions)
+        self.every_value = self.values_in(found)
+
+    def keeps(self, file: File) -> bool:
+        keys = keys_of(self.path, file)
+        return all((keys.get(name, b"") in values) == equal for (name, equal), values in self.tests.items())
+
+    def values_in(self, found: list[File]) -> dict[str, set[bytes]]:
+        """The values that each key has among these files."""
+        keyed = [keys_of(self.path, file) for file in found]
+        return {name: {keys.get(name, b"") for keys in keyed} for name in self.names}
+
+    def check_conditions(self, chosen: list[File]) -> None:
+        """Speak of each value that no partition has. One that is nearly a partition's is a typo, and stops the run."""
+        for condition in self.conditions:
+            present = self.every_value[condition.column.lower()]
+            (spellings,) = by_column([condition]).values()
+            if not present.isdisjoint(spellings):
+                continue
+            absent = f"no partition has {condition._replace(equal=True)}"
+            if similar := [value for value in present if loosely(value) == loosely(condition.value)]:
+                meant = condition._replace(value=min(similar))
+                raise InputError(f"{absent}; give --where {meant}, or leave that condition out", self.path)
+            if chosen:
+                progress.say(f"--where {condition} changes nothing: {absent}")
+        if self.conditions and not chosen:
+            raise InputError(f"no partition has {' and '.join(map(str, self.conditions))}", self.path)

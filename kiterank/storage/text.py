@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedIOBase, BufferedReader
 from itertools import chain, islice
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from kiterank.extras import require
 from kiterank.storage.base import File
 from kiterank.storage.files import file_system, on_this_machine
 from kitestream.formats.archives import EXPANSION, ONLY_HADOOP, compression, table_format, unpacked
+from kitestream.formats.table_query import TableQuery
 from kitestream.mapreduce import InputError
 from kitestream.runtime.splits import CHUNK
 
@@ -60,6 +61,13 @@ def open_file(file: File, name: str = "") -> Iterator[BufferedIOBase]:
         yield TableText(table)
 
 
+def read_through(file: File) -> None:
+    """Unpack a whole archive, only to raise an error if it is damaged."""
+    with open_file(file) as text:
+        while text.read(CHUNK):
+            pass
+
+
 def expansion(file: File) -> float:
     """How many times larger an archive's text is, by unpacking its start."""
     system, ending = file_system(file.path), compression(file.path)
@@ -99,18 +107,32 @@ class Sample:
         """`scale` is how many times larger all the files are."""
         self.table = table
         self.rows: int = round(table.rows * scale)
-        self.first = list(islice(table.batches(table.flat_columns, range(table.groups), rows=HEAD_ROWS), 1))
-        self.chosen: list[str] = []  # The columns that tasks read.
+        self.query: TableQuery | None = None  # What tasks read, once the columns are chosen.
+        self.first: dict[bytes, Any] = {}  # The first rows of each column that can be read.
+        try:
+            self.read_first_rows(table.flat_columns)
+        except InputError:
+            # One column that pyarrow cannot read must not stop a run that has no use for it.
+            for column in table.flat_columns:
+                with suppress(InputError):
+                    self.read_first_rows([column])
 
-    def choose(self, columns: list[bytes]) -> list[bytes]:
-        """The first lines, as tasks will see them."""
-        self.chosen = [column.decode() for column in columns]
-        for column in columns:
+    def read_first_rows(self, columns: list[bytes]) -> None:
+        """They are read before the columns are chosen, since in HDFS opening the file again would start a JVM."""
+        for batch in islice(self.table.batches(columns, range(self.table.groups), rows=HEAD_ROWS), 1):
+            self.first.update(zip(columns, batch.columns))
+
+    def choose(self, query: TableQuery) -> list[bytes]:
+        """The first lines, as tasks will see them. Those report any fault in the columns' values."""
+        from kitestream.arrays.tables import Batch
+
+        self.query = query
+        for column in query.names:
             self.table.field(column)
-        places = list(map(self.table.flat_columns.index, columns))
-        chosen = (it._replace(columns=[it.columns[at] for at in places], names=2) for it in self.first)
-        lines = b"".join(batch.text() for batch in chosen).split(b"\n")[:-1]
-        return [b"" if b"\r" in line else line for line in lines]  # A task will report those.
+        if not all(column in self.first for column in query.names):
+            return []
+        text = Batch([self.first[column] for column in query.names], self.table.name, 2).text()
+        return [b"" if b"\r" in line else line for line in text.split(b"\n")[:-1]]
 
 
 def recode(stream: BufferedIOBase, encoding: str, name: str) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ from kiterank import progress
 from kiterank.runner.signals import uninterrupted
 from kiterank.storage import files
 from kiterank.storage.job_folder import Staged, listing
+from kiterank.storage.listing import visible
 from kiterank.storage.local import describe
 from kitestream.mapreduce import InputError
 from kitestream.runtime.splits import CHUNK
@@ -54,7 +55,7 @@ def contents(remote: str) -> Iterator[bytes]:
     found = listing(dfs.escape(remote)) or listing(remote)
     if not found:
         raise InputError("no such file in HDFS, or an empty folder", remote)
-    with dfs.reading(*(file.path for file in files.visible(remote, found))) as stream:
+    with dfs.reading(*(file.path for file in visible(remote, found))) as stream:
         yield from iter(lambda: stream.read(CHUNK), b"")
 
 

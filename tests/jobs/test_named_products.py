@@ -1,5 +1,6 @@
 """Triples, graphs and labels as factors, against SciPy and pandas."""
 
+import gzip
 import random
 
 import networkx
@@ -9,6 +10,8 @@ import pytest
 from scipy.sparse import coo_array
 
 from kiterank import InputError, diff, multiply, square
+from kitestream.matmul.kernels import about_cells
+from kitestream.matmul.tiles import Piece
 from oracle import ODD_NAMES
 from support import kiterank
 
@@ -64,22 +67,27 @@ def test_triples_as_people_write_them(kind, product):
     assert product(WRITTEN[kind]) == A_SQUARED
 
 
+NOTE = "# triples: row, column, value\n"
 X = "0,7\n1,-2\n2,6\n"
 TWO = "N,1,1,5\nM,1,1,1\nM,1,2,2\nM,2,2,3\nN,2,1,7\n"
 LEFT, RIGHT = ",x,y\nu,1,0\nv,0,2\n", ",p,q\ny,10,20\nx,1,2\n"
 TREES = "elm\tfir\nelm\toak\nfir\toak\noak\telm\n"
+JUMBLED = "3 1 5\n1 2 3\n4 4 6\n2 3 4\n2 1 1\n"
+VISITS = "user,item,ts\nann,x,1700000000\nann,y,1700000001\n"
+BY_USER = {"transpose": "a", "source": "user", "target": "item"}
+CASED = ["u1\tAnn\nu1\tBob\nu2\tcat\nu2\tDan\n", "ann\tx\nbob\tx\ncat\ty\ndan\ty\n"]
 PRINTED = {
     "from 1": (["1 1 2\n1 2 1\n2 1 1\n2 2 0\n"], {}, "1\t1\t5\n1\t2\t2\n2\t1\t2\n2\t2\t1\n"),
     "a size that no entry reaches": (["3 3\n1 1 2\n"], {"output_format": "grid"}, "4 0 0\n0 0 0\n0 0 0\n"),
-    "three triples, as asked": (["1 2 3\n2 1 4\n2 2 0\n"], {"format": "triples"}, "1\t1\t12\n2\t2\t12\n"),
+    "three triples, as asked": (["1 2 3\n2 1 4\n2 2 0\n"], {"format": "triples"}, NOTE + "1\t1\t12\n2\t2\t12\n"),
     "the same, unasked": (["1 2 3\n2 1 4\n2 2 0\n"], {}, "11 10 11\n12 13 10\n6 6 14\n"),
     "a vector": ([A, X], {"format": "triples"}, "0\t8\n1\t-6\n2\t58\n"),
-    "a column": (["i,j,v\n" + A, "7\n-2\n6\n"], {}, "0\t0\t8\n1\t0\t-6\n2\t0\t58\n"),
+    "a column": (["i,j,v\n" + A, "7\n-2\n6\n"], {}, NOTE + "0\t0\t8\n1\t0\t-6\n2\t0\t58\n"),
     "a grid times a vector": (["1 2 3\n0 1 1\n2 2 2\n", X], {"format": "matrix,triples"}, "0\t21\n1\t4\n2\t22\n"),
     "two sorted files": ([A, A.replace("5", "6")], {}, "0\t2\t-8\n1\t1\t9\n2\t0\t28\n2\t2\t26\n"),
-    "two tags": ([TWO, TWO], {}, "1\t1\t19\n2\t1\t21\n"),
-    "one of two tags": ([TWO], {"where": "1=M"}, "1\t1\t1\n1\t2\t8\n2\t2\t9\n"),
-    "two tags by pattern": ([lines_of("{}[{}][{}] = {}", TWO)] * 2, {"pattern": "{tag}[{row}][{column}] = {value}"}, "1\t1\t19\n2\t1\t21\n"),
+    "two tags": ([TWO, TWO], {}, NOTE + "1\t1\t19\n2\t1\t21\n"),
+    "one of two tags": ([TWO], {"where": "1=M"}, NOTE + "1\t1\t1\n1\t2\t8\n2\t2\t9\n"),
+    "two tags by pattern": ([lines_of("{}[{}][{}] = {}", TWO)] * 2, {"pattern": "{tag}[{row}][{column}] = {value}"}, NOTE + "1\t1\t19\n2\t1\t21\n"),
     "long integers": ([f"a,b,{2**70}\nb,a,3\n"], {"stages": "blocks"}, f"a\ta\t{3 * 2**70}\nb\tb\t{3 * 2**70}\n"),
     "labels with a per cent sign": (["5%d,%b,2\n%b,5%d,0.25\n"], {"stages": "blocks", "no_comments": True}, "%b\t%b\t0.5\n5%d\t5%d\t0.5\n"),
     "labels in another order": ([LEFT, RIGHT], {"output_format": "triples"}, "u\tp\t1\nu\tq\t2\nv\tp\t20\nv\tq\t40\n"),
@@ -92,9 +100,20 @@ PRINTED = {
     "numbered links": (["1 2\n2 3\n3 1\n1 3\n"], {"output_format": "grid"}, "1 0 1\n1 0 0\n0 1 1\n"),
     "link lists with a dead end": (["1\t2,3\n2\t3\n3\t\n", "1\n10\n100\n"], {"output_format": "grid", "format": "links,matrix"}, "110\n100\n0\n"),
     "undirected": (["a b\nb c\n"], {"undirected": True}, "a\ta\t1\na\tc\t1\nb\tb\t2\nc\ta\t1\nc\tc\t1\n"),
-    "ids too large for indices": ([f"src,dst\n{2**40},5\n5,{2**40}\n"], {}, f"5\t5\t1\n{2**40}\t{2**40}\t1\n"),
+    "ids too large for indices": ([f"src,dst\n{2**40},5\n5,{2**40}\n"], {}, NOTE + f"5\t5\t1\n{2**40}\t{2**40}\t1\n"),
     "cells from 0, as asked": ([lines_of("{},{}\t{}")], {"format": "triples"}, A_SQUARED),
     "a vector under its size": (["i,j,v\n1,1,1\n2,5,2\n", "9 1\n1 3\n2 1\n4 1\n5 7\n"], {"format": "triples"}, "1\t3\n2\t14\n"),
+    "unsorted, as asked": ([JUMBLED], {"format": "triples", "output_format": "grid"}, "3 0 12 0\n20 3 0 0\n0 15 0 0\n0 0 0 36\n"),
+    "sorted by column alone": (["2,0,4\n0,0,2\n1,1,3\n2,2,5\n0,2,-1\n"], {}, A_SQUARED),
+    "too many rows for a grid": (["".join(f"{n * 5 % 21} {n * 5 % 21} 2\n" for n in range(21))], {}, "".join(f"{n}\t{n}\t4\n" for n in range(21))),
+    "a column that was not chosen": ([VISITS], {**BY_USER, "weight": "none"}, "x\tx\t1\nx\ty\t1\ny\tx\t1\ny\ty\t1\n"),
+    "a column of counts before the ends": (["count,user,item,ts\n2,ann,x,17\n3,bob,x,18\n"], BY_USER, "x\tx\t13\n"),
+    "labels in another case, as asked": (CASED, {"case_sensitive": True}, "u2\ty\t1\n"),
+    "a few labels in another case": (["u\tAnn\nu\tbob\nu\tcat\n", "ann\tx\nbob\tx\ncat\tx\n"], {}, "u\tx\t2\n"),
+    "grids in another case, in the same order": ([LEFT, LEFT.replace("u", "X").replace("v", "Y")], {}, "1 0\n0 4\n"),
+    "KONECT's undirected header": (["% sym unweighted\n1 2\n2 3\n"], {"output_format": "grid"}, "1 0 1\n0 2 0\n1 0 1\n"),
+    "KONECT's bipartite header": (["% bip unweighted\n1 1\n1 2\n2 2\n"], {"output_format": "grid", "transpose": "a"}, "1 1\n1 2\n"),
+    "two million empty lines": (["1 2\n3 4\n" + "\n" * 2_000_000], {}, "7 10\n15 22\n"),
     "no walk": (["a\tb\n"], {}, ""),
 }  # fmt: skip
 
@@ -137,6 +156,15 @@ REFUSED = {
     "graphs that share no page": ([TREES, "a b\n"], {}, "share no label"),
     "names against positions": ([TREES, "1\n2\n3\n"], {}, "only one has labels"),
     "a grid that lacks a page": ([TREES, ",p,q\noak,1,2\nfir,3,4\n"], {}, "label 'elm'"),
+    "a short table that is not sorted": ([JUMBLED], {}, "is 5 by 3.*--format triples"),
+    "the same as one factor": ([JUMBLED, "1\n2\n3\n4\n"], {}, "is 5 by 3.*--format triples,matrix"),
+    "a column that nobody chose": ([VISITS], BY_USER, "give --weight ts if so, or --weight none"),
+    "the same, before the ends": (["ts,user,item\n17,ann,x\n18,ann,y\n"], BY_USER, "give --weight ts"),
+    "labels in another case": (CASED, {}, "3 labels .*'Ann' against 'ann'.*--case-sensitive"),
+    "the same in one graph": (["Ann\tbob\nBob\tcat\nCat\tann\ndan\tdan\n"], {"no_header": True}, "'ann' against 'Ann'"),
+    "the same in grids": ([LEFT, RIGHT.upper()], {}, "'x' against 'X'"),
+    "a size that the file cannot hold": (["%%MatrixMarket matrix array real general\n5000000 5000000\n1\n2\n"], {}, "25000000000000 entries, and the file has only 61 bytes"),
+    "the same, of coordinates": (["%%MatrixMarket matrix coordinate real general\n5000000 5000000 9000000000000\n1 1 2\n"], {}, "the file has only"),
     "an option for graphs": (["1 2 3\n4 5.5 6\n7 8 9\n"], {"reverse": True}, "--reverse asks for triples or a graph"),
 }  # fmt: skip
 
@@ -319,3 +347,47 @@ def test_the_library_keeps_labels_and_bases():
     assert multiply(left, pandas.Series([1, 10], ["y", "x"])).to_numpy().tolist() == [[12], [34]]
     once = square([(0, 1, 2), (1, 0, 3)], format="triples")
     assert square(once).triples() == [(0, 0, 36), (1, 1, 36)] and diff(once.to_pandas(), once).same
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+@pytest.mark.parametrize("cycle", [1, 3])
+def test_a_result_of_few_triples_reads_back_as_triples(cycle, settings, product):
+    """A weighted cycle, whose fourth power NumPy gives."""
+    matrix = np.roll(np.diag([2, 3, 5][:cycle]), 1, axis=1)
+    text = "i,j,v\n" + "".join(f"{i},{j},{matrix[i, j]}\n" for i, j in zip(*matrix.nonzero()))
+    squared = product(text, **settings)
+    assert squared.startswith(NOTE) and squared.count("\n") == 1 + cycle
+    fourth = product(squared, output_format="grid")
+    assert np.loadtxt(fourth.splitlines(), ndmin=2).tolist() == np.linalg.matrix_power(matrix, 4).tolist()
+
+
+@pytest.mark.parametrize("ending", [".tsv", ".parquet"])
+def test_the_library_reads_such_a_result_from_its_output(ending, tmp_path):
+    result = square(np.diag([2, 3]), output=tmp_path / f"r{ending}")
+    assert result.triples() == [(0, 0, 4), (1, 1, 9)]
+    assert diff(tmp_path / f"r{ending}", np.diag([4, 9])).same
+
+
+def test_a_packed_array_that_is_cut_short_stops_before_its_zeros_are_printed(tmp_path):
+    text = "%%MatrixMarket matrix array real general\n20000 20000\n" + "1\n" * 50_000
+    (tmp_path / "a.mtx.gz").write_bytes(gzip.compress(text.encode()))
+    with pytest.raises(InputError, match="promises 400000000 entries, and the file holds 50000"):
+        square(tmp_path / "a.mtx.gz", output_format="grid")
+
+
+@pytest.mark.parametrize("options", [{}, {"reducers": 2}], ids=str)
+def test_the_square_of_a_hub_is_refused_with_an_estimate(options, product):
+    """Each of a million pages reaches every other through the hub, which is over 10 TB of text."""
+    spokes = 1_000_000
+    header = f"%%MatrixMarket matrix coordinate pattern symmetric\n{spokes + 1} {spokes + 1} {spokes}\n"
+    with pytest.raises(InputError, match="about 1,000,00.,...,... cells, and the free scratch disk holds"):
+        product(header + "".join(f"{page} 1\n" for page in range(2, spokes + 2)), ending=".mtx", **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_estimate_counts_cells_and_not_products(seed):
+    chance = np.random.default_rng(seed)
+    # A few full columns and rows, on whose cells many products fall.
+    left = (chance.random((300, 300)) < np.where(np.arange(300) < 30, 0.3, 0.005)).astype(int)
+    pieces = (Piece(*it.nonzero(), it[it.nonzero()]) for it in (left, left.T))
+    assert about_cells(*pieces, 0) == pytest.approx(np.count_nonzero(left @ left.T), rel=0.15)

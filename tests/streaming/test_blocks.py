@@ -51,6 +51,10 @@ LAYOUTS = [
     Layout("edges", "comma", apostrophes=True, width=2),
     Layout("edges", "ctrl-a", weight=2, type=3, null=b"25".hex(), where="3.not.30,3.not.31"),
     Layout("edges", "comma", weight=2, numbers=True, where="2.is.e58c97e4baac,2.is.5c4e"),
+    Layout("edges", "comma", weight=2, numbered=True, checked=True, header=b"to\tfrom\tweight".hex()),
+    Layout("edges", "tab", numbered=True, checked=True),
+    Layout("adjacency", "space", numbered=True, no_null=True),
+    Layout("edges", "comma", pointed=True, width=2),
     Layout("mtx", market=MARKET.format("real", "symmetric"), weight=2),
     Layout("mtx", market=MARKET.format("integer", "general")),
     Layout("mtx", market=MARKET.format("pattern", "general")),
@@ -94,7 +98,11 @@ ODD_LINES = [
 def random_text(layout, chance):
     mark = mark_of(layout.separator)
     names = [b"%d" % chance.randrange(1, 121) for _ in range(5)]
-    if layout.format != "mtx" and not layout.numeric:
+    if layout.reads_float_ids:
+        names += chance.sample(
+            [b"7.0", b"07.0", b"x.0", b".0", b"9" * 20, b"9" * 20 + b".0", b"-1", b"2e+05"], 2
+        )
+    elif layout.format != "mtx" and not layout.numeric:
         names += [
             "北京".encode(),
             b"a" * 8,
@@ -150,6 +158,7 @@ def outcome(text, layout, in_bulk):
     seen = {
         key: value if key in ("matrix_lines", "left_out") else bool(value)
         for key, value in reader.seen.items()
+        if value
     }
     if layout.format == "mtx":  # The first split makes every index a page, and has rows for that.
         pages, seen["rows"] = [], True
@@ -159,6 +168,8 @@ def outcome(text, layout, in_bulk):
         Counter(listed),
         seen,
         reader.types,
+        sorted(odd.name for odd in reader.odd_names.found if odd.name in reader.odd_names.strays),
+        bool(reader.odd_names.spellings and not reader.odd_names.has_many),
         repr(reader.source.skipped),
         reader.source.line,
     )

@@ -13,6 +13,7 @@ from kiterank.compare.precision import Precision
 from kiterank.compare.reading import check_encoding
 from kiterank.sniff.ranking import CHUNK, find_layout, is_blank
 from kiterank.storage import files
+from kiterank.storage.listing import visible
 from kitestream.formats.choices import Choices
 from kitestream.formats.ranking import RECORDS, RankingLayout, RankingReader
 from kitestream.formats.source import Source
@@ -37,7 +38,7 @@ def find_folders(work: str, scratch: str) -> dict[int, Stored]:
     inside, parts = system.children(*(it.path for _, it in named if it.is_folder)), {}
     for number, folder in named:
         within = [it for it in inside if it.path.rpartition("/")[0] == folder.path]
-        parts[number] = folder.path, files.visible(folder.path, within) if folder.is_folder else [folder]
+        parts[number] = folder.path, visible(folder.path, within) if folder.is_folder else [folder]
     copies = iter(files.fetch([file for _, some in parts.values() for file in some], scratch))
     return {
         number: Stored(path, [Part(it.path, next(copies)) for it in some])

@@ -214,7 +214,7 @@ class StreamingJob:
         """Each log that hadoop_task.sh left, with the script's exit status."""
         if not self.id:
             return []
-        text = dfs.dfs("-cat", f"{self.logs}/{self.id}.*.{ending}", absent_ok=True)
+        text = dfs.dfs("-cat", f"{self.logs}/{self.id}.*.{ending}", harmless=dfs.ABSENT)
         logs = [
             log.split(b"\n") for log in text.encode(errors="surrogateescape").split(b"kiterank:status:")[1:]
         ]

@@ -26,6 +26,7 @@ from kiterank.runner.steps import STREAMING, Script, Speed, Step
 from kiterank.storage import files
 from kiterank.storage.base import File
 from kiterank.storage.hadoop import HadoopFileSystem
+from kiterank.storage.text import read_through
 from kitestream.formats.archives import NO_CODEC, compression, plain_name
 from kitestream.mapreduce import InputError, KiterankError
 from kitestream.runtime.counters import Counters
@@ -127,6 +128,7 @@ class HadoopEngine(Engine):
                 raise InputError(
                     "Hadoop has no codec for this archive; unpack it, or use another --engine", file.path
                 )
+        step = self.without_hadoops_bzip2(step)
         if not step.opened:
             return step, []
         places = []
@@ -143,6 +145,20 @@ class HadoopEngine(Engine):
             else step.ship
         )
         return replace(step, files=(*(it.file for it in lists), *step.files), ship=ship), lists
+
+    def without_hadoops_bzip2(self, step: Step) -> Step:
+        """Hadoop's bzip2 reader skips a damaged block and stops at a cut, and says nothing of either.
+
+        So our mappers unpack such files themselves. A user's cannot, and the Master first reads those through.
+        """
+        packed = tuple(file for file in step.files if compression(file.path) == ".bz2")
+        if not step.foreign:
+            poured = tuple(file for file in step.files if compression(file.path) != ".bz2")
+            return replace(step, files=poured, opened=step.opened + packed)
+        if not self.options.dry_run:
+            with ThreadPoolExecutor(4) as pool:
+                list(pool.map(read_through, packed))
+        return step
 
     def link(self, file: File, name: str) -> str:
         """Where in the run's home a local file will be, once the folder of links has been copied there."""

@@ -13,6 +13,7 @@ from kiterank.runner.opening import open_run
 from kiterank.runner.run import Summary
 from kiterank.storage.inputs import Given
 from kiterank.storage.inputs import InMemory as InMemory
+from kitestream.formats.matrix import MOST_ROWS_OF_A_SMALL_GRID
 from kitestream.mapreduce import InputError
 
 MOST_RECORDS = 50_000_000
@@ -39,6 +40,6 @@ def multiply_matrices(
         size = sum(factor.input.size for factor in job.factors)
         effort = Effort(records, size, 1 if job.format == "cells" else 2, 1, IMPORT_SECONDS)
         stages = run_stages(run, effort, lines.pipeline(job), blocks.pipeline(job))
-        if job.output_format == "triples" and 0 < job.nonzero <= 3 and not job.printed_labels:
-            progress.say("as an input, so few triples need --format triples")
+        if job.prints_a_vector and 0 < job.nonzero <= MOST_ROWS_OF_A_SMALL_GRID and not job.printed_labels:
+            progress.say("as an input, so short a vector needs --format triples")
         return run.finish(job.facts() | {"stages": stages}), job.matching

@@ -1,5 +1,7 @@
 """A matrix product in the `blocks` stages: one job if it is one tile, and otherwise a second that merges."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from math import prod
 
@@ -7,6 +9,7 @@ from kiterank import progress
 from kiterank.jobs.matmul.job import FORWARD, ProductJob
 from kiterank.jobs.matmul.tiling import Extent, cut_product, partial_sums
 from kiterank.runner.steps import Pipeline, Script, Step
+from kitestream.formats.matrix import MOST_ROWS_OF_A_SMALL_GRID
 
 LIBRARIES = ("numpy", "scipy")
 SHUFFLED_BYTES = 16
@@ -34,30 +37,35 @@ def pipeline(job: ProductJob) -> Pipeline:
     parts = min(
         shape.rows, 1 + printed // memory if resources.keeps_parts else resources.reducers_for(printed)
     )
+    room = job.cells_that_fit()
     if tiles == 1 and (parts == 1 or not resources.keeps_parts):
         reducer = Script(
             "matrix_tile_reducer.py", shape=shape, format=job.format, real=bool(job.reals), axes=job.printing
-        )
+        ).towards(room=room)
         step = replace(step, name="Result", reducer=reducer, ship=job.printed_labels, final=True)
         counters = yield from job.multiply(step, "matrix_tile_mapper.py", **mapping)
         job.nonzero = counters["nonzero"]
         return
     reducer = Script(
         "matrix_tile_reducer.py", shape=shape, parts=parts, longest=max(HELD_IN_MERGE // tiles, 64)
-    )
+    ).towards(room=room)
     yield from job.multiply(replace(step, reducer=reducer), "matrix_tile_mapper.py", **mapping)
 
     def merging(name: str, before: str, **options: object) -> Step:
         reducer = Script("matrix_merge_reducer.py", shape=shape, parts=parts, **options)
-        step = Step(
-            name, FORWARD, reducer, reducers=parts, size=size, libraries=LIBRARIES, ship=job.printed_labels
-        )
-        return replace(step, folders=(before,), last_use=(before,), final=name == "Result")
+        step = Step(name, FORWARD, reducer, reducers=parts, size=size, libraries=LIBRARIES)
+        return replace(step, ship=job.printed_labels, folders=(before,), last_use=(before,))
 
-    before, entries = "Tiles", None
+    def printing(name: str, before: str, entries: int | None) -> Step:
+        step = merging(
+            name, before, format=job.format, real=bool(job.reals), entries=entries, axes=job.printing
+        )
+        return replace(step, final=True, last_use=() if may_need_note else (before,))
+
+    before, entries, may_need_note = "Tiles", None, job.output_format == "triples" and parts > 1
     if job.format == "mtx" and parts > 1:
         before, entries = "Sums", (yield merging("Sums", before, format="runs"))["nonzero"]
-    counters = yield merging(
-        "Result", before, format=job.format, real=bool(job.reals), entries=entries, axes=job.printing
-    )
-    job.nonzero = counters["nonzero"]
+    job.nonzero = (yield printing("Result", before, entries))["nonzero"]
+    # No part knew that the triples are so few. Printing those again is cheaper than counting every result first.
+    if may_need_note and 0 < job.nonzero <= MOST_ROWS_OF_A_SMALL_GRID:
+        yield printing("Noted", before, job.nonzero)

@@ -18,7 +18,7 @@ from kiterank.storage.endings import choose_format, ending_of
 from kiterank.storage.inputs import Given
 from kitestream.mapreduce import InputError, quoted
 from kitestream.matmul.axes import ONLY
-from kitestream.matmul.product import SPARSE_FORMATS
+from kitestream.matmul.product import SPARSE_FORMATS, too_large_for_disk
 from kitestream.runtime.counters import Counters
 
 # Past this, a result with all its zeros is meant only if the input is about as large.
@@ -78,13 +78,32 @@ class ProductJob:
     def indices(self) -> str:
         return "" if self.matching.base else "0"
 
+    @property
+    def prints_a_vector(self) -> bool:
+        """Whether the result's lines are `row value`."""
+        return (
+            self.right.factor.is_vector and not self.right.is_transposed and self.output_format == "triples"
+        )
+
+    def cells_that_fit(self) -> int | None:
+        """How many printed cells the free disk holds; None if that is surely enough, or is not known.
+
+        A format with zeros is refused here. How many cells a sparse product has, only its tasks can see.
+        """
+        indices = len(f"{self.shape.rows}\t{self.shape.columns}\t")
+        cell_bytes = len("0 ") + (0 if self.format == "grid" else indices)
+        products = self.left.factor.nonzero * self.right.factor.nonzero
+        most = min(self.cells, products) if self.is_sparse else self.cells
+        free = self.resources.free_disk(most * cell_bytes)
+        if free is not None and not self.is_sparse and most * cell_bytes > free:
+            raise too_large_for_disk(most, free // cell_bytes)
+        return None if free is None else max(free // cell_bytes, 1)
+
     def printed_axes(self) -> list[Spelled]:
         if self.format != "triples":
             return []
-        is_vector = (
-            self.right.factor.is_vector and not self.right.is_transposed and self.output_format == "triples"
-        )
-        rows, columns = self.matching.rows.labels, ONLY if is_vector else self.matching.columns.labels
+        rows = self.matching.rows.labels
+        columns = ONLY if self.prints_a_vector else self.matching.columns.labels
         for label in (it for labels in (rows, columns) if isinstance(labels, list) for it in labels):
             if b"\t" in label:
                 raise InputError(f"the label {quoted(label)} holds a tab, which triples could not show")

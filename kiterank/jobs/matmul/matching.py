@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from kiterank.progress import counted
 from kiterank.sniff.factor import Dimension, Factor
 from kitestream.formats.fields import count_up
+from kitestream.formats.matrix import index_of
 from kitestream.formats.ranks import node_key
 from kitestream.mapreduce import InputError, quoted
 from kitestream.matmul.product import Shape
@@ -53,6 +55,35 @@ def example(labels: Collection[bytes]) -> str:
     return quoted(min(labels))
 
 
+def folded(label: bytes) -> str:
+    return label.decode(errors="replace").casefold()
+
+
+def first_index(left: Operand, right: Operand) -> int:
+    """From which the product's indices count: as a program's objects do, or else from 0 if a list has a 0."""
+    factors = left.factor, right.factor
+    if any(side.is_numbered and side.has_zero for it in factors for side in (it.rows, it.columns)):
+        return 0
+    stated = [factor for factor in factors if factor.input.first_index is not None]
+    # Beside an earlier product that counts from 1, a list's indices are that product's labels.
+    stated = [factor for factor in stated if not factor.rows.is_listed] or stated
+    base = min((factor.input.first_index or 0 for factor in stated), default=1)
+    for operand, listed, grid in (left, left.columns, right.rows), (right, right.rows, left.columns):
+        is_in_a_file = listed.is_listed and listed.is_numbered and not operand.factor.input.is_object
+        if base == 0 and is_in_a_file and not grid.is_listed and is_by_position(grid):
+            if listed.largest < (grid.size or 0):
+                cause = "its indices may count from 0, as the array's do, or from 1"
+                raise InputError(f"{cause}; read it into a frame, and number that from 0", operand.name)
+            return 1
+    return base
+
+
+def is_by_position(side: Dimension) -> bool:
+    """True for a side of a program's array or frame whose labels are no numbers, or are 0, 1, 2 and so on."""
+    labels = list(side.labels or ())
+    return all(index_of(label) < 0 for label in labels) or labels[0] == b"0" and count_up(labels)
+
+
 class Matching:
     """The shape and labels of a product. Raises Misfit."""
 
@@ -61,8 +92,7 @@ class Matching:
     ) -> None:
         """`pages` gives each id of --pages its name."""
         self.left, self.right, self.by_position, self.pages = left, right, by_position, pages
-        sides = left.rows, left.columns, right.rows, right.columns
-        self.base = 0 if any(it.is_numbered and it.has_zero for it in sides) else 1
+        self.base = first_index(left, right)
         self.remark = ""
         if is_square and (sizes := (left.rows.size, left.columns.size))[0] != sizes[1]:
             shape = f"{self.extent(left.rows)} by {self.extent(left.columns)}"
@@ -85,6 +115,26 @@ class Matching:
         return bool(
             are_lists and across.labels and down.labels and set(across.labels).isdisjoint(down.labels)
         )
+
+    def check_letter_case(self) -> None:
+        """Stop if more labels would match but for their letter case than match as they are."""
+        across, down = self.left.columns, self.right.rows
+        are_grids = not across.is_listed and not down.is_listed
+        if are_grids and self.by_position or not (are_grids or self.inner.keys) or self.pages:
+            return
+        ours, theirs = set(across.labels or ()), set(down.labels or ())
+        matches = len(ours & theirs)
+        if matches >= min(len(ours), len(theirs)) - matches:
+            return
+        if are_grids and list(map(folded, across.labels or ())) == list(map(folded, down.labels or ())):
+            return  # By position, each meets its own.
+        others = {folded(label): label for label in theirs - ours}
+        if len(near := [label for label in ours - theirs if folded(label) in others]) > matches:
+            pair = f"{example(near)} against {quoted(others[folded(min(near))])}"
+            what = f"have {counted(len(near), 'label')} that only letter case keeps apart ({pair}), and {matches} alike"
+            raise self.unmatched(
+                what, "write both in one case, or give --case-sensitive if they are different things"
+            )
 
     def extent(self, side: Dimension) -> int:
         """Its size, or the least that fits."""
@@ -133,7 +183,10 @@ class Matching:
         if not across.is_listed and not down.is_listed:
             return self.of_grids(across, down)
         if not across.is_listed or not down.is_listed:
-            return self.of_list_and_grid(*((across, down) if across.is_listed else (down, across)))
+            listed, grid, owner = (
+                (across, down, self.right) if across.is_listed else (down, across, self.left)
+            )
+            return self.of_list_and_grid(listed, grid, owner.factor.input.is_object)
         lineup = self.of_lists([across, down])
         if lineup.keys and not self.pages and self.left.factor is not self.right.factor:
             ours, theirs = self.labels_of(across), self.labels_of(down)
@@ -159,15 +212,21 @@ class Matching:
         if places.keys() == set(ours) and len(places) == len(ours):
             self.remark = "rows and columns are matched by their labels, which are in another order"
             return Lineup(len(ours), order=[places[label] for label in ours])
-        if count_up(ours) and count_up(theirs):  # Those are the numbers that R and pandas add.
+        are_objects = self.left.factor.input.is_object and self.right.factor.input.is_object
+        if (
+            count_up(ours) and count_up(theirs) and not are_objects
+        ):  # R and pandas add such numbers to a file.
             return Lineup(len(ours))
         odd = places.keys() ^ set(ours)
         what = f"share only some labels, and not {example(odd)}" if odd else "repeat labels, in another order"
         raise self.unmatched(what, "correct them, or give --format matrix to match by position")
 
-    def of_list_and_grid(self, listed: Dimension, grid: Dimension) -> Lineup:
+    def of_list_and_grid(self, listed: Dimension, grid: Dimension, is_object: bool) -> Lineup:
         size, labels = self.extent(grid), list(grid.labels or ())
-        are_ids = bool(labels) and not count_up(labels) and all(map(bytes.isdigit, labels))
+        if is_object:
+            are_ids = not is_by_position(grid)
+        else:
+            are_ids = bool(labels) and not count_up(labels) and all(map(bytes.isdigit, labels))
         if self.pages and not are_ids:
             ids = {name: page for page, name in self.pages.items()}
             labels = (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from kiterank.jobs.matmul.matching import Matching, Misfit, Operand
-from kiterank.options import ProductOptions
+from kiterank.options import NO_WEIGHTS, ProductOptions
 from kiterank.runner.reads import Reads
 from kiterank.sniff.matrix import Grid
 from kiterank.sniff.readings import GRID_FORMATS, IF_ASKED, LIKELY, Candidate, Readings
@@ -35,7 +35,7 @@ def rank_of(pair: Pair) -> int:
 class Operands:
     def __init__(self, paths: Sequence[Given], options: ProductOptions, reads: Reads) -> None:
         self.options = options
-        formats = (options.format or "").split(",") * 2
+        formats = options.formats
         places = [
             files.on_this_machine(path) or path if isinstance(path, str) else at
             for at, path in enumerate(paths)
@@ -58,6 +58,8 @@ class Operands:
         self.matching = self.choose(
             list(product(found[0], found[1])) if found[1:] else [(it, it) for it in found[0]]
         )
+        if not options.case_sensitive:
+            self.matching.check_letter_case()
         self.factors = list(dict.fromkeys([self.matching.left.factor, self.matching.right.factor]))
         reads.inputs += [factor.input for factor in self.factors]
         for factor in self.factors:
@@ -96,6 +98,8 @@ class Operands:
             # Two sorted tables that can both be triples are not one of each kind.
             best = [it for it in best if it[0][0].factors[0].format == it[0][1].factors[0].format]
         self.check_size_lines([it[0] for it in best], pairs)
+        if len(best) == 1 and misfits and self.is_jumbled(best[0][0]):
+            best = []
         if len(best) == 1:
             return best[0][1]
         ways = "; or ".join(self.option_for(matching) for _, matching in best or fitting)
@@ -105,6 +109,12 @@ class Operands:
         error = [*(it for readings in self.readings for it in readings.objections), *misfits][0]
         cause = error.cause + (f". To read it otherwise, give {ways}" if ways else "")
         raise InputError(cause, error.file, error.line)
+
+    def is_jumbled(self, pair: Pair) -> bool:
+        """Whether these readings take a short, unsorted table for triples unasked. It is more often a grid."""
+        return not self.list_options and any(
+            it.is_grid_too and it.triples and it.triples.is_jumbled for it in pair
+        )
 
     def option_for(self, matching: Matching) -> str:
         factors = matching.left.factor, matching.right.factor
@@ -130,7 +140,7 @@ class Operands:
     def list_options(self) -> list[str]:
         """Those given that no grid has a use for."""
         names = "source", "target", "weight", "undirected", "reverse", "pages"
-        given = [name for name in names if getattr(self.options, name)]
+        given = [name for name in names if getattr(self.options, name) not in (None, False, NO_WEIGHTS)]
         given += ["where"] if any(it.source.choices.where for it in self.readings) else []
         formats = set((self.options.format or "matrix").split(","))
         return given + (["format"] if formats.difference(GRID_FORMATS) else [])

@@ -15,6 +15,7 @@ from kiterank.storage.base import File
 from kiterank.storage.endings import choose_format
 from kiterank.storage.inputs import Given
 from kitestream.formats.graph import counted
+from kitestream.formats.odd_names import OddName
 from kitestream.formats.ranks import FORMATS, default_format
 from kitestream.mapreduce import EngineError, InputError
 from kitestream.mapreduce.units import from_units
@@ -115,7 +116,11 @@ class PageRankJob:
         (repeated,) = min(counters.told("repeated"), default=[""])
         seen = Counter({**counters.numbers, **{name: counters[name] for name in counted(self.graph.layout)}})
         self.graph.types = sum(map(Counter, map(dict, counters.told("types"))), Counter())
-        self.graph.check(seen, counters["bad_lines"], repeated, counters["pages"] if seen["rows"] else 0)
+        self.graph.odd_names = [OddName(*fields) for fields in counters.told("odd name")]
+        try:
+            self.graph.check(seen, counters["bad_lines"], repeated, counters["pages"] if seen["rows"] else 0)
+        except InputError as error:
+            raise self.reads.locate(error) from None
         if self.graph.page_list:
             for (page,) in counters.told("listed twice"):
                 raise self.graph.page_list.listed_twice(page)

@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kitestream.arrays.fields import DIGITS, Fields, NotClean, among, read_numbers, read_weights, require
+from kitestream.arrays.fields import (
+    DIGITS,
+    Fields,
+    NotClean,
+    among,
+    float_ids,
+    read_numbers,
+    read_weights,
+    require,
+)
 from kitestream.arrays.messages import Array
 from kitestream.arrays.names import BATCH, NameList, Names
 from kitestream.arrays.numbers import Codes, plain_pairs
@@ -43,7 +52,7 @@ class BulkReader:
         )  # Whoever takes the edges may put an empty table here between two of them.
         self.separator = b"\t" if layout.pattern else mark_of(layout.separator)
         self.mark = self.separator[0] if len(self.separator) == 1 else TAB
-        is_plain = not (layout.weighted or layout.where or layout.null or layout.pointed or layout.type >= 0)
+        is_plain = not (layout.weighted or layout.where or layout.null or layout.type >= 0)
         self.has_two_columns = (
             layout.format == "edges" and {layout.source, layout.target} == {0, 1} and is_plain
         )
@@ -191,7 +200,28 @@ class BulkReader:
         for word in self.layout.doubtful_words:
             if word[:1] in chunk and (found := np.count_nonzero(among(text, starts, lengths, [word]))):
                 self.reader.seen[f"{word.decode()}_{end}"] += int(found)
-        return self.names.ids(text, starts, lengths)
+        if self.layout.reads_float_ids and b"." in chunk:
+            are_floats = float_ids(text, starts, lengths)
+            self.reader.seen["float_ids"] += int(np.count_nonzero(are_floats))
+            lengths = lengths - 2 * are_floats
+        table = self.names.table if isinstance(self.names, Codes) else self.names
+        known = table.count
+        ids = self.names.ids(text, starts, lengths)
+        if self.reader.odd_names.is_looking and table.count > known:
+            self.note_odd_names(chunk, table.since(known), ids - np.uint32(known), starts)
+        return ids
+
+    def note_odd_names(self, chunk: bytes, new: NameList, places: Array, starts: Array) -> None:
+        """Only a name that is new to the table can be odd. `places` says which of those each field holds."""
+        odd_names = self.reader.odd_names
+        if not new.words.tobytes().translate(None, DIGITS + b"\0"):
+            return
+        names = new.to_bytes()
+        for field in np.flatnonzero(places < len(names)).tolist():
+            if odd_names.is_new(name := names[places[field]]):
+                odd_names.add(name, self.reader.source.line + 1 + chunk.count(b"\n", 0, starts[field]))
+            if not odd_names.is_looking:
+                return
 
     def read_lists(self, chunk: bytes, fields: Fields) -> Edges:
         text, starts, lengths, marks, firsts = fields
@@ -228,7 +258,7 @@ class BulkReader:
         text, nulls = fields.text, [null for null in layout.nulls if null[:1] in chunk]
         require(not among(text, *fields.column(layout.source), [b"", *nulls]).any())
         kept = np.ones(len(fields.firsts), bool)
-        for column, equal, values in layout.tests:
+        for column, equal, values in self.reader.text.tests:
             require(column < width)
             kept &= among(text, *fields.column(column), values) == equal
         linked = kept & ~among(text, *fields.column(layout.target), [b"", *nulls])
@@ -248,19 +278,13 @@ class BulkReader:
         if layout.numeric:
             fields.strings(layout.source, DIGITS)
             fields.strings(layout.target, DIGITS)
-        starts, lengths = fields.column(layout.target)
-        if layout.pointed:
-            require(
-                (lengths > 2).all()
-                and among(fields.text, starts + lengths - 2, 0 * lengths + 2, [b".0"]).all()
-            )
-            lengths = lengths - 2
         weights = None
         if layout.weighted:
             strings = fields.strings(layout.weight, DIGITS + (b"eE+-" if layout.decimal_comma else b".eE+-"))
             weights = read_numbers(strings) if layout.numbers else read_weights(strings)
         sources = self.ids(chunk, "sources", fields.text, *fields.column(layout.source))
-        return Edges(sources, self.ids(chunk, "targets", fields.text, starts, lengths), weights)
+        targets = self.ids(chunk, "targets", fields.text, *fields.column(layout.target))
+        return Edges(sources, targets, weights)
 
     def count_types(self, text: Array, starts: Array, lengths: Array) -> None:
         words, filled = Names(), lengths > 0

@@ -63,6 +63,17 @@ def among(text: Array, starts: Array, lengths: Array, words: Iterable[bytes]) ->
     return found
 
 
+def float_ids(text: Array, starts: Array, lengths: Array) -> Array:
+    """Which of these fields are digits and then `.0`."""
+    points = starts + lengths - 2
+    found: Array = (text.take(points) == ord(".")) & (lengths > 2)
+    if found.any():
+        found &= text.take(points + 1) == ord("0")
+        bounds = np.stack([starts[found], points[found]], axis=1).reshape(-1)
+        found[found] = np.logical_and.reduceat(text - np.uint8(ord("0")) < 10, bounds)[::2]
+    return found
+
+
 def read_weights(strings: Array) -> Array:
     try:
         weights: Array = strings.astype(np.float64) + 0.0

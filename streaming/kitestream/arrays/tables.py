@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from io import BufferedIOBase
+from contextlib import contextmanager, suppress
+from io import SEEK_END, BufferedIOBase
 from typing import Any, NamedTuple
 
 import pyarrow as arrow
@@ -14,7 +14,7 @@ from kitestream.formats.archives import table_format
 from kitestream.mapreduce import InputError, quoted
 
 ROWS = 1 << 16
-EXACT = 2.0**53  # From here on, a double may be a rounded id.
+EXACT_BITS = {16: 11, 32: 24, 64: 53}  # By a float's width. From this power of 2 on, it may be a rounded id.
 READ_AHEAD = 1 << 20
 NOT_A_NAME = "its {} values cannot be read; give columns of strings or numbers, with one link a row"
 
@@ -37,19 +37,32 @@ def as_strings(values: Any, is_name: bool = False) -> Any:
     if types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if types.is_floating(values.type):
+        exact = 2.0 ** EXACT_BITS[values.type.bit_width if is_name else 64]
+        kind = values.type
+        values = compute.cast(values, arrow.float32()) if kind == arrow.float16() else values
         none = arrow.nulls(len(values), values.type)
         values = compute.if_else(compute.is_nan(values), none, values)
         sizes = compute.abs(compute.cast(values, arrow.float64()))
-        is_whole = compute.and_(compute.equal(compute.floor(sizes), sizes), compute.less(sizes, EXACT))
+        is_whole = compute.and_(compute.equal(compute.floor(sizes), sizes), compute.less(sizes, exact))
         whole = compute.cast(compute.if_else(is_whole, values, none), arrow.int64(), safe=False)
         if is_name and whole.null_count > values.null_count:
-            raise arrow.ArrowInvalid(compute.filter(values, compute.invert(is_whole))[0])
+            odd = compute.filter(values, compute.invert(is_whole))[0]
+            raise arrow.ArrowInvalid(
+                f"{odd}; the type {kind} holds every whole number only below {exact:.0f}"
+            )
         values = compute.coalesce(*(compute.cast(it, arrow.large_string()) for it in (whole, values)))
     elif types.is_decimal(values.type) and is_name:
         values = compute.cast(values, arrow.decimal128(38, 0))
     if not (types.is_binary(values.type) or types.is_large_binary(values.type)):
         values = compute.cast(values, arrow.large_string())
     return compute.cast(values, arrow.large_binary())
+
+
+def as_value_of(kind: Any, typed: bytes) -> bytes | None:
+    """The text that a column of this type has for a typed value, or None."""
+    with suppress(arrow.ArrowException, ValueError):
+        return bytes(as_strings(compute.cast(arrow.array([typed.decode()]), kind))[0].as_py())
+    return None
 
 
 def joined(columns: Sequence[Any]) -> bytes:
@@ -100,30 +113,57 @@ class TableFile:
             raise InputError(
                 "not Parquet or ORC, as the first file is; give only the files of one table", name
             )
-        with self.reading():
-            if self.format == "Parquet":
-                from pyarrow.parquet import ParquetFile
-
-                self.file = ParquetFile(stream, buffer_size=READ_AHEAD, pre_buffer=False)
-                self.schema, self.rows = self.file.schema_arrow, self.file.metadata.num_rows
-                self.groups = self.file.num_row_groups
-            else:
-                from pyarrow.orc import ORCFile
-
-                self.file = ORCFile(stream)
-                self.schema, self.rows, self.groups = self.file.schema, self.file.nrows, self.file.nstripes
-        self.fields, self.ranges = in_frames_order(self.schema)
+        self.stream, self.handle = stream, arrow.PythonFile(stream, "r")
+        with self.reading(is_footer=True):
+            self.open()
         names = ("" if it.name.startswith("__index_level_") else it.name for it in self.fields)
         self.columns = [name.encode().lower() for name in names]
 
+    def open(self, old_timestamps: str | None = None) -> None:
+        """`old_timestamps` is the unit for Parquet's INT96, as Spark writes times.
+
+        The default, nanoseconds, holds the years from 1677 to 2262: 9999-12-31 comes out in 1816, with no error.
+        """
+        if self.format == "Parquet":
+            from pyarrow.parquet import ParquetFile
+
+            self.file = ParquetFile(
+                self.handle,
+                buffer_size=READ_AHEAD,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit=old_timestamps,
+            )
+            self.schema, self.rows = self.file.schema_arrow, self.file.metadata.num_rows
+            self.groups = self.file.num_row_groups
+        else:
+            from pyarrow.orc import ORCFile
+
+            self.file = ORCFile(self.handle)
+            self.schema, self.rows, self.groups = self.file.schema, self.file.nrows, self.file.nstripes
+        self.fields, self.ranges = in_frames_order(self.schema)
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self, is_footer: bool = False, has_times: bool = False) -> Iterator[None]:
+        """pyarrow's errors do not tell a damaged file from a sound one that is beyond it, so the circumstances must."""
         try:
             yield
         except (arrow.ArrowException, OSError) as error:
             if getattr(error, "errno", None) or isinstance(error, MemoryError):
                 raise
-            raise InputError(f"the {self.format} file is truncated or damaged ({error})", self.name) from None
+            cannot = f"pyarrow {arrow.__version__} cannot read this {self.format} file ({error})"
+            if is_footer and self.format == "Parquet" and self.ends_as_parquet():
+                cause = (
+                    f"{cannot}; it may have a newer type of column: upgrade pyarrow, or else fetch it again"
+                )
+            elif has_times and self.format == "ORC":
+                cause = f"{cannot}; it reads no time before 1677 or after 2262: save the table as Parquet if it has one"
+            else:
+                cause = f"the {self.format} file is truncated or damaged ({error})"
+            raise InputError(cause, self.name) from None
+
+    def ends_as_parquet(self) -> bool:
+        self.stream.seek(-4, SEEK_END)
+        return self.stream.read(4) == b"PAR1"
 
     @property
     def flat_columns(self) -> list[bytes]:
@@ -143,16 +183,35 @@ class TableFile:
             raise InputError(f"the column {field.name}: {NOT_A_NAME.format(field.type)}", self.name)
         return field
 
-    def spelled(self, column: bytes, value: bytes) -> bytes:
-        """A value that a user typed, as this column's text has it: 1.0 as 1, or a day as its first instant."""
+    def spelled(self, column: bytes, value: bytes) -> bytes | None:
+        """A value that a user typed, as this column's text has it: 1.0 as 1, or a day as its first instant.
+
+        None if the column's type has no such value.
+        """
         kind = self.field(column).type
-        if not value or types.is_dictionary(kind) or self.holds_text(column):
+        kind = kind.value_type if types.is_dictionary(kind) else kind
+        if not value or types.is_null(kind) or self.holds_text(column):
             return value
-        try:
-            return bytes(as_strings(compute.cast(arrow.array([value.decode()]), kind))[0].as_py())
-        except (arrow.ArrowException, ValueError):
-            cause = f"--where: {quoted(value)} is no value of {column.decode()}, whose type is {kind}"
-            raise InputError(cause, self.name) from None
+        is_far = self.is_beyond_nanoseconds(column, value)
+        return as_value_of(arrow.timestamp("us") if is_far else kind, value)
+
+    def is_beyond_nanoseconds(self, column: bytes, value: bytes) -> bool:
+        """True for a time, such as 9999-12-31, that a column of Parquet's nanoseconds could hold only as INT96."""
+        kind = self.field(column).type
+        return (
+            self.format == "Parquet"
+            and kind == arrow.timestamp("ns")
+            and bool(value)
+            and not as_value_of(kind, value)
+        )
+
+    def no_such_value(self, column: bytes, value: bytes) -> InputError:
+        cause = f"--where: {quoted(value)} is no value of {column.decode()}, whose type is {self.field(column).type}"
+        return InputError(cause, self.name)
+
+    def holds_numbers(self, column: bytes) -> bool:
+        kind = self.field(column).type
+        return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
 
     def rows_before(self, group: int) -> int:
         if self.format == "Parquet":
@@ -164,7 +223,7 @@ class TableFile:
     ) -> Iterator[Batch]:
         """The first `named` columns hold names."""
         names = [self.field(column).name for column in columns]
-        with self.reading():
+        with self.reading(has_times=any(types.is_timestamp(self.field(it).type) for it in columns)):
             for group in groups:
                 if self.format == "Parquet":
                     some = self.file.iter_batches(rows, [group], list(set(names)), use_threads=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import IO, Any
@@ -25,7 +25,15 @@ EXPANSION = {
     "": 1,
 }
 ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": ZSTD}
+MODULES = {".gz": "gzip", ".zst": ZSTD}
+# The module and the class that unpack one stream, and the bytes that may stand between two streams.
+# `bz2.open` and `lzma.open` take a damaged later stream for the end of the file, and zlib opens no file.
+DECOMPRESSORS = {
+    ".bz2": ("bz2", "BZ2Decompressor", b""),
+    ".xz": ("lzma", "LZMADecompressor", b"\0"),
+    ".deflate": ("zlib", "decompressobj", b""),
+}
+PACKED_BLOCK, TEXT_BLOCK = 1 << 15, 1 << 18
 ONLY_HADOOP = (".snappy", ".lz4")  # It frames their blocks in a way of its own.
 NO_CODEC = (".xz", ".zst", ".zip")  # Hadoop has none for these, or only with native libraries.
 WORKBOOK = "this is a workbook; save its sheet as CSV, and give that"
@@ -50,27 +58,40 @@ def damaged_archive(path: str, cause: object) -> InputError:
     return InputError(f"the archive is truncated or damaged ({cause}); fetch it again", path)
 
 
-class Inflated(io.RawIOBase):
-    """zlib's streams, one after another, as Hadoop's default codec writes them. zlib itself opens no file."""
+def unpack_streams(
+    file: io.BufferedIOBase, decompressor: Callable[[], Any], padding: bytes
+) -> Iterator[bytes]:
+    """The text of every stream in a file. A stream that is damaged or cut short raises an error."""
+    stream: Any = None
+    for packed in iter(lambda: file.read(PACKED_BLOCK), b""):
+        while stream or (packed := packed.lstrip(padding)):
+            stream = stream or decompressor()
+            text = stream.decompress(packed, TEXT_BLOCK)
+            yield text
+            if stream.eof:
+                packed, stream = stream.unused_data, None
+                continue
+            packed = getattr(stream, "unconsumed_tail", b"")  # Only zlib hands back what it has not used.
+            if not text and not packed:
+                break
+    if stream:
+        raise EOFError("it ends early")
 
-    def __init__(self, stream: io.BufferedIOBase) -> None:
-        self.stream, self.inflater, self.has_begun = stream, zlib.decompressobj(), False
+
+class ChunkFile(io.RawIOBase):
+    """Chunks of bytes, as a file to read."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.chunks, self.rest = filter(None, chunks), memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while True:
-            packed = self.inflater.unused_data or self.inflater.unconsumed_tail or self.stream.read(1 << 16)
-            if self.inflater.eof:
-                self.inflater, self.has_begun = zlib.decompressobj(), False
-            self.has_begun |= bool(packed)
-            text = self.inflater.decompress(packed, len(buffer))
-            if text or not self.has_begun:
-                buffer[: len(text)] = text
-                return len(text)
-            if not packed:
-                raise EOFError("it ends early")
+        chunk = self.rest or memoryview(next(self.chunks, b""))
+        size = min(len(chunk), len(buffer))
+        buffer[:size], self.rest = chunk[:size], chunk[size:]
+        return size
 
 
 def only_member(stream: io.BufferedIOBase, path: str) -> IO[bytes]:
@@ -92,11 +113,10 @@ def only_member(stream: io.BufferedIOBase, path: str) -> IO[bytes]:
 def open_archive(stream: io.BufferedIOBase, path: str) -> Any:
     if (ending := compression(path)) == ".zip":
         return only_member(stream, path)
-    return (
-        io.BufferedReader(Inflated(stream))
-        if ending == ".deflate"
-        else import_module(MODULES[ending]).open(stream)
-    )
+    if ending in MODULES:
+        return import_module(MODULES[ending]).open(stream)
+    module, name, padding = DECOMPRESSORS[ending]
+    return io.BufferedReader(ChunkFile(unpack_streams(stream, getattr(import_module(module), name), padding)))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from itertools import product
 from kitestream.formats.fields import read_number
 from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, MarketReader
-from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
+from kitestream.formats.matrix import LARGEST_SIDE, Entry, data_lines
 from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError
 
@@ -31,7 +31,7 @@ class CellsReader(MarketReader):
 
 def is_cells(head: list[bytes]) -> bool:
     """Without brackets, only a first cell in the corner tells them from two columns with decimal commas."""
-    lines = [line for line in head if not is_remark(line)]
+    lines = data_lines(head)
     cells = list(filter(CELL.fullmatch, lines))
     return 2 * len(cells) > len(lines) and cells[0].startswith((b"(", b"0,0\t", b"1,1\t"))
 

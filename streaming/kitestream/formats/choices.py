@@ -25,6 +25,12 @@ class Choices(NamedTuple):
     where: tuple[Condition, ...] = ()
     has_pages: bool = False  # A file lists the pages by their ids.
     numbers: bool = False  # The input is a factor of a product, so weights are values.
+    ignores_weights: bool = False  # Weights that turn up do not count.
+
+    @property
+    def of_columns(self) -> Choices:
+        """For an input whose columns are known, where ignoring the weights is the same as `--weight none`."""
+        return self._replace(weight="none") if self.ignores_weights else self
 
     @property
     def columns(self) -> list[str]:

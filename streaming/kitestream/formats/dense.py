@@ -10,7 +10,7 @@ from kitestream.formats.fields import SEPARATORS, count_up, is_number, read_numb
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import Number, is_remark
 from kitestream.formats.rows import RowReader
-from kitestream.formats.source import BadLine, Source, check_text
+from kitestream.formats.source import BadLine, Source, check_text, filled_lines
 from kitestream.mapreduce import InputError
 
 # What programs write where a number is missing. Such a field is a bad value, never a label or a comment.
@@ -40,7 +40,7 @@ class Dense(NamedTuple):
 
 def find_dense(head: list[bytes], layout: Layout = PLAIN) -> Dense | None:
     """The layout under which the first lines are a table of numbers, if there is one."""
-    lines = [(number, line) for number, line in enumerate(head) if not is_between_rows(line)][:12]
+    lines = [(number, line) for number, line in filled_lines(head, 0) if not is_between_rows(line)][:12]
     best, most = None, 0
     # Comma before space, so that `1,2` is two numbers; the separator that finds most numbers wins.
     for separator in [layout.separator] if layout.given else SEPARATORS:
@@ -155,7 +155,7 @@ def counts_as_row(line: bytes, separator: str) -> bool:
 
 
 def no_matrix(source: Source, head: list[bytes]) -> InputError:
-    for number, line in enumerate(head, source.line + 1):
+    for number, line in filled_lines(head, source.line + 1):
         if not is_remark(line):
             try:
                 check_text(line)

@@ -7,13 +7,14 @@ from itertools import chain, compress
 
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import DenseReader
-from kitestream.formats.fields import split_loosely
+from kitestream.formats.fields import mark_of, split_loosely
 from kitestream.formats.graph_lines import LineParser, Row, check_weight
 from kitestream.formats.header import SOURCE, TARGET, is_comment
 from kitestream.formats.layout import Layout
 from kitestream.formats.long_lines import cut_long_lines
 from kitestream.formats.market import Market, MarketReader
-from kitestream.formats.rows import RowReader, holds_any, line_of
+from kitestream.formats.odd_names import OddNames, without_point
+from kitestream.formats.rows import RowReader, holds_any
 from kitestream.formats.source import BadLine, Source
 from kitestream.mapreduce import InputError, increment, quoted, task_setting, tell_master
 
@@ -61,7 +62,7 @@ class GraphReader:
         self.listed: list[bytes] = []  # The page that starts each line, while `layout.counts_sources`.
         self.chunks_read = 0
         self.piece = 0  # The number of the piece in hand, if that is part of a long line.
-        self.late_header = None
+        self.odd_names = OddNames(source, layout)
         self.types: Counter[bytes] = Counter()
         if layout.format == "matrix":
             self.dense = DenseReader(source, layout)
@@ -73,9 +74,7 @@ class GraphReader:
             self.text = RowReader(source, layout)
             self.text.is_comment = self.passes_over
             self.parser = LineParser(self.text, self.seen, self.types)
-            if layout.guessed and layout.format != "adjacency" and not (layout.headless or layout.pattern):
-                usual = line_of([SOURCE.pattern, TARGET.pattern], layout.separator)
-                self.late_header = re.compile(rb"\n(%b)\n" % usual, re.I)
+            self.digits_and_marks = b"0123456789\n" + mark_of(layout.separator)[:1]
 
     def chunks(self) -> Iterator[bytes]:
         source = self.source
@@ -84,11 +83,6 @@ class GraphReader:
                 source.line -= 1
             self.chunks_read += 1
             self.text.may_skip = not self.piece
-            header = self.late_header if holds_any(chunk, b"eoitEOIT") else None
-            if header and (found := header.search(b"\n" + chunk)):
-                cause = "this looks like a header; move it to the top, or give --no-header if it is a link"
-                number = source.line + 1 + chunk.count(b"\n", 0, found.start())
-                raise source.complaint(found[1], cause, number)
             yield self.text.tidy(chunk)
 
     @property
@@ -125,6 +119,8 @@ class GraphReader:
     def finish(self) -> Iterator[Row]:
         """What only the end of a split shows."""
         self.text.finish()
+        if self.odd_names.has_many:
+            self.seen["many_names"] = 1
         if self.text.left_out:
             self.seen["left_out"] += self.text.left_out
         if self.layout.format == "matrix" and self.dense.rows != self.dense.shape.columns:
@@ -139,6 +135,8 @@ class GraphReader:
         increment(**self.seen)
         if self.types:
             tell_master("types", *self.types.items())
+        for odd in self.odd_names.found:
+            tell_master("odd name", *odd)
         self.source.report()
 
     def read_dense(self, chunk: bytes) -> Iterator[Row]:
@@ -180,8 +178,12 @@ class GraphReader:
         counts_sources, is_parted = self.counts_sources, self.may_be_parted(chunk)
         doubtful = {word for word in self.layout.doubtful_words if word in chunk}
         has_nulls = self.layout.bare_null or any(null in chunk for null in parser.nulls)
+        may_be_odd = self.layout.reads_float_ids and bool(chunk.translate(None, self.digits_and_marks))
         for row in self.text.read(chunk, parser.without_nulls if has_nulls else parser.parse):
             page, links, weights = row
+            if may_be_odd and not (page.isdigit() and all(map(bytes.isdigit, links))):
+                page, *links = map(self.among_numbers, (page, *links))
+                row = page, links, weights
             if doubtful:
                 seen.update(f"{word.decode()}_sources" for word in doubtful.intersection([page]))
                 seen.update(f"{word.decode()}_targets" for word in doubtful.intersection(links))
@@ -199,6 +201,15 @@ class GraphReader:
             yield row
             if parser.both_ways and links and page != links[0] and not self.layout.undirected:
                 yield links[0], [page], weights
+
+    def among_numbers(self, name: bytes) -> bytes:
+        """The page that a name stands for where ids are whole numbers. One that is no such number is noted."""
+        page = without_point(name)
+        if page != name:
+            self.seen["float_ids"] += 1
+        elif self.odd_names.is_new(page):
+            self.odd_names.add(page, self.source.line)
+        return page
 
     def passes_over(self, line: bytes) -> bool:
         """Whether a line is a comment. `#tag<TAB>user` may be a link instead, so such lines are counted."""

@@ -7,6 +7,7 @@ from typing import Optional
 
 from kitestream.formats.fields import LITERAL, mark_of, read_number, split_fields, unquote_literal
 from kitestream.formats.layout import Layout
+from kitestream.formats.odd_names import FLOAT_ID
 from kitestream.formats.pattern import compiled
 from kitestream.formats.rows import RowReader
 from kitestream.formats.source import BadLine
@@ -151,9 +152,7 @@ class LineParser:
             self.count_type(fields[layout.type])
         if not link or link in self.nulls:
             return page, [], None
-        if layout.pointed:
-            link = link.removesuffix(b".0") or link
-        if layout.numeric and not (page.isdigit() and link.isdigit()):
+        if layout.numeric and not (page.isdigit() and (link.isdigit() or FLOAT_ID.fullmatch(link))):
             cause = "the first line was taken for a header above numbers; give --header or --no-header"
             raise self.source.complaint(line, cause)
         if layout.guessed and layout.separator != "comma" and b"," in link:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from kitestream.formats.fields import is_number, split_loosely
+from kitestream.formats.source import filled_lines
 
 SUFFIX = rb"(?:[ _.-]?(?:node|vertex|page|url|address|name|title))?(?:[ _.-]?id)?"
 SOURCE = re.compile(
@@ -78,8 +79,11 @@ def find_header(
     Only a title may stand above it: lines that have another number of fields, or gaps, or an empty row below.
     """
     widths: set[int] = set()
-    rows = 0
-    for number, line in enumerate(head, 1):
+    rows = last = 0
+    for number, line in filled_lines(head):
+        if rows == 1 and number > last + 1:
+            widths.clear()
+        last = number
         fields = split_loosely(line.lower(), separator, quote)
         if comments and is_comment(line) or SEPARATOR_HINT.fullmatch(line) or RULE.fullmatch(line):
             continue

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from kitestream.formats.fields import QUOTE, SEPARATORS, mark_of
-from kitestream.formats.where import by_column, read_conditions
+from kitestream.formats.pattern import compiled
+from kitestream.formats.where import RowTest, as_tests, read_conditions
 from kitestream.mapreduce import InputError, quoted
 
 FORMATS = {
@@ -60,6 +61,11 @@ class Layout(NamedTuple):
     )
     numbers: bool = False  # The weights are a matrix's values: of any sign, and integers stay exact.
     no_self_links: bool = False
+    # These hold what the head showed against the whole input: see sniff/whole_input.py.
+    checked: bool = False  # A later line that looks like another header stops the run.
+    numbered: bool = False  # Pages are whole numbers, so `2.0` is the page 2, and other names are reported.
+    look: str = ""  # What the first lines of each file must look like: see first_lines.py.
+    direction: str = ""  # What a KONECT header in any of the files must say.
 
     def __str__(self) -> str:
         given = self._asdict().items()
@@ -109,10 +115,8 @@ class Layout(NamedTuple):
         return frozenset() if is_settled else LIKE_NULL
 
     @property
-    def tests(self) -> list[tuple[int, bool, set[bytes]]]:
-        """A row is kept if each of these columns has, or has not, one of these values."""
-        conditions = by_column(read_conditions(self.where))
-        return [(int(column) - 1, equal, values) for (column, equal), values in conditions.items()]
+    def tests(self) -> list[RowTest]:
+        return as_tests(read_conditions(self.where))
 
     @property
     def between(self) -> str:
@@ -139,9 +143,19 @@ class Layout(NamedTuple):
         return self.weight >= 0
 
     @property
+    def reads_float_ids(self) -> bool:
+        """Whether the name `2.0` is the page 2."""
+        return self.pointed or self.numbered
+
+    @property
     def counts_sources(self) -> bool:
         """Whether the guess holds only while no page starts two lines."""
         return self.guessed and self.format in ("links", "adjacency") and not self.pattern
+
+    @property
+    def as_option(self) -> str:
+        """The option that asks for this layout, so that it is no guess."""
+        return f"--pattern {compiled(self.template).shown}" if self.pattern else f"--format {self.format}"
 
     def describe(self) -> str:
         if self.format in ("mtx", "matrix"):

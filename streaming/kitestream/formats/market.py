@@ -9,7 +9,7 @@ from kitestream.formats.fields import read_number
 from kitestream.formats.layout import Layout
 from kitestream.formats.matrix import LARGEST_SIDE, Entry, is_remark
 from kitestream.formats.rows import RowReader
-from kitestream.formats.source import BadLine, Source
+from kitestream.formats.source import BadLine, Source, filled_lines
 from kitestream.mapreduce import InputError, quoted
 
 
@@ -36,7 +36,7 @@ class Market(NamedTuple):
 def find_market(head: list[bytes], name: str) -> Market | None:
     """The header, if the first lines are those of a Matrix Market file."""
     banners = (
-        at for at, line in enumerate(head) if line.strip().lower().lstrip(b"%").startswith(b"matrixmarket")
+        at for at, it in filled_lines(head, 0) if it.strip().lower().lstrip(b"%").startswith(b"matrixmarket")
     )
     at = next(banners, None)
     if at is None or not head[at].strip().startswith(b"%"):
@@ -54,7 +54,7 @@ def find_market(head: list[bytes], name: str) -> Market | None:
         example = "%%MatrixMarket matrix coordinate real general"
         raise InputError(f'expected a banner like "{example}": {quoted(head[at])}', name, at + 1)
     number, line = next(
-        ((n, line) for n, line in enumerate(head, 1) if n > at and not is_remark(line)), (at + 2, b"")
+        ((n, line) for n, line in filled_lines(head) if n > at and not is_remark(line)), (at + 2, b"")
     )
     sizes = line.split()
     if len(sizes) != 2 + (storage == "coordinate") or not all(map(bytes.isdigit, sizes)):
@@ -129,6 +129,14 @@ def array_places(header: Market) -> Iterator[tuple[int, int]]:
         top = {"general": 1, "symmetric": column, "skew-symmetric": column + 1}[header.symmetry]
         for row in range(top, header.rows + 1):
             yield row, column
+
+
+def check_room(name: str, header: Market, size: int) -> None:
+    """Refuse a header that promises more entries than a file of this many bytes can hold, before any is awaited."""
+    if header.entries > size // len(b"1\n"):
+        raise InputError(
+            f"the header promises {header.entries} entries, and the file has only {size} bytes", name
+        )
 
 
 def check_entries(name: str, header: Market, found: int, bad_lines: int) -> None:

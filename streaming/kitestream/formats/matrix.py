@@ -1,6 +1,7 @@
 """What the matrix formats share: grids, cells, triples and Matrix Market."""
 
 import re
+from collections.abc import Iterable
 from typing import Union
 
 from kitestream.formats.header import RULE, SEPARATOR_HINT
@@ -8,6 +9,9 @@ from kitestream.formats.header import RULE, SEPARATOR_HINT
 Number = Union[int, float]
 Entry = tuple[int, int, Number]
 LARGEST_SIDE = 2**31 - 1
+# A table of so few rows is read as a grid, so a result of so few triples starts with a comment that says what it is.
+MOST_ROWS_OF_A_SMALL_GRID = 3
+TRIPLES_NOTE = b"# triples: row, column, value"
 REAL_INDEX = re.compile(rb"\d+\.\d*(?:[eE]\+\d\d)?")
 
 
@@ -17,6 +21,11 @@ def is_remark(line: bytes) -> bool:
         return False
     is_empty = not line.strip(b' \t,;"') or SEPARATOR_HINT.fullmatch(line) or RULE.fullmatch(line)
     return line.lstrip()[:1] in b"#%" or bool(is_empty)
+
+
+def data_lines(lines: Iterable[bytes]) -> list[bytes]:
+    """The lines that are no remarks."""
+    return [line for line in filter(None, lines) if not is_remark(line)]
 
 
 def index_of(key: bytes) -> int:

@@ -7,13 +7,25 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from kitestream.formats.fields import QUOTE, OpenQuote, is_number, mark_of, split_fields, split_loosely
-from kitestream.formats.header import FOOTER, RULE, SEPARATOR_HINT, find_ends, find_header, is_comment
+from kitestream.formats.first_lines import check_direction, check_look
+from kitestream.formats.header import (
+    FOOTER,
+    RULE,
+    SEPARATOR_HINT,
+    SOURCE,
+    TARGET,
+    find_ends,
+    find_header,
+    is_comment,
+)
 from kitestream.formats.layout import HIVE_NULL, Layout
 from kitestream.formats.pattern import POINT_NUMBER, compiled
 from kitestream.formats.source import BadLine, Source, check_text
+from kitestream.formats.where import RowTest
 
 T = TypeVar("T")
 MOST_LINES_IN_A_FIELD = 1000
+IN_EVERY_HEADER = b"eoitEOIT"  # Each of the usual names of a link's target has one of these letters.
 
 
 def line_of(fields: Iterable[bytes], separator: str) -> bytes:
@@ -22,6 +34,21 @@ def line_of(fields: Iterable[bytes], separator: str) -> bytes:
     between = b"""["']?%b["']?""" % mark
     edge = b"""[ \t,"'%b]*""" % re.escape(mark_of(separator))
     return rb"""[ |"']*""" + between.join(b"(?:%b)" % field for field in fields) + edge
+
+
+def suspect_lines(layout: Layout) -> re.Pattern[bytes]:
+    """Finds the lines that are made of header words; and under a header, a table's rules and footers.
+
+    It is tried on every line, so it first looks at how the line starts.
+    """
+    own = [name for name in layout.columns if name and not is_number(name)]
+    word = b"|".join([SOURCE.pattern, TARGET.pattern, b"weights?|value|count|type|id", *map(re.escape, own)])
+    mark = rb"[ \t]" if layout.separator == "space" else re.escape(mark_of(layout.separator))
+    gap = rb"""(?:[ |"']|%b)""" % mark
+    header = rb"%b*(?:%b)(?:%b+(?:%b))+(?:%b|[\t,])*" % (gap, word, gap, word, gap)
+    others = [line_of(map(re.escape, layout.columns), layout.separator), RULE.pattern, FOOTER.pattern]
+    lines = b"|".join([header, *others] if layout.columns else [header])
+    return re.compile(rb"\n(%b)(?=\n)" % lines, re.I)
 
 
 def is_utf8(chunk: bytes) -> bool:
@@ -37,6 +64,10 @@ def holds_any(chunk: bytes, letters: bytes) -> bool:
     return any(letter in chunk for letter in letters)
 
 
+def passes(fields: list[bytes], tests: list[RowTest]) -> bool:
+    return all((b"".join(fields[at : at + 1]) in values) == equal for at, equal, values in tests)
+
+
 class RowReader:
     """Passes over skipped lines, the header, comments and empty rows, and cuts the other lines into fields."""
 
@@ -50,8 +81,9 @@ class RowReader:
         self.may_skip = True  # Whether the line in hand may be skipped if it is bad.
         self.checks_text = True
         self.furniture = None  # Lines that belong to a table and are no rows.
-        self.tests = layout.tests
-        self.left_out = 0  # The rows that failed those.
+        self.telltales = IN_EVERY_HEADER if layout.checked else b""  # Each line that is no row has one.
+        self.layout_tests = layout.tests
+        self.left_out = 0  # The rows that failed `tests`.
         if (columns := layout.columns) and not layout.table:
             # Files joined with `cat` repeat their header, but one of numbers could as well be a row.
             header = line_of(map(re.escape, columns), layout.separator)
@@ -59,10 +91,19 @@ class RowReader:
             self.furniture = re.compile(
                 rb"\n(?:%b)(?=\n)" % b"|".join([*again, RULE.pattern, FOOTER.pattern]), re.I
             )
-            self.telltales = b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()  # Each such line has one.
+            self.telltales += b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()
+        self.suspects = suspect_lines(layout) if layout.checked else None
         if source.start == 0 and not layout.table:
             source.skip(layout.skip)
+            if layout.direction:
+                check_direction(source, layout)
             self.skip_header()
+            if layout.look:
+                check_look(source, layout)
+
+    @property
+    def tests(self) -> list[RowTest]:
+        return self.source.tests or self.layout_tests
 
     def skip_header(self) -> None:
         """In a folder, every file may have the header, or only the first."""
@@ -73,7 +114,7 @@ class RowReader:
         if found and columns in (found[1], [b"", *found[1]]):  # R gives its row numbers no header.
             self.source.skip(found[0])
             return
-        first = next((line for line in head if line.strip() and not is_comment(line)), b"")
+        first = next((line for line in filter(None, head) if line.strip() and not is_comment(line)), b"")
         fields = split_loosely(first.lower(), layout.separator, quote)
         # Another table in the same folder, such as the nodes that Gephi saves beside the edges.
         is_other = found or find_ends(fields) or len({b"id", b"label", *columns} & set(fields)) > 1
@@ -86,9 +127,27 @@ class RowReader:
 
     def tidy(self, chunk: bytes) -> bytes:
         """The chunk with the lines that are no rows left empty, for a reader that takes it in bulk."""
+        if self.suspects and not (holds_any(chunk, self.telltales) and self.suspects.search(b"\n" + chunk)):
+            return chunk
         if self.furniture and holds_any(chunk, self.telltales):
             chunk = self.furniture.sub(b"\n", b"\n" + chunk)[1:]
+        if self.suspects:
+            self.refuse_other_headers(chunk, self.suspects)
         return chunk
+
+    def refuse_other_headers(self, chunk: bytes, suspects: re.Pattern[bytes]) -> None:
+        """The chunk's repeats of the input's own header are gone, so one that is left has other columns."""
+        layout, own = self.layout, set(self.layout.columns)
+        for found in suspects.finditer(b"\n" + chunk):
+            fields = split_loosely(found[1].lower(), layout.separator, layout.quote or QUOTE)
+            if find_ends(fields) or own and own == set(fields) and not any(map(is_number, fields)):
+                cause = (
+                    f"this header differs from the first; make their columns agree, or give {layout.as_option}"
+                    if own
+                    else "this looks like a header; move it to the top, or give --no-header"
+                )
+                number = self.source.line + 1 + chunk.count(b"\n", 0, found.start())
+                raise self.source.complaint(found[1], f"{cause} if it is a link", number)
 
     def chunks(self) -> Iterator[bytes]:
         return map(self.tidy, self.source.read_chunks())
@@ -104,7 +163,7 @@ class RowReader:
             if pending:
                 pending.append(line)
                 line = b"\n".join(pending)
-            elif marked and self.is_comment(line):
+            elif not line or marked and self.is_comment(line):
                 continue
             try:
                 if not is_text:
@@ -114,7 +173,7 @@ class RowReader:
                 else:
                     text = self.with_nulls(line) if has_bare_null else line
                     fields = split_fields(text, separator, quote, backslash)
-                if fields and tests and not self.keeps(fields):
+                if fields and tests and not passes(fields, tests):
                     self.left_out += 1
                 elif fields:
                     yield parse(fields, line)
@@ -129,9 +188,6 @@ class RowReader:
                     source.reject(line, cause, source.line - line.count(b"\n"))
                     self.on_skip(line)
             pending.clear()
-
-    def keeps(self, fields: list[bytes]) -> bool:
-        return all((b"".join(fields[at : at + 1]) in values) == equal for at, equal, values in self.tests)
 
     def with_nulls(self, line: bytes) -> bytes:
         """R's mark for a missing value is made Hive's, while its want of quotes still shows."""

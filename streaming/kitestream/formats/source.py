@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BufferedIOBase
+from itertools import compress, count
 
 from kitestream.mapreduce import InputError, KiterankError, increment, quoted, task_setting, tell_master
 
 TYPE_CHECKING = False  # Importing `typing` would slow a script's start.
 if TYPE_CHECKING:
     from kitestream.arrays.tables import Batch
+    from kitestream.formats.where import RowTest
 
 BOM = b"\xef\xbb\xbf"
 HEAD_BYTES = 1 << 16
@@ -24,6 +26,7 @@ NOT_TEXT = "not UTF-8 text; name its encoding with --encoding (utf-16, cp1252, g
 # Blanks that text from a web page or a word processor has: no-break, typographic, zero-width and ideographic.
 WIDE_BLANK = rb"\xc2\xa0|\xe2\x80[\x80-\x8b\xaf]|\xe3\x80\x80"
 BLANK_LINE = re.compile(rb"\n[ \t,;]*(?:%b)(?:[ \t,;]|%b)*(?=\n)" % (WIDE_BLANK, WIDE_BLANK))
+EMPTY_LINES = re.compile(rb"\n+")
 
 
 class BadLine(ValueError):
@@ -79,6 +82,16 @@ def shortened(line: bytes) -> bytes:
     return start + b'"' if start.count(b'"') % 2 else start
 
 
+def is_shortened(line: bytes) -> bool:
+    """True for a line of a head that may be only the start of a longer one."""
+    return len(line) >= LONG_LINE - 9
+
+
+def filled_lines(lines: Sequence[bytes], first: int = 1) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not empty, each with its number. Millions of empty ones take no step of Python's."""
+    return zip(compress(count(first), lines), filter(None, lines))
+
+
 def unix_lines(chunk: bytes) -> bytes:
     return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
 
@@ -96,6 +109,7 @@ class Source:
     """Reads a split in chunks, and knows each line's number within it."""
 
     batches: Iterator[Batch] | None = None  # A table's rows, before they are made text.
+    tests: list[RowTest] | None = None  # For a table: --where, as the file in hand spells its values.
 
     def __init__(
         self,
@@ -130,7 +144,7 @@ class Source:
     def head(self, shorten: bool = False) -> tuple[list[bytes], bool]:
         """The first lines, left unread, and whether they are all there is. The same for any chunk size.
 
-        With `shorten`, the start of a long line is the last.
+        With `shorten`, the start of a long line is the last. Of the empty lines that end a file, one is kept.
         """
         text = b"".join(self.unread)
         more = self.chunks if shorten else join_fragments(self.chunks, self.name)
@@ -142,7 +156,10 @@ class Source:
             if shorten and (len(text) if end < 0 else end) - at > LONG_LINE:
                 lines.append(shortened(text[at:]))
                 break
-            if end >= 0:
+            if end == at and (run := EMPTY_LINES.match(text, at, HEAD_BYTES << 6)):
+                lines += [b""] * (run.end() - at)
+                at = run.end()
+            elif end >= 0:
                 lines.append(text[at:end])
                 filled += text[at] not in b"#%\n"
                 at = end + 1
@@ -152,6 +169,10 @@ class Source:
             else:
                 text += chunk
         self.unread = [text] if text else []
+        if whole and text.endswith(b"\n\n"):
+            del lines[
+                text.rstrip(b"\n").count(b"\n") + 2 :
+            ]  # Whoever looks at a head would walk through them all.
         return lines, whole
 
     def skip(self, lines: int) -> None:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+RowTest = tuple[int, bool, set[bytes]]  # A row is kept if this column has, or has not, one of these values.
+
 
 class Condition(NamedTuple):
     column: str  # A header's name, a partition's key, or a number from 1.
@@ -33,6 +35,11 @@ def by_column(conditions: Iterable[Condition]) -> dict[tuple[str, bool], set[byt
         spellings = [value.lower(), value.upper(), value.title()] if is_truth else [value]
         values.setdefault((column.lower(), equal), set()).update(spellings)
     return values
+
+
+def as_tests(conditions: Iterable[Condition]) -> list[RowTest]:
+    """For conditions whose columns are numbers."""
+    return [(int(column) - 1, equal, values) for (column, equal), values in by_column(conditions).items()]
 
 
 def spell_conditions(conditions: Iterable[Condition]) -> str:

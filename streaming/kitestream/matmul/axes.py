@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from kitestream.formats.fields import is_number
 from kitestream.formats.matrix import index_of
 
 ONLY = "only"  # A vector's one column, which no line names.
@@ -24,6 +25,11 @@ class Axis:
             return 1 if self.given == ONLY else max(index_of(key) + self.shift, 0)
         self.places = self.places or {label: place for place, label in enumerate(self.labels, 1)}
         return self.places.get(key, 0)
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether triples may show a number for it."""
+        return self.given != ONLY and (self.labels is None or any(map(is_number, self.labels)))
 
     def field(self, place: int) -> bytes:
         """As triples print it, with its tab."""

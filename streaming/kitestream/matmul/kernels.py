@@ -8,6 +8,7 @@ import numpy as np
 
 from kitestream.arrays.links import group_starts
 from kitestream.arrays.messages import Array
+from kitestream.matmul.product import too_large_for_disk
 from kitestream.matmul.tiles import SPARSE, WORD, Piece, add_repeats, as_type, common_type, joined, largest
 
 STRIP = 1 << 19
@@ -18,10 +19,14 @@ EXACT_BITS = 53
 LONGEST_FOR_LIMBS = 2**64
 # Importing SciPy takes as long as this many products do without it.
 WORTH_SCIPY = 1 << 20
+SAMPLED_ROWS = 32
 
 
-def multiply(left: list[Piece], right: list[Piece]) -> Iterator[Piece]:
-    """Strips of the product, in order of row and then of column. Takes the pieces out of the lists."""
+def multiply(left: list[Piece], right: list[Piece], room: int = 0) -> Iterator[Piece]:
+    """Strips of the product, in order of row and then of column. Takes the pieces out of the lists.
+
+    With `room`, a product that has more cells than that, not counting zeros, is refused before it is computed.
+    """
     if not left or not right:
         return iter(())
     rows = columns = inner = distinct([piece.columns for piece in left] + [piece.rows for piece in right])
@@ -35,7 +40,35 @@ def multiply(left: list[Piece], right: list[Piece]) -> Iterator[Piece]:
     gather, kernel = (as_table, table_strips) if is_full else (as_list, list_strips)
     first = gather(left, rows, inner, kind)
     second = first if left is right else gather(right, inner, columns, kind)
+    if (
+        0 < room < len(rows) * len(columns)
+        and (cells := about_cells(first.listed(), second.listed(), room)) > room
+    ):
+        raise too_large_for_disk(cells, room)
     return (Piece(rows[down], columns[across], values) for down, across, values in kernel(first, second))
+
+
+def about_cells(left: Piece, right: Piece, enough: int) -> int:
+    """About how many cells of a product of two sorted lists are not zero; or a bound, if that is under `enough`.
+
+    Several products may fall on one cell. A few rows, chosen by their shares of all products, show how many do.
+    """
+    lengths = np.bincount(right.rows, minlength=int(left.columns.max(initial=0)) + 1)
+    products = np.cumsum(lengths[left.columns])
+    if (total := int(products.max(initial=0))) <= enough:
+        return total
+    starts, shares = np.cumsum(lengths) - lengths, []
+    for row in left.rows[products.searchsorted((np.arange(SAMPLED_ROWS) + 0.5) * total / SAMPLED_ROWS)]:
+        inner = left.columns[slice(*left.rows.searchsorted([row, row + 1]))]
+        reached = right.columns[spread(starts[inner], lengths[inner])]
+        shares.append(np.count_nonzero(np.bincount(reached)) / len(reached))
+    return round(total * sum(shares) / SAMPLED_ROWS)
+
+
+def spread(starts: Array, counts: Array) -> Array:
+    """The indices of some runs, one after another."""
+    indices: Array = np.arange(counts.sum()) + np.repeat(starts + counts - np.cumsum(counts), counts)
+    return indices
 
 
 def distinct(indices: list[Array]) -> Array:
@@ -136,7 +169,7 @@ def expanding_times(right: Piece, starts: Array, kind: np.dtype[np.generic]) -> 
 
     def times(left: Piece) -> Piece:
         counts = starts[left.columns + 1] - starts[left.columns]
-        partners = np.arange(counts.sum()) + np.repeat(starts[left.columns + 1] - np.cumsum(counts), counts)
+        partners = spread(starts[left.columns], counts)
         keys = np.repeat(left.rows.astype(np.int64) << 31, counts) + right.columns[partners]
         products = np.repeat(left.values.astype(kind), counts) * right.values[partners].astype(kind)
         keys, values = add_repeats(keys, products)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from kitestream.formats import cells
@@ -11,7 +11,7 @@ from kitestream.formats.dense import PLAIN, DenseReader
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.layout import Layout
 from kitestream.formats.market import Market, MarketReader, check_entries, find_market
-from kitestream.formats.matrix import Entry, Number
+from kitestream.formats.matrix import MOST_ROWS_OF_A_SMALL_GRID, TRIPLES_NOTE, Entry, Number
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError, increment
 from kitestream.matmul.axes import Axis
@@ -125,7 +125,9 @@ class FactorReader:
         return size[::-1] if self.is_transposed else size
 
     def check_size(self, expected: tuple[int, int]) -> None:
-        if self.is_whole and (found := self.size()) != expected:
+        """For a file that one task reads whole. A fault must show here, before a reducer prints the product's zeros."""
+        is_array = isinstance(self.reader, MarketReader) and self.reader.header.storage == "array"
+        if (self.is_whole or is_array) and (found := self.size()) != expected:
             sizes = "{} by {}, and {} by {} was expected".format(*found, *expected)
             raise InputError(f"the matrix is {sizes}", self.source.name)
 
@@ -150,6 +152,26 @@ def format_number(value: Number) -> bytes:
 def market_header(shape: Shape, entries: int, real: bool) -> list[bytes]:
     banner = b"%%MatrixMarket matrix coordinate " + (b"real" if real else b"integer") + b" general"
     return [banner, b"%d %d %d" % (shape.rows, shape.columns, entries)]
+
+
+def with_note(chunks: Iterable[bytes], columns: Axis) -> Iterator[bytes]:
+    """A whole result of triples, in chunks of lines; below a comment if it could be read back as a grid."""
+    chunks, first, lines = iter(chunks), [], 0
+    while lines <= MOST_ROWS_OF_A_SMALL_GRID and (chunk := next(chunks, None)) is not None:
+        first.append(chunk)
+        lines += chunk.count(b"\n")
+    return chain(triples_note(lines, columns), first, chunks)
+
+
+def triples_note(entries: int, columns: Axis) -> list[bytes]:
+    """The line that stands above so many triples, if any does."""
+    return [TRIPLES_NOTE + b"\n"] if 0 < entries <= MOST_ROWS_OF_A_SMALL_GRID and columns.has_numbers else []
+
+
+def too_large_for_disk(cells: int, room: int) -> InputError:
+    cause = f"the product would print about {cells:,} cells, and the free scratch disk holds {room:,}"
+    advice = "leave out the rows and columns with most entries, or make room in TMPDIR (on Hadoop, in HDFS)"
+    return InputError(f"{cause}; {advice}")
 
 
 def overflow(place: str) -> InputError:

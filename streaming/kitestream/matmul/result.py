@@ -15,7 +15,7 @@ from kitestream.arrays.messages import Array, Message, send
 from kitestream.mapreduce import key_to, output
 from kitestream.matmul.axes import ONLY, Axis
 from kitestream.matmul.digits import print_numbers, whole_words, word
-from kitestream.matmul.product import SPARSE_FORMATS, Shape, market_header, overflow
+from kitestream.matmul.product import SPARSE_FORMATS, Shape, market_header, overflow, triples_note, with_note
 from kitestream.matmul.tiles import Piece, add_repeats, joined, pack_values, unpack_values
 
 SortedRun = tuple[Array, Array]
@@ -154,12 +154,16 @@ class Printer:
         return text % tuple(np.stack(labels, 1).reshape(-1).tolist()) if labels else text
 
     def print_header(self, entries: int, real: bool) -> None:
-        output.writelines(line + b"\n" for line in market_header(self.shape, entries, real))
+        """What stands above a result that has so many cells that are not zero."""
+        if self.format == "mtx":
+            output.writelines(line + b"\n" for line in market_header(self.shape, entries, real))
+        elif self.format == "triples":
+            output.writelines(triples_note(entries, self.axes[1]))
 
     def print_whole(self, runs: Iterable[SortedRun], real: bool) -> None:
         text = self.text(runs, 0, self.shape.rows * self.shape.columns)
         if self.format != "mtx":
-            output.writelines(text)
+            output.writelines(with_note(text, self.axes[1]) if self.format == "triples" else text)
             return
         # The header counts the entries, so they wait on disk.
         with tempfile.TemporaryFile() as spool:

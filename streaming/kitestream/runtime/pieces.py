@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kitestream.formats.archives import unpacked
 from kitestream.formats.source import Source, fragments, without_invisibles
+from kitestream.formats.table_query import TableQuery
 from kitestream.runtime.ranges import BESIDE_A_TASK, open_remote, serving
 
 if TYPE_CHECKING:
@@ -29,10 +30,15 @@ class FilePiece(NamedTuple):
     start: int
     end: int
     size: int
-    columns: list[str]  # Those to read of a table.
+    query: TableQuery | None  # What to read of a table.
 
     def __str__(self) -> str:
         return json.dumps(self)
+
+    @staticmethod
+    def parse(line: bytes) -> FilePiece:
+        name, place, start, end, size, query = json.loads(line)
+        return FilePiece(name, place, start, end, size, query and TableQuery(*query))
 
 
 class TableSource(Source):
@@ -49,7 +55,11 @@ class TableSource(Source):
         table = TableFile(stream, piece.name)
         groups = range(table.groups * piece.start // piece.size, table.groups * piece.end // piece.size)
         self.name, self.start, self.line = piece.name, groups.start, 0
-        return table.batches([column.encode() for column in piece.columns], groups, named=2)
+        assert piece.query
+        if groups and not groups.start:  # One piece of each file is enough.
+            piece.query.check(table)
+        self.tests = piece.query.tests_for(table) if groups else None
+        return table.batches(piece.query.names, groups, named=2)
 
 
 def open_pieces(pieces: Iterable[FilePiece]) -> Iterator[tuple[FilePiece, BufferedIOBase]]:
@@ -73,8 +83,8 @@ def archive_chunks(pieces: Iterable[FilePiece], size: int) -> Iterator[bytes]:
 
 def source_of_list(max_bad_lines: int, size: int) -> Source:
     """A list has pieces of one table, or one archive."""
-    pieces = [FilePiece(*json.loads(line)) for line in sys.stdin.buffer]
-    if not pieces or pieces[0].columns:
+    pieces = [FilePiece.parse(line) for line in sys.stdin.buffer]
+    if not pieces or pieces[0].query:
         return TableSource(open_pieces(pieces), max_bad_lines)
     source = Source(BytesIO(), pieces[0].name, 0, max_bad_lines)
     source.chunks = archive_chunks(pieces, size)

@@ -19,6 +19,7 @@ from kitestream.formats.sniff.first_line import (
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.sniff.head import Doubt, Head, Line, Read, shown
 from kitestream.formats.sniff.known import refuse_binary
+from kitestream.formats.sniff.whole_input import with_checks, with_direction, with_numbering
 from kitestream.formats.source import HEAD_BYTES, BadLine, check_text
 from kitestream.mapreduce import InputError, quoted
 
@@ -47,6 +48,8 @@ def sniff(head: Head) -> tuple[Layout, list[Read]]:
             check_first_line(head, rows, None)
         if not is_final and awaits_the_whole(as_lines(head, rows)):
             layout = layout._replace(first=b"\t".join(first).hex())
+    if layout.is_list:
+        layout = with_direction(head, with_checks(head, with_numbering(head, layout, rows)))
     return layout, rows
 
 

@@ -15,6 +15,7 @@ from kitestream.formats.sniff.dialect import with_dialect
 from kitestream.formats.sniff.ends import Finding, odd_ends, odd_fractions
 from kitestream.formats.sniff.graph import guess_layout
 from kitestream.formats.sniff.head import FORMATS, READINGS, Doubt, Head, Read, shown
+from kitestream.formats.source import filled_lines
 from kitestream.mapreduce import InputError
 
 
@@ -35,7 +36,7 @@ def check_names_above(rows: list[Read]) -> None:
 def check_comments(head: Head, rows: list[Read], layout: Layout) -> None:
     """A comment that has a row's shape, and would bring a new page to a known one, may be a link."""
     pages = {name for row in rows for name in (row.page, *row.links)}
-    for number, line in enumerate(() if b"".join(pages).isdigit() else head.lines, layout.skip + 1):
+    for number, line in filled_lines(() if b"".join(pages).isdigit() else head.lines, layout.skip + 1):
         if TIGHT_COMMENT.match(line) and is_comment(line):
             fields = split_loosely(line, layout.separator)
             page, *links = (name.strip() for field in fields for name in field.split(b","))
@@ -65,6 +66,8 @@ def check_ends(head: Head, rows: list[Read], layout: Layout) -> None:
 
 def read_and_check(head: Head, max_bad_lines: int) -> tuple[Layout, list[Read]]:
     choices, layout = head.choices, guess_layout(head)
+    if choices.ignores_weights and layout.weighted:
+        layout = guess_layout(head := head.choosing(weight="none"))
     layout = layout._replace(comments=choices.comments, skip=choices.skip, headless=choices.header is False)
     layout = layout._replace(numbers=choices.numbers)
     if choices.where and not layout.where:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from functools import partial
 
 from kitestream.formats.choices import Choices
@@ -30,6 +31,24 @@ def choose_rows(name: str, layout: Layout, header: list[bytes], choices: Choices
     return layout._replace(where=spell_conditions(numbered))
 
 
+def find_values(
+    name: str, header: list[bytes], tested: set[int], ends: tuple[int, int] | None, chosen: list[int]
+) -> int:
+    """The column of a matrix's values, or -1. `ends` are those that the header names, and `chosen` the user's."""
+    named = [at for at, field in enumerate(header) if field and at not in tested]
+    taken = list(dict.fromkeys([*chosen, *(ends or named)]))[:2]
+    spare = [at for at in named if at not in taken]
+    if values := [at for at in spare if VALUE.fullmatch(header[at])]:
+        return values[-1]
+    if len(spare) != 1 or ends:
+        return -1
+    if chosen:
+        column = header[spare[0]].decode(errors="replace")
+        advice = f"give --weight {shlex.quote(column)} if so, or --weight none to count the rows"
+        raise InputError(f"the column {column} may hold the matrix's values; {advice}", name)
+    return spare[0]
+
+
 def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choices) -> Layout:
     listed = ", ".join(field.decode(errors="replace") for field in header)
     column = partial(find_column, name, header)
@@ -37,10 +56,11 @@ def choose_columns(name: str, layout: Layout, header: list[bytes], choices: Choi
     tested = {at for at, _, _ in layout.tests}
     weight = next((at for at, field in enumerate(header) if field in WEIGHT_NAMES), -1)
     ends = find_ends(header) or (find_indices(header) if choices.numbers else None)
-    if choices.numbers and weight < 0:
-        named = [at for at, field in enumerate(header) if field and at not in tested]
-        values = [at for at in named if at not in (ends or named[:2]) and VALUE.fullmatch(header[at])]
-        weight = values[-1] if values else named[2] if len(named) == 3 and not ends else -1
+    if choices.numbers and weight < 0 and not choices.weight:
+        chosen_ends = [
+            column(flag, it) for flag, it in (("source", choices.source), ("target", choices.target)) if it
+        ]
+        weight = find_values(name, header, tested, ends, chosen_ends)
     kind = header.index(b"type") if b"type" in header else -1
     others = (
         [at for at, field in enumerate(header) if field and at not in (weight, kind)] if header else [0, 1]

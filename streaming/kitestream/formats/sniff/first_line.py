@@ -80,8 +80,10 @@ def lines_above(head: Head, lines: list[Line]) -> int:
 
 def awaits_the_whole(lines: list[Line]) -> bool:
     """Whether a head leaves it open that its first line is a count, or has words that occur nowhere else."""
+    if len(lines[0].text) >= LONGEST_TITLE:
+        return False
     first, *below = (line.fields for line in lines)
     names = {name for row in below if row != first for name in row}
     if b"".join([*first, *names]).isdigit():
         return min(int(it[:20]) for it in first) >= min(len(below), len(names))
-    return names.isdisjoint(first) and len(lines[0].text) < LONGEST_TITLE
+    return names.isdisjoint(first)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from kitestream.formats.fields import QUOTE, count_up, is_number, mark_of, split_loosely
+from kitestream.formats.first_lines import are_quoted
 from kitestream.formats.header import LINKS, RULE, find_ends, is_comment, without_table
 from kitestream.formats.layout import Layout
 from kitestream.formats.pattern import compiled
@@ -15,11 +16,11 @@ from kitestream.formats.sniff.head import FORMATS, READINGS, Doubt, Head, Line
 from kitestream.formats.sniff.headers import commented_header, plain_header, ruled_header, usual_header
 from kitestream.formats.sniff.known import SPACED_LIST, choose_separator, known_layout, other_format
 from kitestream.formats.sniff.table import declared_matrix, guessed_matrix
+from kitestream.formats.source import is_shortened
 from kitestream.mapreduce import InputError, quoted
 
 ARROWS = [[arrow.encode()] for arrow in ("->", "-->", "=>", ">", "→")]
 JOINT = re.compile(rb"[=>]|:(?!//)")
-TWO_QUOTED = rb"\s*Q(?:[^Q]|QQ)*Q[\s,;|]*(?:Q(?:[^Q]|QQ)*Q|NA\b)"
 
 
 def guess_layout(head: Head) -> Layout:
@@ -47,12 +48,9 @@ def guess_layout(head: Head) -> Layout:
 def without_usual_header(head: Head, rows: list[Line]) -> Layout:
     choices, ruled = head.choices, head.choices.header is not False and ruled_header(rows)
     below = head.rows(after=ruled.number) if ruled else rows[bool(choices.header) :]
-    lines = [row.text[:1000] for row in below or rows]
-    separator = choices.separator or choose_separator([row.text for row in below or rows])
-    # As R and Beeline write tables.
-    double, single = (
-        all(re.match(TWO_QUOTED.replace(b"Q", it), line) for line in lines) for it in (QUOTE, b"'")
-    )
+    lines = [row.text for row in below or rows]
+    separator = choices.separator or choose_separator(lines)
+    double, single = are_quoted(lines, QUOTE), are_quoted(lines, b"'")
     quotes = separator in ("comma", "semicolon") or choices.format == "csv" or double
     layout = Layout("edges", separator, quotes=quotes and not single, apostrophes=single)
     rows = head.rows(separator, layout.quote)
@@ -149,7 +147,9 @@ def by_lengths(head: Head, layout: Layout, rows: list[Line]) -> Layout:
         raise Doubt(alone[0].number, "has no tab, space, comma, semicolon or bar between names")
     # A few longer lines among many pairs are bad lines, once the pairs show what the file is.
     if wide and not (2 * len(pairs) > len(rows) and (is_edge_list or commas)):
-        if is_edge_list or len({len(row.fields) for row in rows}) == 1 or any(map(has_attribute, wide)):
+        # No table has so many columns that one row fills the head.
+        is_table = len({len(row.fields) for row in rows}) == 1 and not is_shortened(rows[0].text)
+        if is_edge_list or is_table or any(map(has_attribute, wide)):
             raise Doubt(wide[0].number, "has over two fields, and no header says what they are", *READINGS)
         return layout._replace(format="adjacency")
     if commas and is_edge_list and layout.guessed:

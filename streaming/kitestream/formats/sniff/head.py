@@ -13,7 +13,8 @@ from kitestream.formats.fields import QUOTE, split_loosely
 from kitestream.formats.graph import GraphReader
 from kitestream.formats.header import FOOTER, RULE, SEPARATOR_HINT, is_comment
 from kitestream.formats.layout import Layout
-from kitestream.formats.source import LONG_LINE, Source
+from kitestream.formats.pattern import compiled
+from kitestream.formats.source import Source, filled_lines, is_shortened
 from kitestream.mapreduce import InputError, quoted
 
 Option = dict[str, Any]  # Some choices.
@@ -50,7 +51,7 @@ def rows_of(
 ) -> list[Line]:
     return [
         Line(number, line, split_loosely(line, separator, quote) or [b""])
-        for number, line in enumerate(lines, skip + 1)
+        for number, line in filled_lines(lines, skip + 1)
         if number > after and line.strip(b" \t,;") and not (comments and is_comment(line))
         if not (SEPARATOR_HINT.fullmatch(line) or after and (RULE.fullmatch(line) or FOOTER.fullmatch(line)))
     ]
@@ -75,11 +76,17 @@ class Head(NamedTuple):
         choices = self.choices._replace(**changes)
         return self._replace(lines=self.lines[choices.skip - self.choices.skip :], choices=choices)
 
-    def read(self, layout: Layout, max_bad_lines: int = sys.maxsize) -> list[Read]:
-        # The last line may have been cut short, which a pattern would not forgive.
-        lines = [line for line in self.lines if not layout.pattern or len(line) < LONG_LINE - 9]
-        source = Source(io.BytesIO(b"\n".join(lines)), self.name, 0, max_bad_lines)
+    def source(self, max_bad_lines: int = sys.maxsize) -> Source:
+        """The lines as a reader takes them."""
+        source = Source(io.BytesIO(b"\n".join(self.lines)), self.name, 0, max_bad_lines)
         source.line = self.choices.skip
+        return source
+
+    def read(self, layout: Layout, max_bad_lines: int = sys.maxsize) -> list[Read]:
+        # The last line may have been cut short, which not every pattern forgives.
+        is_cut = layout.pattern and self.lines and is_shortened(self.lines[-1])
+        is_spoilt = is_cut and not compiled(layout.template).regex.match(self.lines[-1])
+        source = (self._replace(lines=self.lines[:-1]) if is_spoilt else self).source(max_bad_lines)
         reader = GraphReader(source, layout._replace(skip=0, comments=self.choices.comments))
         return [Read(source.line, *row) for chunk in reader.chunks() for row in reader.read(chunk)]
 

@@ -7,10 +7,12 @@ import re
 from kitestream.formats.archives import plain_name
 from kitestream.formats.dense import find_dense
 from kitestream.formats.fields import is_number, split_loosely
+from kitestream.formats.first_lines import konect_direction
 from kitestream.formats.layout import Layout
 from kitestream.formats.market import find_market
-from kitestream.formats.matrix import is_remark
+from kitestream.formats.matrix import data_lines
 from kitestream.formats.sniff.head import READINGS, Doubt, Head
+from kitestream.formats.source import is_shortened
 from kitestream.mapreduce import InputError
 
 ZERO_OR_ONE = re.compile(rb"[01](?:[.,]0*)?")
@@ -46,7 +48,7 @@ def declared_matrix(head: Head) -> Layout | None:
 
 
 def guessed_matrix(head: Head) -> Layout | None:
-    if head.choices.format or head.choices.columns:
+    if head.choices.format or head.choices.columns or konect_direction(head.lines):
         return None
     verdict = looks_like_matrix(head.lines, head.whole, said_of_matrix(head))
     if verdict is None and not (head.choices.weight or head.choices.has_pages):
@@ -61,8 +63,9 @@ def looks_like_matrix(head: list[bytes], whole: bool, layout: Layout) -> bool | 
     dense = find_dense(head, layout)
     if dense is None or dense.separator == "comma" and any(re.search(rb"\d\t\d", line) for line in head[:50]):
         return False
-    lines = [line for line in head[dense.preamble :] if not is_remark(line)]
-    table = [split_loosely(line, dense.separator)[dense.margin :][:500] for line in lines[:500]]
+    lines = data_lines(head[dense.preamble :])
+    rows = [split_loosely(line, dense.separator)[dense.margin :] for line in lines[:500]]
+    table = [row[:500] for row in rows]
     size, half = dense.columns, len(table) // 2
     square = len(lines) == size if whole else len(lines) < size
     if dense.margin and dense.labels:
@@ -73,7 +76,10 @@ def looks_like_matrix(head: list[bytes], whole: bool, layout: Layout) -> bool | 
         return True
     if size > 3 and sum(row[2:].count(b"0") > 1 for row in table) > half and (square or size > 5):
         return True
-    if not square or any(len(row) != len(table[0]) for row in table):
+    # Only whole rows can show that they are all of one length. Failing those, a list shows by naming no page twice.
+    lengths = [len(row) for line, row in zip(lines, rows) if not is_shortened(line)]
+    may_be_one_list = len(lengths) < 2 and not whole and len(set(table[0][1:])) == len(table[0]) - 1
+    if not square or len(set(lengths)) > 1 or may_be_one_list:
         return size > 3 and sum(not any(map(bytes.isdigit, row[:3])) for row in table) > half
     zero_diagonal = all(row[at : at + 1] == [b"0"] for at, row in enumerate(table))
     could_be_names = all(field.isdigit() for row in table for field in row[: 2 if size < 5 else None])

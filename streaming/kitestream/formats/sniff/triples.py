@@ -11,12 +11,13 @@ from kitestream.formats.dense import is_value
 from kitestream.formats.fields import QUOTE, SEPARATORS
 from kitestream.formats.header import find_ends, find_header, find_indices
 from kitestream.formats.layout import Layout
-from kitestream.formats.matrix import LARGEST_SIDE, index_of
+from kitestream.formats.matrix import LARGEST_SIDE, MOST_ROWS_OF_A_SMALL_GRID, TRIPLES_NOTE, index_of
 from kitestream.formats.pattern import compiled
 from kitestream.formats.sniff.columns import choose_columns, choose_rows
 from kitestream.formats.sniff.dialect import with_dialect
 from kitestream.formats.sniff.head import Head, Line
 from kitestream.formats.sniff.known import choose_separator
+from kitestream.formats.sniff.whole_input import with_checks, with_direction
 
 # Lines that have the cell apart from its value, as Hadoop, mrjob and Spark print them.
 CELLS = [rb"{row},{column}\t{value}", rb"({row},{column})\t{value}"]
@@ -24,6 +25,7 @@ KEYED = [rb"(({row},{column}),{value})", rb"[{row},{column}]\t{value}", *CELLS[:
 BRACKETED = [rb"({row},{column},{value})", rb"[{row},{column},{value}]"]
 TEMPLATES = [*KEYED, *(it[:1] + b"{tag}," + it[1:] for it in BRACKETED), *BRACKETED]
 LINES_TRIED = 2000
+MOST_JUMBLED_ROWS = 20  # A longer table of two or three columns is seldom a grid.
 
 
 class Triples(NamedTuple):
@@ -32,6 +34,7 @@ class Triples(NamedTuple):
     is_small: bool = False  # Whether it is a table of numbers that always counts as a grid.
     has_repeats: bool = False  # Whether its first lines give a cell twice.
     is_sorted: bool = False
+    is_jumbled: bool = False  # Whether it is a short table of numbers that is sorted by neither index.
     is_dense: bool = False  # Whether its rows and columns recur or are few, as indices are and values seldom.
     are_cells: bool = False  # Whether the lines are those of the format `cells`, which lists zeros too.
     has_tags: bool = False
@@ -55,7 +58,7 @@ def find_triples(head: Head, is_lenient: bool = False) -> Triples | None:
     rows = head.read(layout := with_dialect(head, layout))
     keys = [row.page for row in rows], [link for row in rows for link in row.links if not layout.is_vector]
     down, across = (min(map(index_of, some), default=0) < 0 for some in keys)
-    return found._replace(layout=layout, has_words=(down, across))
+    return found._replace(layout=with_direction(head, with_checks(head, layout)), has_words=(down, across))
 
 
 def by_template(head: Head, template: bytes) -> Triples | None:
@@ -109,7 +112,8 @@ def by_look(head: Head, is_lenient: bool) -> Triples | None:
     width = Counter(len(row.fields) for row in below or rows).most_common(1)[0][0]
     if not 2 <= width <= 4 or find_ends(first.fields):
         return None
-    size = size_line(first, below, width, head) if choices.header is not False else []
+    is_declared = head.lines[0] == TRIPLES_NOTE
+    size = size_line(first, below, width, head) if choices.header is not False and not is_declared else []
     # An empty corner is pandas', above a series or a grid.
     is_worded = not any(map(is_value, first.fields)) if first.fields[0] else width == 2
     if size or choices.header or is_worded and len(first.fields) == width and choices.header is None:
@@ -123,20 +127,28 @@ def by_look(head: Head, is_lenient: bool) -> Triples | None:
     most_values = len(table) - 1 if is_lenient else len(table) // 2
     are_keys = all(all(map(bytes.isdigit, it)) or sum(map(is_value, it)) <= most_values for it in columns)
     are_values = 2 * sum(is_value(row[value]) for row in table) > len(table)
-    if not are_values or not (are_keys or choices.format == "triples"):
+    if not are_values or not (are_keys or is_declared or choices.format == "triples"):
         return None
     layout = layout._replace(source=keys[0], target=keys[-1], weight=value, type=tag, width=width)
     layout = choose_rows(head.name, layout, [] if size else layout.columns, choices)
     cells = [tuple(row[:value] + row[value + 1 :]) for row in table]
     is_bare = tag < 0 and all(key.isdigit() for column in columns for key in column)
-    is_small = head.whole and len(rows) <= 3 and (is_bare or len({row[0] for row in table}) == len(rows))
+    is_small = (
+        head.whole
+        and len(rows) <= MOST_ROWS_OF_A_SMALL_GRID
+        and (is_bare or len({row[0] for row in table}) == len(rows))
+    )
     found = Triples(
         layout, False, is_small, len(set(cells)) < len(cells), is_in_order(columns), has_tags=tag >= 0
     )
     is_dense = is_bare and all(
         len(set(it)) < len(it) or max(map(len, it)) <= len(str(len(it))) for it in columns
     )
-    found = found._replace(is_dense=is_dense or not is_bare)
+    is_short = head.whole and is_bare and not layout.header and len(rows) <= MOST_JUMBLED_ROWS
+    is_jumbled = is_short and not any(is_in_order([column]) for column in columns)
+    found = found._replace(is_dense=is_dense or not is_bare, is_jumbled=is_jumbled and not is_declared)
+    if is_declared:
+        return found._replace(is_sure=True, is_small=False)
     return under_size(found, size, columns, head) if size else found
 
 

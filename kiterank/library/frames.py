@@ -1,0 +1,78 @@
+"""The links in a pandas or Polars frame. Neither library is imported."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from kiterank.options import ReadingOptions
+from kitestream.formats.choices import Choices
+from kitestream.formats.header import find_ends, find_indices
+from kitestream.formats.layout import Layout
+from kitestream.formats.sniff.columns import choose_columns
+from kitestream.mapreduce import InputError
+
+
+def is_frame(given: Any) -> bool:
+    return hasattr(given, "to_numpy") and hasattr(given, "columns")
+
+
+def names_ends(names: Any) -> bool:
+    """True if these are the usual names of a link's ends, or of a row and a column."""
+    header = [str(name).encode() for name in names]
+    return bool(find_ends(header) or find_indices(header))
+
+
+def index_names(given: Any) -> list[Any]:
+    """The names of a pandas index's levels, each of which may be None. Empty if it only numbers the rows."""
+    names = list(getattr(getattr(given, "index", None), "names", ()))
+    return [] if names == [None] and given.index.dtype.kind in "iu" else names
+
+
+def has_ends_in_index(frame: Any) -> bool:
+    return len(levels := index_names(frame)) > 1 and names_ends([*levels, *frame.columns])
+
+
+def with_index(frame: Any, options: ReadingOptions, name: str) -> Any:
+    """The frame with its index as its first columns, as in its CSV, unless its own columns are known to be the ends."""
+    levels, columns = index_names(frame), [str(column).lower() for column in frame.columns]
+    chosen = [column.lower() for column in (options.source, options.target) if column]
+    are_chosen = all(column in columns or column.isdecimal() for column in chosen)
+    if not levels or are_chosen and (len(chosen) == 2 or names_ends(columns)):
+        return frame
+    if None in levels or any(level in frame.columns for level in levels):
+        advice = "call reset_index() if it does, or reset_index(drop=True) if not"
+        raise InputError(f"the frame's index may hold the ends of links; {advice}", name)
+    return frame.reset_index()
+
+
+def check_ids(ids: Any, name: str) -> None:
+    """Refuse floats that are too large to be exact ids, since several pages may have been rounded to one."""
+    if (ids := np.asarray(ids)).dtype.kind == "f":
+        exact = 2 ** (np.finfo(ids.dtype).nmant + 1)
+        if (np.abs(ids) >= exact).any():
+            cause = f"its ids are of the type {ids.dtype}, which holds every whole number only below {exact}"
+            raise InputError(f"{cause}; keep them as integers from the start", name)
+
+
+def links_in_frame(frame: Any, options: ReadingOptions, name: str, numbers: bool) -> list[tuple[Any, ...]]:
+    """Its columns are chosen as a CSV's are, except that a label such as 0 wins over a number from 1."""
+    frame = with_index(frame, options, name)
+    names = [str(column) for column in frame.columns]
+    given = (options.source, options.target, options.choices.of_columns.weight)
+    source, target, weight = (str(names.index(it) + 1) if it in names else it for it in given)
+    header = [column.lower().encode() for column in names]
+    layout = choose_columns(
+        name, Layout("edges"), header, Choices(None, source, target, weight, numbers=numbers)
+    )
+    if max(layout.source, layout.target) >= len(names):
+        raise InputError("a link needs two columns", name)
+    columns = [frame[frame.columns[at]] for at in (layout.source, layout.target, layout.weight) if at >= 0]
+    for ends in columns[:2]:
+        if "float" in str(ends.dtype).lower():
+            check_ids(ends.to_numpy(), name)
+    links = list(zip(*(column.to_list() for column in columns)))
+    kinds = frame[frame.columns[layout.type]].to_list() if layout.type >= 0 and not options.undirected else []
+    both_ways = [link for link, kind in zip(links, kinds) if str(kind).lower() == "undirected"]
+    return links + [(b, a, *rest) for a, b, *rest in both_ways if a != b]

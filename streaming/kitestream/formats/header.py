@@ -9,11 +9,14 @@ from kitestream.formats.fields import is_number, split_loosely
 from kitestream.formats.source import filled_lines
 
 SUFFIX = rb"(?:[ _.-]?(?:node|vertex|page|url|address|name|title))?(?:[ _.-]?id)?"
-SOURCE = re.compile(
-    rb":?(?:source|from|src|origin|start|linksource)%b|(?:node|id|vertex)[ _]?1" % SUFFIX, re.I
-)
-TARGET = re.compile(
-    rb":?(?:target|to|dst|dest|destination|tgt|end|linktarget)%b|(?:node|id|vertex)[ _]?2" % SUFFIX, re.I
+SOURCE_WORDS = b"source", b"from", b"src", b"origin", b"start", b"linksource"
+TARGET_WORDS = b"target", b"to", b"dst", b"dest", b"destination", b"tgt", b"end", b"linktarget"
+NUMBERED_WORDS = b"node", b"id", b"vertex"  # As in node1 and node2.
+SOURCE, TARGET = (
+    re.compile(
+        rb":?(?:%b)%b|(?:%b)[ _]?%d" % (b"|".join(words), SUFFIX, b"|".join(NUMBERED_WORDS), number), re.I
+    )
+    for number, words in enumerate([SOURCE_WORDS, TARGET_WORDS], 1)
 )
 ROW = re.compile(rb"[ir]|row(?:[ _.-]?(?:id|idx|index))?", re.I)
 COLUMN = re.compile(rb"[jc]|col(?:umn)?(?:[ _.-]?(?:id|idx|index))?", re.I)

@@ -3,52 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from kitestream.formats.fields import QUOTE, OpenQuote, is_number, mark_of, split_fields, split_loosely
 from kitestream.formats.first_lines import check_direction, check_look
 from kitestream.formats.header import (
-    FOOTER,
-    RULE,
     SEPARATOR_HINT,
-    SOURCE,
-    TARGET,
     find_ends,
     find_header,
     is_comment,
 )
 from kitestream.formats.layout import HIVE_NULL, Layout
+from kitestream.formats.non_rows import NonRows
 from kitestream.formats.pattern import POINT_NUMBER, compiled
 from kitestream.formats.source import BadLine, Source, check_text
 from kitestream.formats.where import RowTest
 
 T = TypeVar("T")
 MOST_LINES_IN_A_FIELD = 1000
-IN_EVERY_HEADER = b"eoitEOIT"  # Each of the usual names of a link's target has one of these letters.
-
-
-def line_of(fields: Iterable[bytes], separator: str) -> bytes:
-    """An expression for a line of these, which are expressions too, however they are quoted or padded."""
-    mark = rb"[ \t]+" if separator == "space" else b" *%b *" % re.escape(mark_of(separator))
-    between = b"""["']?%b["']?""" % mark
-    edge = b"""[ \t,"'%b]*""" % re.escape(mark_of(separator))
-    return rb"""[ |"']*""" + between.join(b"(?:%b)" % field for field in fields) + edge
-
-
-def suspect_lines(layout: Layout) -> re.Pattern[bytes]:
-    """Finds the lines that are made of header words; and under a header, a table's rules and footers.
-
-    It is tried on every line, so it first looks at how the line starts.
-    """
-    own = [name for name in layout.columns if name and not is_number(name)]
-    word = b"|".join([SOURCE.pattern, TARGET.pattern, b"weights?|value|count|type|id", *map(re.escape, own)])
-    mark = rb"[ \t]" if layout.separator == "space" else re.escape(mark_of(layout.separator))
-    gap = rb"""(?:[ |"']|%b)""" % mark
-    header = rb"%b*(?:%b)(?:%b+(?:%b))+(?:%b|[\t,])*" % (gap, word, gap, word, gap)
-    others = [line_of(map(re.escape, layout.columns), layout.separator), RULE.pattern, FOOTER.pattern]
-    lines = b"|".join([header, *others] if layout.columns else [header])
-    return re.compile(rb"\n(%b)(?=\n)" % lines, re.I)
 
 
 def is_utf8(chunk: bytes) -> bool:
@@ -80,19 +53,9 @@ class RowReader:
         self.pending: list[bytes] = []  # The lines so far of a row whose quote is still open.
         self.may_skip = True  # Whether the line in hand may be skipped if it is bad.
         self.checks_text = True
-        self.furniture = None  # Lines that belong to a table and are no rows.
-        self.telltales = IN_EVERY_HEADER if layout.checked else b""  # Each line that is no row has one.
+        self.tidy = NonRows(source, layout).emptied  # For a reader that takes a chunk in bulk.
         self.layout_tests = layout.tests
         self.left_out = 0  # The rows that failed `tests`.
-        if (columns := layout.columns) and not layout.table:
-            # Files joined with `cat` repeat their header, but one of numbers could as well be a row.
-            header = line_of(map(re.escape, columns), layout.separator)
-            again = [] if all(map(is_number, columns)) else [header]
-            self.furniture = re.compile(
-                rb"\n(?:%b)(?=\n)" % b"|".join([*again, RULE.pattern, FOOTER.pattern]), re.I
-            )
-            self.telltales += b"-=rT" + columns[-1][:1] + columns[-1][:1].upper()
-        self.suspects = suspect_lines(layout) if layout.checked else None
         if source.start == 0 and not layout.table:
             source.skip(layout.skip)
             if layout.direction:
@@ -124,30 +87,6 @@ class RowReader:
             raise self.source.complaint(head[number - 1], cause, self.source.line + number)
         if head and SEPARATOR_HINT.fullmatch(head[0]):
             self.source.skip(1)
-
-    def tidy(self, chunk: bytes) -> bytes:
-        """The chunk with the lines that are no rows left empty, for a reader that takes it in bulk."""
-        if self.suspects and not (holds_any(chunk, self.telltales) and self.suspects.search(b"\n" + chunk)):
-            return chunk
-        if self.furniture and holds_any(chunk, self.telltales):
-            chunk = self.furniture.sub(b"\n", b"\n" + chunk)[1:]
-        if self.suspects:
-            self.refuse_other_headers(chunk, self.suspects)
-        return chunk
-
-    def refuse_other_headers(self, chunk: bytes, suspects: re.Pattern[bytes]) -> None:
-        """The chunk's repeats of the input's own header are gone, so one that is left has other columns."""
-        layout, own = self.layout, set(self.layout.columns)
-        for found in suspects.finditer(b"\n" + chunk):
-            fields = split_loosely(found[1].lower(), layout.separator, layout.quote or QUOTE)
-            if find_ends(fields) or own and own == set(fields) and not any(map(is_number, fields)):
-                cause = (
-                    f"this header differs from the first; make their columns agree, or give {layout.as_option}"
-                    if own
-                    else "this looks like a header; move it to the top, or give --no-header"
-                )
-                number = self.source.line + 1 + chunk.count(b"\n", 0, found.start())
-                raise self.source.complaint(found[1], f"{cause} if it is a link", number)
 
     def chunks(self) -> Iterator[bytes]:
         return map(self.tidy, self.source.read_chunks())

@@ -35,8 +35,11 @@ def with_checks(head: Head, layout: Layout) -> Layout:
         source = RowReader(head.source(), layout._replace(skip=0)).source
         rows = [line for _, line in first_rows(source)]
         layout = layout._replace(look=look_of(rows, layout) if rows else "plain")
-    has_columns = layout.header or layout.format != "adjacency"
-    return layout._replace(checked=bool(has_columns) and not layout.headless)
+    has_columns = bool(layout.header) or layout.format != "adjacency"
+    # Among weights, a header is a bad line anyway.
+    return layout._replace(
+        checked=has_columns and not (layout.headless or layout.weighted and not layout.header)
+    )
 
 
 def with_numbering(head: Head, layout: Layout, rows: list[Read]) -> Layout:

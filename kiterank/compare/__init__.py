@@ -14,17 +14,17 @@ from kiterank import progress
 from kiterank.compare import exact
 from kiterank.compare.comparison import Comparison
 from kiterank.compare.either import Either, compare_as_triples
-from kiterank.compare.fetching import Stored, find_result
 from kiterank.compare.finding import NO_CAUSE as NO_CAUSE
 from kiterank.compare.finding import OTHER_LINES, Finding, describe
 from kiterank.compare.misreading import Side, check_reading
-from kiterank.compare.reading import read_reference, read_result
 from kiterank.compare.report import render as render
-from kiterank.compare.result import Result
 from kiterank.compare.submissions import Submissions
-from kiterank.compare.trace.folders import DATA, find_folders
-from kiterank.compare.triples import Listing
 from kiterank.options import DiffOptions
+from kiterank.results.iterations import DATA, find_folders
+from kiterank.results.reader import read_reference, read_result
+from kiterank.results.result import Result
+from kiterank.results.stored import Stored, find_result
+from kiterank.results.triples import Listing
 from kiterank.storage.inputs import Given
 from kiterank.storage.inputs import InMemory as InMemory
 from kitestream.formats.choices import Choices

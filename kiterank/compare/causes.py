@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kiterank.compare.comparison import Comparison
-from kiterank.compare.precision import FULL, Allowance, Precision
-from kiterank.compare.result import Result, cell, place
 from kiterank.compare.rule import DIFFERING, DiffRule, errors
-from kiterank.compare.table import Block, Key
 from kiterank.compare.tally import Tally
+from kiterank.results.precision import FULL, Allowance, Precision
+from kiterank.results.result import Result, cell, place
+from kiterank.results.table import Block, Key
 from kitestream.formats.matrix import Number
 
 # Advice to widen the rule is given only for errors that arithmetic alone can explain.

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from kiterank.compare.result import Result
 from kiterank.compare.rule import ENOUGH_DIGITS, DiffRule
-from kiterank.compare.table import Key
 from kiterank.compare.tally import Tally
 from kiterank.options import DiffOptions
 from kiterank.progress import counted
+from kiterank.results.result import Result
+from kiterank.results.table import Key
 from kitestream.formats.matrix import Number
 from kitestream.formats.ranking import RECORDS
 

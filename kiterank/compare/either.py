@@ -7,9 +7,9 @@ from contextlib import nullcontext, suppress
 from functools import cache, cached_property
 
 from kiterank.compare.comparison import Comparison
-from kiterank.compare.result import Result
-from kiterank.compare.triples import Listing, read_beside, read_both
 from kiterank.options import DiffOptions
+from kiterank.results.result import Result
+from kiterank.results.triples import Listing, read_beside, read_both
 from kitestream.mapreduce import InputError
 
 

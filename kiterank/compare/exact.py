@@ -7,7 +7,7 @@ from itertools import zip_longest
 from os.path import commonprefix
 from typing import cast
 
-from kiterank.compare.fetching import Stored
+from kiterank.results.stored import Stored
 from kitestream.runtime.splits import CHUNK
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from kiterank.compare.causes import advised_tolerance, find_causes
 from kiterank.compare.comparison import WRONG_ORDER, Comparison
-from kiterank.compare.table import Key
+from kiterank.results.table import Key
 from kitestream.formats.matrix import Number
 
 NO_CAUSE = "no cause found"

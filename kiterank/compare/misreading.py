@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from kiterank.compare.result import Result
+from kiterank.results.result import Result
 from kitestream.formats.choices import Choices
 from kitestream.formats.pattern import as_template, compiled
 from kitestream.formats.sniff.advice import WORDS

@@ -10,9 +10,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, Union
 
-from kiterank.compare.precision import FULL, Allowance, magnitude_of
-from kiterank.compare.result import Result, place
-from kiterank.compare.table import Key
+from kiterank.results.precision import FULL, Allowance, magnitude_of
+from kiterank.results.result import Result, place
+from kiterank.results.table import Key
 from kitestream.formats.matrix import Number
 
 LAST_DIGIT, TOLERATED, TIE, DIFFERING = range(4)

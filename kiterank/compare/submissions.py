@@ -16,8 +16,8 @@ from functools import partial
 from typing import IO, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
-from kiterank.compare.fetching import Part, Stored
 from kiterank.progress import listed
+from kiterank.results.stored import Part, Stored
 from kiterank.storage import files, surroundings
 from kiterank.storage.base import File
 from kitestream.formats.archives import WORKBOOK, compression, damaged_archive

@@ -9,9 +9,9 @@ from itertools import compress, repeat
 from operator import ne
 from typing import NamedTuple
 
-from kiterank.compare.result import Result
 from kiterank.compare.rule import DIFFERING, TIE, TOLERATED, DiffRule, errors
-from kiterank.compare.table import Block, Buckets, Key
+from kiterank.results.result import Result
+from kiterank.results.table import Block, Buckets, Key
 from kitestream.formats.matrix import Number
 from kitestream.mapreduce import InputError
 

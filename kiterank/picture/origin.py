@@ -11,17 +11,17 @@ from decimal import ROUND_UP, Context
 from itertools import islice
 
 from kiterank import progress
-from kiterank.compare.fetching import Part, Stored
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.recipe import DEAD_ENDS, Links, Recipe
 from kiterank.compare.misreading import Side
-from kiterank.compare.reading import read_result
-from kiterank.compare.result import Result
 from kiterank.flags import dashed
 from kiterank.jobs.pagerank import rank_pages
 from kiterank.jobs.pagerank.job import error_bound
 from kiterank.options import DiffOptions, DrawOptions, GraphOptions, PageRankOptions, RankingOptions
 from kiterank.progress import counted
+from kiterank.results.reader import read_result
+from kiterank.results.result import Result
+from kiterank.results.stored import Part, Stored
 from kiterank.sniff.graph import Graph
 from kiterank.storage import files
 from kiterank.storage.inputs import Input

@@ -8,8 +8,8 @@ from kiterank.compare.graph.observed import Observed, observe
 from kiterank.compare.graph.recipe import Method, Recipe
 from kiterank.compare.graph.runs import Runs
 from kiterank.compare.graph.search import find_recipe
-from kiterank.compare.result import Result
 from kiterank.options import DiffOptions, PageRankOptions
+from kiterank.results.result import Result
 from kitestream.mapreduce import InputError
 
 

@@ -10,9 +10,9 @@ from kiterank.compare.causes import Move
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Method
 from kiterank.compare.graph.runs import Runs
-from kiterank.compare.precision import FULL, Allowance, magnitude_of
-from kiterank.compare.result import Result
 from kiterank.progress import counted
+from kiterank.results.precision import FULL, Allowance, magnitude_of
+from kiterank.results.result import Result
 
 WATCHED = 32
 # Among fewer distinct ranks, a free factor or a long damping can be found to fit anything.

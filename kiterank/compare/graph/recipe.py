@@ -10,10 +10,10 @@ from operator import ne
 from pathlib import Path
 from typing import NamedTuple
 
-from kiterank.compare.precision import Allowance
 from kiterank.flags import dashed
 from kiterank.options import DiffOptions, GraphOptions, PageRankOptions
 from kiterank.progress import counted
+from kiterank.results.precision import Allowance
 from kitestream.formats.ranks import default_format
 
 CONVENTIONS = {

@@ -13,7 +13,7 @@ from kiterank.compare.graph.fitting import Fit, Floats, Proposal, StartFit, poly
 from kiterank.compare.graph.observed import Observed
 from kiterank.compare.graph.recipe import CONVENTIONS, Method, Recipe
 from kiterank.compare.graph.runs import Runs
-from kiterank.compare.precision import Allowance
+from kiterank.results.precision import Allowance
 from kitestream.pagerank.start import MOST
 
 # The numbers of updates are searched up to each of these in turn, while a method still looks promising.

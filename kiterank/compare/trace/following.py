@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import chain, islice, product
 
 from kiterank import progress
-from kiterank.compare.fetching import Stored
 from kiterank.compare.finding import Finding
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.recipe import Recipe
-from kiterank.compare.trace.folders import Folder
 from kiterank.compare.trace.tracer import Tracer
+from kiterank.results.iterations import Folder
+from kiterank.results.stored import Stored
 from kiterank.storage import files
 from kitestream.formats.choices import Choices
 from kitestream.mapreduce import InputError

@@ -13,11 +13,11 @@ from kiterank.compare.finding import NO_CAUSE, Example, Finding
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Recipe
-from kiterank.compare.precision import FULL, SINGLE
-from kiterank.compare.trace.folders import Folder, Record
 from kiterank.compare.trace.lists import LinkLists
 from kiterank.compare.trace.mistakes import Iteration
 from kiterank.progress import counted
+from kiterank.results.iterations import Folder, Record
+from kiterank.results.precision import FULL, SINGLE
 from kitestream.arrays.csr import graph_of
 from kitestream.arrays.names import NameList
 from kitestream.mapreduce import quoted

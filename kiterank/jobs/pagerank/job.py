@@ -6,11 +6,11 @@ from collections import Counter
 from math import log
 
 from kiterank.options import PageRankOptions
+from kiterank.results.start import EarlierRanks
 from kiterank.runner.run import Run, Summary
 from kiterank.runner.steps import WHOLE_FILES, Pipeline, Script, Step
 from kiterank.sniff.graph import Graph
 from kiterank.sniff.personalization import read_personalization
-from kiterank.sniff.start import EarlierRanks
 from kiterank.storage.base import File
 from kiterank.storage.endings import choose_format
 from kiterank.storage.inputs import Given

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from kiterank.compare.result import Result, cell
+from kiterank.results.result import Result, cell
 from kitestream.formats.cells import ANY_CELLS, CellsReader
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import PLAIN, DenseReader

@@ -11,13 +11,13 @@ from functools import cached_property
 from operator import ge
 from typing import TYPE_CHECKING
 
-from kiterank.compare.precision import Precision
-from kiterank.compare.table import Buckets, Key, Table
+from kiterank.results.precision import Precision
+from kiterank.results.table import Buckets, Key, Table
 from kitestream.formats.matrix import LARGEST_SIDE, Number
 from kitestream.mapreduce import InputError
 
 if TYPE_CHECKING:
-    from kiterank.compare.triples import Numbering
+    from kiterank.results.triples import Numbering
 
 # A cell's key is one number, row * SPAN + column. An odd SPAN spreads a column's keys over a dict.
 SPAN = 2 * LARGEST_SIDE + 1_000_003

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from kiterank.compare.fetching import Stored
-from kiterank.compare.reading import Digested
-from kiterank.compare.result import Result, cell, place
+from kiterank.results.reader import Digested
+from kiterank.results.result import Result, cell, place
+from kiterank.results.stored import Stored
 from kiterank.sniff.ranking import CHUNK, is_blank
 from kitestream.formats.choices import Choices
 from kitestream.formats.fields import read_number

@@ -8,9 +8,9 @@ from collections.abc import Container, Iterator
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-from kiterank.compare.fetching import Part, Stored
-from kiterank.compare.precision import Precision
-from kiterank.compare.reading import check_encoding
+from kiterank.results.precision import Precision
+from kiterank.results.reader import check_encoding
+from kiterank.results.stored import Part, Stored
 from kiterank.sniff.ranking import CHUNK, find_layout, is_blank
 from kiterank.storage import files
 from kiterank.storage.listing import visible

@@ -9,12 +9,12 @@ import sys
 from contextlib import suppress
 from io import BufferedIOBase
 
-from kiterank.compare.fetching import Stored
-from kiterank.compare.kinds import are_two_columns, bare_rows, is_grid, listed_format
-from kiterank.compare.matrices import MatrixReader
 from kiterank.compare.misreading import Side, check_reading, likely_pattern
-from kiterank.compare.result import Result
+from kiterank.results.matrices import MatrixReader
+from kiterank.results.result import Result
+from kiterank.results.stored import Stored
 from kiterank.sniff.ranking import CHUNK, find_layout, is_blank, no_ranking
+from kiterank.sniff.result import are_two_columns, bare_rows, is_grid, listed_format
 from kiterank.storage.text import TableText
 from kitestream.formats.header import RULE
 from kitestream.formats.market import check_entries

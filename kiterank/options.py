@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, fields
 
-from kiterank.flags import COLUMN, COMMAND, Kind, checked, choice, number, option, whole
+from kiterank.flags import COLUMN, COMMAND, Kind, checked, choice, dashed, number, option, whole
 from kiterank.values import (
     CONVENTION,
     ENGINE,
@@ -35,6 +35,11 @@ from kitestream.mapreduce import InputError
 
 # The library's `weight=None`. Unlike `none` it says nothing of a file's columns, so adjacency lists stay lists.
 NO_WEIGHTS = "(no weights)"
+
+
+def file_of_start(start: str | None) -> str | None:
+    """--start, if it names a file."""
+    return None if start == "1/N" or NUMBER.fullmatch(start or "0") else start
 
 
 @dataclass(frozen=True)
@@ -202,7 +207,7 @@ class RankingOptions(Options):
 
     @property
     def start_file(self) -> str | None:
-        return None if self.start == "1/N" or NUMBER.fullmatch(self.start or "0") else self.start
+        return file_of_start(self.start)
 
 
 @dataclass(frozen=True)
@@ -300,19 +305,32 @@ class DiffOptions(GraphOptions):
 
     format: str | None = option(
         None,
-        "The graph's; or triples or matrix for results of three columns.",
-        choice("triples", *GRAPH_FORMATS),
+        "With --graph, the graph's. Else lines, matrix or triples: what the results are.",
+        choice("lines", "triples", *GRAPH_FORMATS),
     )
     graph: str | None = option(None, "The input graph, to work out what each side computed.")
     actual_pattern: str | None = option(None, "ACTUAL's lines, such as 'Node:{page}, Score:{rank}'.", RESULT)
     reference_pattern: str | None = option(None, "REFERENCE's lines.", RESULT)
+    actual_skip: int = option(0, "Pass over this many lines at the top of ACTUAL's files.", whole(0))
+    reference_skip: int = option(0, "The same for REFERENCE.", whole(0))
     tolerance: float | None = option(None, "Also forgive this relative error.", number(0))
-    any_order: bool = option(False, "Do not judge the order of a ranking's lines.")
+    any_order: bool = option(False, "Judge neither the order of lines nor that inside a record's lists.")
     same_format: bool = option(False, "Also fail a result in another format or with other decimals.")
     exact: bool = option(False, "Compare bytes.")
     each: bool = option(False, "ACTUAL is a folder of submissions; print a row for each.")
     pick: str | None = option(None, "The result's file or folder within a submission.", Kind("GLOB"))
     personalize: str | None = option(None, "With --graph: the pages that jumps went to, as for pagerank.")
+    damping: float | None = option(
+        None, "With --graph: the reference's damping. Default: found.", number(0, 1)
+    )
+    iterations: int | None = option(
+        None, "With --graph: its iterations. Default: found.", whole(0, 1_000_000)
+    )
+    convention: str | None = option(None, "With --graph: its convention. Default: found.", CONVENTION)
+    dead_ends: str | None = option(
+        None, "With --graph: its dead ends. Default: found.", choice("drop", "spread")
+    )
+    start: str | None = option(None, "With --graph: its first ranks, as for pagerank. Default: found.", START)
     report: str = option("text", "The form of the report.", choice("text", "json", "csv"))
     memory: int = option(1024, "The most memory to use.", whole(128, placeholder="MB"))
 
@@ -321,10 +339,22 @@ class DiffOptions(GraphOptions):
             raise InputError(
                 "--pattern is for --graph; for a result give --actual-pattern or --reference-pattern"
             )
-        if self.format == "triples" and self.graph:
-            raise InputError("--graph explains rankings; leave it out, or --format triples")
+        if self.format in ("lines", "triples") and self.graph:
+            raise InputError(f"--graph explains rankings; leave it out, or --format {self.format}")
+        if self.format == "lines" and (self.actual_pattern or self.reference_pattern):
+            raise InputError("a pattern describes a ranking or triples; leave it out, or --format lines")
+        for name in () if self.graph else self.settings:
+            raise InputError(f"{dashed(name)} says how --graph was ranked; give that too")
+        if (self.convention, self.dead_ends) == ("neo4j", "spread"):
+            raise InputError("diff knows --convention neo4j only as Neo4j computes it; leave out --dead-ends")
         if (self.personalize or self.drop_self_links) and not self.graph:
             raise InputError("--personalize and --drop-self-links say how --graph was ranked; give that too")
         if (self.where or self.pages) and not self.graph:
             raise InputError("--where and --pages are for --graph; all of a result is compared")
         super().__post_init__()
+
+    @property
+    def settings(self) -> list[str]:
+        """Which of the reference's settings the user gives."""
+        names = "iterations", "damping", "convention", "dead_ends", "start"
+        return [name for name in names if getattr(self, name) is not None]

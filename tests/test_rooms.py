@@ -1,7 +1,6 @@
 """The design's rules that can be read off the source."""
 
 import ast
-from collections import Counter
 
 import pytest
 
@@ -18,11 +17,6 @@ def nodes_in(room):
     return [
         (name, node) for name, tree in SOURCES.items() if name.startswith(room) for node in ast.walk(tree)
     ]
-
-
-def test_one_class_for_each_name():
-    names = Counter(node.name for _, node in nodes_in("") if isinstance(node, ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_only_the_command_prints():

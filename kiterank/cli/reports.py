@@ -96,7 +96,7 @@ def comparison(actual: str, reference: str, options: DiffOptions) -> int:
     sys.stdout.buffer.write(report.render(findings, options.report, options.each).encode())
     sys.stdout.flush()
     if options.report == "text" and not options.graph and finding.NO_CAUSE in [it.cause for it in findings]:
-        if findings[0].reference_format not in ("grid", "cells", "triples", "mtx"):
+        if any(it.compared_as == "ranking" for it in findings):
             say("--graph INPUT works out what each side computed.")
         if not options.each and os.path.isdir(actual) and not os.path.exists(f"{actual}/_SUCCESS"):
             say(f"If each file in {actual} is a result of its own, give --each.")

@@ -1,43 +1,38 @@
-"""The verdict on one result: what is wrong with it, or else what had to be forgiven."""
+"""The verdict on a ranking or a matrix: what is wrong with it, or else what had to be forgiven."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
+from kiterank.compare.finding import count_of_faults, forgiven_values
+from kiterank.compare.order import FALLING, UNORDERED, WRONG_ORDER, Break, direction_of, first_break
+from kiterank.compare.records import RecordComparison
 from kiterank.compare.rule import ENOUGH_DIGITS, DiffRule
 from kiterank.compare.tally import Tally
 from kiterank.options import DiffOptions
 from kiterank.progress import counted
 from kiterank.results.result import Result
 from kiterank.results.table import Key
-from kitestream.formats.matrix import Number
 from kitestream.formats.ranking import RECORDS
 
-WRONG_ORDER = "the order is wrong"
 
-
-class Rise(NamedTuple):
-    """A page that stands below one of lower rank."""
-
-    position: int
-    page: Key
-    rank: Number
-    after: Key
-    lower: Number
+def size_of(reference: Result) -> str:
+    if reference.axes and reference.first_index is None:  # Only labels, which give no shape.
+        return counted(reference.table.entries, "triple")
+    return counted(
+        math.prod(reference.shape) or reference.table.entries, "cell" if reference.is_matrix else "page"
+    )
 
 
 class Comparison:
     def __init__(self, actual: Result, reference: Result, options: DiffOptions) -> None:
-        self.actual = actual
-        self.reference = reference
-        self.any_order = options.any_order
+        self.actual, self.reference, self.options = actual, reference, options
         self.rule = DiffRule(actual, reference, options.tolerance)
-        self.unlike: dict[str, list[Key]] = {}  # By kind, some entries whose links or labels differ.
+        self.unlike: dict[str, list[Key]] = {}  # By kind, some entries whose links, labels or columns differ.
         self.tally: Tally | None = None
-        self.rise: Rise | None = None
+        self.order_break: Break | None = None
+        self.direction = UNORDERED
         self.problems: list[str] = []
-        self.forgiven: list[str] = []
         if not actual.table.entries and not actual.sparse and not actual.bad_lines:
             self.problems.append("the result is empty")
         elif actual.is_matrix != reference.is_matrix:
@@ -46,17 +41,22 @@ class Comparison:
             )
         else:
             self.tally = Tally(self.rule)
-            if self.order_is_judged and not actual.descending and self.reordered:
-                self.rise = first_rise(self.rule)
+            self.direction = self.judged_direction()
+            found = first_break(self.rule, self.direction)
+            # An entry that should not be there at all, such as a total, is not also out of order.
+            if found and self.reordered and (found.key, found.value) not in self.tally.extra.few:
+                self.order_break = found
             self.problems += self.find_problems(self.tally)
             if options.same_format and self.other_format:
                 self.problems.append(f"another format ({self.other_format})")
-            if not self.problems:
-                self.forgiven = self.find_forgiven(self.tally)
 
     @property
-    def verdict(self) -> str:
-        return "different" if self.problems else "same" if self.forgiven else "identical"
+    def wrongs(self) -> int:
+        """How many entries are wrong in some way."""
+        tally = self.tally
+        return (
+            tally.differing + tally.missing.count + tally.extra.count + self.actual.bad_lines if tally else 0
+        )
 
     @property
     def has_only_other_lines(self) -> bool:
@@ -64,18 +64,36 @@ class Comparison:
         return self.problems == lines and all(error.line for error in self.actual.complaints)
 
     @property
-    def same_bytes(self) -> bool:
-        return self.actual.text_digest.digest() == self.reference.text_digest.digest()
+    def has_only_surplus(self) -> bool:
+        """True if all is right but for extra entries and unreadable lines."""
+        tally = self.tally
+        has_other_faults = self.unlike or self.lacking or self.order_break
+        return bool(
+            tally and not (tally.missing.count or tally.repeated.count or tally.differing or has_other_faults)
+        )
 
     @property
     def reordered(self) -> bool:
-        return not self.same_bytes and self.actual.order_digest != self.reference.order_digest
+        actual, reference = self.actual, self.reference
+        return actual.raw != reference.raw and actual.table.order_digest != reference.table.order_digest
 
-    @property
-    def order_is_judged(self) -> bool:
+    def judged_direction(self) -> int:
         actual, reference = self.actual, self.reference
         by_name = actual.format.startswith(("nodes", RECORDS)) or reference.format.startswith(RECORDS)
-        return reference.descending and not (reference.is_matrix or by_name or self.any_order)
+        if reference.is_matrix or by_name or self.options.any_order:
+            return UNORDERED
+        # Highest first is what a ranking is, even where the names happen to be in order too.
+        return FALLING if reference.falls else direction_of(reference)
+
+    def only_in(self, side: Result, other: Result) -> list[str]:
+        """What one side has beside its values, and the other has not."""
+        kinds = [kind for kind in side.beside if kind not in other.beside]
+        return kinds + [f"values of {name}" for name in side.columns if name not in other.columns]
+
+    @property
+    def lacking(self) -> list[str]:
+        """What the reference has beside its ranks, and the result has not. A grid's labels may be absent."""
+        return [] if self.reference.is_matrix or not self.tally else self.only_in(self.reference, self.actual)
 
     @property
     def remarks(self) -> list[str]:
@@ -84,7 +102,7 @@ class Comparison:
         sides = self.actual, self.reference
         for name, side, other in zip(["result", "reference"], sides, reversed(sides)):
             found += [f"the {name}: {remark}" for remark in side.remarks]
-            alone = [kind for kind in side.beside if kind not in other.beside and self.tally]
+            alone = [kind for kind in self.only_in(side, other) if kind not in self.lacking and self.tally]
             found += [f"only the {name} has {kind}, so they were not compared" for kind in alone]
         return found
 
@@ -101,6 +119,8 @@ class Comparison:
     def other_format(self) -> str:
         sides = (self.actual, self.reference)
         aspects = [[side.format for side in sides], [str(side.precision) for side in sides]]
+        if None not in (bases := [side.first_index for side in sides]):
+            aspects.append([f"indices from {base}" for base in bases])
         return ", ".join(f"{ours} against {theirs}" for ours, theirs in aspects if ours != theirs)
 
     def find_problems(self, tally: Tally) -> list[str]:
@@ -114,18 +134,20 @@ class Comparison:
         problems = []
         if actual.shape != reference.shape:
             problems.append("{} by {} against {} by {}".format(*actual.shape, *reference.shape))
-        if any(counts.values()):
-            size = math.prod(reference.shape) or reference.table.entries
-            found = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
-            problems.append(f"{found} of {counted(size, 'cell' if reference.is_matrix else 'page')}")
+        problems += count_of_faults(counts, size_of(reference))
         for kind in filter(reference.beside.__contains__, actual.beside):
             if unlike := self.compare_beside(kind, tally.same_keys):
                 problems.append(
                     f"other {kind} in {counted(unlike, 'place' if reference.is_matrix else 'record')}"
                 )
+        for name in filter(reference.columns.__contains__, actual.columns):
+            if unlike := self.compare_column(name, tally.same_keys):
+                problems.append(f"other values of {name} in {counted(unlike, 'row')}")
+        if self.lacking:
+            problems.append(f"the result lacks what the reference has: {', '.join(self.lacking)}")
         if actual.bad_lines:
             problems.append(counted(actual.bad_lines, "unreadable line"))
-        if self.rise:
+        if self.order_break:
             problems.append(WRONG_ORDER)
         return problems
 
@@ -140,28 +162,20 @@ class Comparison:
             self.unlike[kind] = sorted(keys)
         return unlike
 
-    def find_forgiven(self, tally: Tally) -> list[str]:
-        if self.same_bytes:
+    def compare_column(self, name: str, same_keys: bool) -> int:
+        """How many pages have another value in a further column."""
+        column = RecordComparison(self.actual.columns[name], self.reference.columns[name], self.options)
+        faults = list(column.faults.values()) if same_keys else [column.differing]
+        if keys := [record[0] for some in faults for record, _, _ in some.few]:
+            self.unlike[f"values of {name}"] = sorted(keys)
+        return sum(some.count for some in faults)
+
+    @property
+    def forgiven(self) -> list[str]:
+        if self.problems or not self.tally or self.actual.raw == self.reference.raw:
             return []
-        found = []
-        if self.other_format:
-            found.append(f"format ({self.other_format})")
-        if (self.order_is_judged or self.actual.format == self.reference.format) and self.reordered:
-            found.append("tie order" if self.order_is_judged else "line order")
-        if tally.last_digit:
-            found.append(f"the last digit ({counted(tally.last_digit, 'value')})")
-        if tally.tolerated:
-            found.append(f"errors within the tolerance ({counted(tally.tolerated, 'value')})")
+        found = [f"format ({self.other_format})"] if self.other_format else []
+        if (self.direction or self.actual.format == self.reference.format) and self.reordered:
+            found.append("tie order" if self.direction else "line order")
+        found += forgiven_values(self.tally.last_digit, self.tally.tolerated)
         return found or ["format (blanks, line ends or the spelling of numbers)"]
-
-
-def first_rise(rule: DiffRule) -> Rise | None:
-    """Ranks that count as equal are ties. Each is held against the lowest so far, lest ties creep up."""
-    after: Key = b""
-    lowest: Number = math.inf
-    for position, (page, rank) in enumerate(rule.actual.table.items(), 1):
-        if rank < lowest:
-            after, lowest = page, rank
-        elif lowest < rank and (lowest == -math.inf or rank - lowest > rule.tie_width(lowest)):
-            return Rise(position, page, rank, after, lowest)
-    return None

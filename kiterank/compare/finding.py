@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from kiterank.compare.causes import advised_tolerance, find_causes
-from kiterank.compare.comparison import WRONG_ORDER, Comparison
-from kiterank.results.table import Key
+from kiterank.compare.order import WRONG_ORDER
+from kiterank.progress import counted
 from kitestream.formats.matrix import Number
 
 NO_CAUSE = "no cause found"
 OTHER_LINES = "other lines among the results"
+FOOTER = "a footer below the results"
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Example:
     entry: str
     actual: str | None
     reference: str | None
+    field: int | None = None  # Which field of a record differs, if it has several. The key is field 1.
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Finding:
     name: str
     verdict: str
     summary: str
+    compared_as: str | None = None  # ranking, matrix or records.
     format: str | None = None
     reference_format: str | None = None
     missing: int = 0
@@ -47,7 +49,7 @@ class Finding:
     reference_computed: str | None = None
     command: str | None = None
     result: str | None = None  # Where in a submission it was found,
-    passed_over: list[str] = field(default_factory=list)  # and what else there may be a result.
+    passed_over: list[str] = field(default_factory=list)  # and the other results there, which agree with it.
     # Where a program's work goes wrong first, and how that page's rank should have come about.
     folder: str | None = None
     page: str | None = None
@@ -58,57 +60,27 @@ class Finding:
         return self.verdict in ("identical", "same")
 
 
-def summarise(comparison: Comparison) -> str:
-    if comparison.problems == [WRONG_ORDER]:
-        return f"different: {WRONG_ORDER}, though all values agree; --any-order allows that"
-    if comparison.problems:
-        return "different: " + "; ".join(comparison.problems)
-    if not comparison.forgiven:
-        return "identical"
-    *others, last = comparison.forgiven
-    forgiven = f"{', '.join(others)} and {last}" if others else last
-    return "; ".join(filter(None, [f"the same but for {forgiven}", comparison.weakness]))
+def summarised(name: str, problems: list[str], forgiven: list[str]) -> Finding:
+    """A finding with its verdict and its first line."""
+    if problems == [WRONG_ORDER]:
+        problems = [f"{WRONG_ORDER}, though all values agree; --any-order allows that"]
+    if problems:
+        return Finding(name, "different", "different: " + "; ".join(problems))
+    if not forgiven:
+        return Finding(name, "identical", "identical")
+    *others, last = forgiven
+    return Finding(name, "same", f"the same but for {', '.join(others)}{' and ' if others else ''}{last}")
 
 
-def describe(name: str, comparison: Comparison) -> Finding:
-    actual, reference, tally = comparison.actual, comparison.reference, comparison.tally
-    finding = Finding(name, comparison.verdict, summarise(comparison), actual.format, reference.format)
-    finding.unreadable = actual.bad_lines
-    finding.notes = list(map(str, actual.complaints[:3]))
-    if rise := comparison.rise:
-        finding.order_wrong = True
-        finding.notes.append(
-            f"order: entry {rise.position}, {actual.name(rise.page)} at {actual.show(rise.rank)}, "
-            f"stands below {actual.name(rise.after)} at {actual.show(rise.lower)}"
-        )
-    for kind, keys in comparison.unlike.items():
-        finding.notes.append(f"other {kind}: {', '.join(map(actual.name, keys))}")
-    if finding.verdict != "identical":
-        finding.notes += comparison.remarks
-    elif comparison.weakness:
-        finding.notes.append(comparison.weakness)
-    if tally is None:
-        return finding
-    finding.missing, finding.extra = tally.missing.count, tally.extra.count
-    finding.repeated, finding.differing = tally.repeated.count, tally.differing
-    finding.largest_error = finite(tally.largest_error)
-    finding.largest_relative_error = finite(tally.largest_relative_error)
-    entries: list[tuple[str, Key, str | None, str | None]] = []
-    entries += [("differing", key, actual.show(a), reference.show(b)) for _, key, a, b in tally.worst]
-    entries += [("missing", key, None, reference.show(value)) for key, value in tally.missing.few]
-    entries += [("extra", key, actual.show(value), None) for key, value in tally.extra.few]
-    entries += [("repeated", key, actual.show(value), None) for key, value in tally.repeated.few]
-    finding.examples = [Example(kind, actual.name(key), *values) for kind, key, *values in entries]
-    if comparison.has_only_other_lines:
-        first = actual.complaints[0]
-        advice = f"take out {first.file}:{first.line} and its like, or print those to standard error"
-        finding.cause = OTHER_LINES
-        finding.notes.append(f"all values agree; {advice}")
-    elif not tally.same:
-        causes = find_causes(comparison)
-        finding.cause = ", ".join(causes) or NO_CAUSE
-        finding.advised_tolerance = advised_tolerance(comparison, causes)
-    return finding
+def count_of_faults(counts: dict[str, int], total: str) -> list[str]:
+    """The problem that some entries are missing, extra and so on, if any are."""
+    found = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+    return [f"{found} of {total}"] if found else []
+
+
+def forgiven_values(last_digit: int, tolerated: int) -> list[str]:
+    counts = {"the last digit": last_digit, "errors within the tolerance": tolerated}
+    return [f"{what} ({counted(count, 'value')})" for what, count in counts.items() if count]
 
 
 def finite(error: Number) -> float | None:

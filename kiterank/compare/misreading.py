@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
+from kiterank.results.reader import ResultReader
+from kiterank.results.records import Records
 from kiterank.results.result import Result
-from kitestream.formats.choices import Choices
 from kitestream.formats.pattern import as_template, compiled
 from kitestream.formats.sniff.advice import WORDS
 from kitestream.formats.source import HEAD_LINES
@@ -17,13 +17,6 @@ from kitestream.mapreduce import InputError, quoted
 
 PLACES_TRIED = 8
 FRACTION = re.compile(rb"-?\d*\.\d+(?:[eE][-+]?\d+)?")
-
-
-class Side(NamedTuple):
-    """How the user describes one of the two results."""
-
-    flag: str
-    choices: Choices
 
 
 def between(gaps: list[bytes]) -> bytes:
@@ -72,23 +65,20 @@ def likely_pattern(head: list[bytes]) -> bytes:
     return min(readings(head), key=are_places, default=(b"", []))[0]
 
 
-def check_reading(result: Result, side: Side, other: Result | None) -> None:
+def check_reading(reader: ResultReader, result: Result | Records, other: Result | None) -> None:
     """Stop if a pattern would give a result the pages of the other, or read the lines that were unreadable."""
-    if (
-        side.choices.pattern
-        or other
-        and other.is_matrix
-        or not other
-        and result.bad_lines <= result.table.entries
-    ):
+    is_mostly_read = isinstance(result, Records) or result.bad_lines <= result.table.entries
+    if reader.look.choices.pattern or (other.is_matrix if other else is_mostly_read):
         return
-    found = list(readings(result.head))
+    head = reader.look.head
+    found = list(readings(head))
     wanted = {page for _, pages in found for page in pages}
     known = (
         {key for keys, _ in other.table for key in wanted.intersection(keys)} if other and found else wanted
     )
     for template, pages in found:
         if 2 * len(known.intersection(pages)) > len(pages):
-            number, line = next(it for it in enumerate(result.head, 1) if pages[0] in it[1])
+            number, line = next(it for it in enumerate(head, 1) if pages[0] in it[1])
             cause = f"read as {result.format}, {quoted(line)} does not give the page {quoted(pages[0])}"
-            raise InputError(f"{cause}; give {side.flag} {compiled(template).shown}", result.path, number)
+            option = f"--{reader.description.side}-pattern {compiled(template).shown}"
+            raise InputError(f"{cause}; give {option}", result.path, number)

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from os.path import commonprefix
 
-from kiterank.compare.finding import NO_CAUSE, Finding
+from kiterank.compare.finding import NO_CAUSE, Example, Finding
 from kiterank.progress import listed
 from kitestream.formats.ranks import csv_field
 from kitestream.pagerank.explanation import printable
 
 COLUMNS = ("submission", "verdict", "format", "cause", "largest error", "details")
+USUAL_WIDTH, LONGEST_CELL, LONGEST_KEY = 30, 48, 120
 
 
 def render(findings: list[Finding], style: str, each: bool) -> str:
@@ -29,16 +31,37 @@ def row(finding: Finding) -> list[str]:
     details = "" if finding.verdict == "identical" else finding.summary.removeprefix("different: ")
     if finding.passed:
         details = "; ".join(filter(None, [details, *finding.notes]))
-    others = f"not marked: {listed(finding.passed_over)}" if finding.passed_over else ""
+    others = f"agrees with {listed(finding.passed_over)}" if finding.passed_over else ""
     details = "; ".join(filter(None, [finding.result and f"in {finding.result}", others, details]))
     return [finding.name, finding.verdict, finding.format or "", finding.cause or "", error, details]
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The first row is a header. A cell that is far longer than the others widens only its own row."""
     rows = [list(map(printable, cells)) for cells in rows]
-    widths = [max(map(len, column)) for column in zip(*rows)]
+    widths = []
+    for column in zip(*rows):
+        lengths = sorted(len(cell) for cell in column[1:] if cell) or [0]
+        most = max(USUAL_WIDTH, 2 * lengths[(len(lengths) - 1) // 2])
+        widths.append(max(len(column[0]), *(length for length in lengths if length <= most)))
     for cells in rows:
         yield "  ".join(map(str.ljust, cells, widths)).rstrip()
+
+
+def shortened(text: str, start: int = 0) -> str:
+    """At most LONGEST_CELL letters, from a little before `start` if that lies further on."""
+    start = max(start - LONGEST_CELL // 4, 0) if len(text) > LONGEST_CELL else 0
+    return (
+        "..." * (start > 0) + text[start : start + LONGEST_CELL] + "..." * (len(text) > start + LONGEST_CELL)
+    )
+
+
+def example_row(example: Example) -> list[str]:
+    key = example.entry if len(example.entry) <= LONGEST_KEY else f"{example.entry[:LONGEST_KEY]}..."
+    key = (key or "(the empty key)") + (f", field {example.field}" if example.field else "")
+    values = example.actual, example.reference
+    first_difference = len(commonprefix([value or "" for value in values]))
+    return [example.kind, key, *("-" if it is None else shortened(it, first_difference) for it in values)]
 
 
 def result_lines(finding: Finding) -> Iterator[str]:
@@ -46,8 +69,7 @@ def result_lines(finding: Finding) -> Iterator[str]:
     if finding.result:
         yield f"the result: {finding.result}"
     if finding.examples and not finding.folder:
-        rows = [[e.kind, e.entry, e.actual or "-", e.reference or "-"] for e in finding.examples]
-        yield from aligned([["", "", "actual", "reference"], *rows])
+        yield from aligned([["", "", "actual", "reference"], *map(example_row, finding.examples)])
     yield from finding.notes
     if finding.arithmetic:
         yield "how it should come about:"

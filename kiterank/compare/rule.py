@@ -15,7 +15,8 @@ from kiterank.results.result import Result, place
 from kiterank.results.table import Key
 from kitestream.formats.matrix import Number
 
-LAST_DIGIT, TOLERATED, TIE, DIFFERING = range(4)
+# How two values can compare, from best to worst. Only a record's fields can be lists.
+SAME, LAST_DIGIT, TOLERATED, TIE, LIST_ORDER, DIFFERING = range(6)
 OF_MEAN_RANK = 1e-15
 # A unit under this share of its value is forgiven whole: no mistake shows there alone.
 NEGLIGIBLE = 1e-6

@@ -1,7 +1,8 @@
-"""Finding the result in what a student hands in: a file, a folder or an archive, with whatever else lies beside it."""
+"""The files that a student hands in: one file, a folder or an archive."""
 
 from __future__ import annotations
 
+import lzma
 import os
 import re
 import shutil
@@ -11,28 +12,27 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import IO, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
-from kiterank.progress import listed
-from kiterank.results.stored import Part, Stored
-from kiterank.storage import files, surroundings
+from kiterank.results.stored import Part
+from kiterank.storage import files
 from kiterank.storage.base import File
 from kitestream.formats.archives import WORKBOOK, compression, damaged_archive
 from kitestream.mapreduce import InputError, KiterankError
 
 ARCHIVE = re.compile(r"(?i)\.(zip|tar|tar\.(gz|bz2|xz)|tgz)$")
-NO_RESULT = re.compile(
-    r"(?i)(readme|license|makefile|report|requirements)\b.*|thumbs\.db|desktop\.ini"
-    r"|.*\.(py|pyc|ipynb|java|class|jar|scala|sh|bat|ps1|md|pdf|docx?|odt|html?|png|jpe?g|xml|ya?ml|toml|log|crc)"
+SCRIPT_OR_DOCUMENT = re.compile(
+    r"(?i)(readme|license|makefile|report|requirements|notes|write-?up|stderr|nohup)\b.*|thumbs\.db|desktop\.ini"
+    r"|.*\.(py|pyc|ipynb|java|class|jar|scala|sh|bat|ps1|md|pdf|docx?|odt|html?|png|jpe?g|xml|ya?ml|toml|log|err|crc)"
 )
-HIVE_PART = re.compile(r"\d{6}_\d+")
-FRACTION = re.compile(rb"\d\.\d|\d,\d{4,}(?![\d,])")
+# What Python's readers of archives raise for bytes that make no sense.
+DAMAGE = BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError
 WORTH_FETCHING = 16 << 20  # At once, though it may not be needed.
 MOST_UNPACKED, MOST_MEMBERS = 4 << 30, 100_000
 Member = tuple[str, int, Callable[[], IO[bytes]]]
+Tree = list[tuple[str, File]]
 
 
 class Entry(NamedTuple):
@@ -50,151 +50,146 @@ class Entry(NamedTuple):
 
 
 @contextmanager
-def members_of(local: str, name: str) -> Iterator[list[Member]]:
-    """An archive's files. Its links are left out, since they could lead anywhere."""
+def reading_archive(name: str) -> Iterator[None]:
     try:
-        if name.lower().endswith(".zip"):
-            with ZipFile(local) as packed:
-                found = (it for it in packed.infolist() if not it.is_dir())
-                yield [(it.filename, it.file_size, partial(packed.open, it)) for it in found]
-        else:
-            with tarfile.open(local) as tar:
-                regular = (it for it in tar if it.isfile())
-                yield [(it.name, it.size, partial(tar.fileobject, tar, it)) for it in regular]
-    except (BadZipFile, tarfile.TarError, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        yield
+    except DAMAGE as error:
         raise damaged_archive(name, error) from None
+
+
+def members_of(local: str, name: str, closing: ExitStack) -> list[Member]:
+    """An archive's files. Its links are left out, since they could lead anywhere."""
+    with reading_archive(name):
+        if name.lower().endswith(".zip"):
+            packed = closing.enter_context(ZipFile(local))
+            found = (it for it in packed.infolist() if not it.is_dir())
+            return within_limits(
+                ((it.filename, it.file_size, partial(packed.open, it)) for it in found), name
+            )
+        tar = closing.enter_context(tarfile.open(local))  # noqa: SIM115
+        regular = (it for it in tar if it.isfile())
+        return within_limits(((it.name, it.size, partial(tar.fileobject, tar, it)) for it in regular), name)
+
+
+def within_limits(members: Iterator[Member], name: str) -> list[Member]:
+    found, size = [], 0
+    for member in members:
+        found.append(member)
+        size += member[1]
+        if len(found) > MOST_MEMBERS or size > MOST_UNPACKED:
+            limit = f"{MOST_UNPACKED >> 30} GB in {MOST_MEMBERS} files"
+            raise InputError(f"it unpacks to more than the limit of {limit}", name)
+    return found
 
 
 def is_hidden(path: str) -> bool:
     """From Hadoop, or else part of a Python that was handed in too."""
-    return any(name.startswith(("_", ".")) or name == "site-packages" for name in path.split("/"))
+    return any(name.startswith(("_", ".")) or name in ("site-packages", "venv") for name in path.split("/"))
 
 
-def matches(path: str, glob: str) -> bool:
-    """Whether a glob names the file or a folder above it, from any depth."""
-    names, parts = path.split("/"), [part for part in glob.split("/") if part not in ("", ".", "**")]
-    return any(all(map(fnmatchcase, names[at:], parts)) for at in range(len(names) - len(parts) + 1))
+class Fetcher:
+    """Brings files here, each once and many in one call, since in HDFS each call starts a JVM."""
 
-
-def choose(
-    entries: list[Entry], name: str, may_be_result: Callable[[Entry], bool]
-) -> tuple[list[Entry], list[str]]:
-    """A job's part files if there is one such set, or else the only file that may be a result; and what else may be."""
-    jobs: dict[str, list[Entry]] = defaultdict(list)
-    others = []
-    for entry in entries:  # In their own order, since a packed tar can only be read forwards.
-        if entry.name.startswith("part-") or HIVE_PART.match(entry.name):
-            jobs[entry.folder].append(entry)
-        else:
-            others.append(entry)
-    likely = list(filter(may_be_result, others)) if jobs or others[1:] else others
-    found = jobs or {entry.path: [entry] for entry in likely or others}
-    if not found:
-        raise InputError("it holds no file that may be a result; if it does, name that with --pick", name)
-    if len(found) > 1:
-        kind = "jobs' outputs" if jobs else "files that may be the result"
-        raise InputError(
-            f"it holds {len(found)} {kind} ({listed(sorted(found, key=files.natural))}); name one with --pick",
-            name,
-        )
-    (chosen,) = found.values()
-    return sorted(chosen, key=lambda it: files.natural(it.path)), sorted(it.path for it in likely if jobs)
-
-
-def check_finished(chosen: list[Entry], entries: list[Entry], name: str) -> None:
-    folder = chosen[0].folder + "/" * bool(chosen[0].folder)
-    beside = {it.path[len(folder) :].partition("/")[0] for it in entries if it.path.startswith(folder)}
-    surroundings.check_finished(f"{name}/{folder}".rstrip("/"), beside)
-
-
-class Submissions:
-    """Lists a whole tree at once, and fetches from it in few calls, since in HDFS each starts a JVM."""
-
-    def __init__(self, top: str, pick: str | None, scratch: str, is_ranking: bool) -> None:
-        self.top, self.pick, self.scratch, self.is_ranking = top, pick, scratch, is_ranking
+    def __init__(self, scratch: str) -> None:
+        self.scratch = scratch
         self.copies: dict[str, str] = {}
 
-    def local(self, file: File) -> str:
-        if file.path not in self.copies:
-            (self.copies[file.path],) = files.fetch([file], self.scratch)
-        return self.copies[file.path]
+    def local(self, wanted: list[File]) -> list[str]:
+        new = [file for file in wanted if file.path not in self.copies]
+        self.copies.update(zip((file.path for file in new), files.fetch(new, self.scratch)))
+        return [self.copies[file.path] for file in wanted]
 
-    def each(self) -> Iterator[tuple[str, Callable[[], Stored]]]:
-        """The name of each child of the folder, but for hidden ones and a job's marks, and how to get at it."""
-        system, inside = files.file_system(self.top), defaultdict(list)
-        tree = system.walk(self.top)
-        if tree and not tree[0][0]:
-            raise InputError("--each takes a folder of submissions, and this is a file", self.top)
-        for path, file in tree:
-            child, _, rest = path.partition("/")
-            if not child.startswith(".") and child not in ("_SUCCESS", "__MACOSX"):
-                inside[child].append((rest, file))
-        if not inside:
-            raise InputError("no such folder, or no submissions in it", self.top)
-        shown = (
-            file
-            for path, file in tree
-            if not (file.is_folder or is_hidden(path) or NO_RESULT.fullmatch(file.name))
-        )
-        wanted = [file for file in shown if file.size < WORTH_FETCHING]
-        with suppress(KiterankError):  # If one submission cannot be read, taking them one by one shows which.
-            self.copies.update(zip((file.path for file in wanted), files.fetch(wanted, self.scratch)))
-        for name in sorted(inside):
-            yield name, partial(self.find, files.join(self.top, name), inside[name])
 
-    def only(self) -> Stored:
-        if not (tree := files.file_system(self.top).walk(self.top)):
-            raise InputError("no such file or folder, or an empty one", self.top)
-        return self.find(self.top, tree, must_match=True)
+class Submission:
+    """Use it in a `with` statement: what was unpacked is deleted at its end."""
 
-    def find(self, name: str, tree: list[tuple[str, File]], must_match: bool = False) -> Stored:
-        if not tree[0][0] and not tree[0][1].is_folder and not ARCHIVE.search(name):
-            return Stored(name, [Part(name, self.local(tree[0][1]))])
-        with ExitStack() as archives:
-            entries = list(self.entries(tree, archives))
-            shown = [entry for entry in entries if not is_hidden(entry.path)]
-            picked = [entry for entry in shown if self.pick and matches(entry.path, self.pick)]
-            if must_match and not picked:
-                raise InputError(f"nothing in it matches --pick {self.pick}", name)
-            shown = [entry for entry in picked or shown if not NO_RESULT.fullmatch(entry.name)] or picked
-            chosen, others = choose(shown, name, self.may_be_result)
-            check_finished(chosen, entries, name)
-            parts = [Part(f"{name}/{entry.path}", self.copy_of(entry)) for entry in chosen]
-        is_file = len(chosen) == 1 and not chosen[0].name.startswith("part-")
-        place = chosen[0].path if is_file else chosen[0].folder
-        return Stored(f"{name}/{place}".rstrip("/"), parts, place, tuple(others))
+    def __init__(self, path: str, tree: Tree, fetcher: Fetcher, is_trusted: bool) -> None:
+        """Of a submission that is not trusted, only its own regular files are read."""
+        self.path, self.tree, self.fetcher, self.is_trusted = path, tree, fetcher, is_trusted
+        self.closing = ExitStack()
+        self.links: list[str] = []  # Those that were not followed.
 
-    def entries(self, tree: list[tuple[str, File]], archives: ExitStack) -> Iterator[Entry]:
-        """A folder stands as a hidden file in it."""
-        for path, file in tree:
-            if file.is_folder or not ARCHIVE.search(file.path) or is_hidden(path):
-                yield Entry(f"{path}/." if file.is_folder else path, file)
-                continue
-            members = archives.enter_context(members_of(self.local(file), file.path))
-            if len(members) > MOST_MEMBERS or sum(size for _, size, _ in members) > MOST_UNPACKED:
-                limit = f"{MOST_UNPACKED >> 30} GB in {MOST_MEMBERS} files"
-                raise InputError(f"it unpacks to more than the limit of {limit}", file.path)
-            for member, _, opening in members:
-                if member == "xl/workbook.xml":
-                    raise InputError(WORKBOOK, file.path)
-                within = os.path.normpath(member.replace("\\", "/")).lstrip("/")
-                yield Entry(f"{path}/{within}".lstrip("/"), file, opening)
+    @staticmethod
+    def at(path: str, scratch: str) -> Submission:
+        """One that the user names."""
+        return Submission(path, files.file_system(path).walk(path), Fetcher(scratch), is_trusted=True)
 
-    def may_be_result(self, entry: Entry) -> bool:
-        """Whether most of its first lines have a number, and for ranks a fraction. What cannot be read may be one."""
-        with suppress(KiterankError, OSError):
-            opening = None if compression(entry.name) or entry.name.endswith(".parquet") else entry.opening
-            with opening() if opening else Part(entry.path, self.copy_of(entry)).open() as stream:
-                lines = stream.read(1 << 16).replace(b"\0", b"").splitlines()[:200]
-            number = FRACTION if self.is_ranking else re.compile(rb"\d")
-            return 2 * sum(map(bool, map(number.search, lines))) > sum(map(bool, lines))
-        return True
+    def __enter__(self) -> Submission:
+        return self
 
-    def copy_of(self, entry: Entry) -> str:
-        """A file on this machine, under a name of our own."""
-        if not entry.opening:
-            return self.local(entry.file)
-        descriptor, path = tempfile.mkstemp(compression(entry.name), dir=self.scratch)
-        with open(descriptor, "wb") as copy, entry.opening() as stream:
-            shutil.copyfileobj(stream, copy)
-        return path
+    def __exit__(self, *_: object) -> None:
+        self.closing.close()
+
+    @property
+    def is_one_file(self) -> bool:
+        return not self.tree[0][0] and not self.tree[0][1].is_folder and not ARCHIVE.search(self.path)
+
+    def may_read(self, file: File) -> bool:
+        """A link could lead to the reference, and a pipe would never end."""
+        if self.is_trusted or not files.is_local(file.path):
+            return True
+        home = os.path.join(os.path.realpath(self.path), "")
+        is_inside = os.path.realpath(file.path).startswith(home) or not os.path.islink(file.path)
+        return is_inside and os.path.isfile(file.path)
+
+    def entries(self) -> list[Entry]:
+        """All its files, also those in archives. A folder stands as a hidden file in it."""
+        entries = []
+        for path, file in self.tree:
+            if file.is_folder:
+                entries.append(Entry(f"{path}/.", file))
+            elif not self.may_read(file):
+                self.links.append(path or file.name)
+            elif ARCHIVE.search(file.path) and not is_hidden(path):
+                entries += self.unpacked(path, file)
+            else:
+                entries.append(Entry(path, file))
+        return entries
+
+    def unpacked(self, path: str, file: File) -> Iterator[Entry]:
+        for member, _, opening in members_of(self.fetcher.local([file])[0], file.path, self.closing):
+            if member == "xl/workbook.xml":
+                raise InputError(WORKBOOK, file.path)
+            within = os.path.normpath(member.replace("\\", "/")).lstrip("/")
+            yield Entry(f"{path}/{within}".lstrip("/"), file, opening)
+
+    def path_of(self, within: str) -> str:
+        return f"{self.path.rstrip('/')}/{within}" if within else self.path
+
+    def parts(self, entries: list[Entry]) -> dict[Entry, Part]:
+        """Their bytes, on this machine. Give them in their own order, since a packed tar is only read forwards."""
+        plain = [entry for entry in entries if not entry.opening]
+        copies = dict(zip(plain, self.fetcher.local([entry.file for entry in plain])))
+        scratch = self.closing.enter_context(tempfile.TemporaryDirectory(dir=self.fetcher.scratch))
+        for entry in entries:
+            if entry.opening:
+                descriptor, copies[entry] = tempfile.mkstemp(compression(entry.name), dir=scratch)
+                with (
+                    open(descriptor, "wb") as copy,
+                    reading_archive(entry.file.path),
+                    entry.opening() as member,
+                ):
+                    shutil.copyfileobj(member, copy)
+        return {entry: Part(self.path_of(entry.path), File(copy)) for entry, copy in copies.items()}
+
+
+def submissions_in(top: str, scratch: str) -> dict[str, Submission]:
+    """Each child of a folder by its name, but for hidden ones and a job's marks. The whole tree is listed at once."""
+    tree, inside = files.file_system(top).walk(top), defaultdict(list)
+    if tree and not tree[0][0]:
+        raise InputError("--each takes a folder of submissions, and this is a file", top)
+    for path, file in tree:
+        child, _, rest = path.partition("/")
+        if not child.startswith(".") and child not in ("_SUCCESS", "__MACOSX"):
+            inside[child].append((rest, file))
+    if not inside:
+        raise InputError("no such folder, or no submissions in it", top)
+    data = (
+        it
+        for path, it in tree
+        if not (it.is_folder or is_hidden(path) or SCRIPT_OR_DOCUMENT.fullmatch(it.name))
+    )
+    fetcher = Fetcher(scratch)
+    with suppress(KiterankError):  # If one submission cannot be read, taking them one by one shows which.
+        fetcher.local([file for file in data if file.size < WORTH_FETCHING])
+    return {name: Submission(files.join(top, name), inside[name], fetcher, False) for name in sorted(inside)}

@@ -10,7 +10,7 @@ from operator import ne
 from typing import NamedTuple
 
 from kiterank.compare.rule import DIFFERING, TIE, TOLERATED, DiffRule, errors
-from kiterank.results.result import Result
+from kiterank.results.result import Result, place
 from kiterank.results.table import Block, Buckets, Key
 from kitestream.formats.matrix import Number
 from kitestream.mapreduce import InputError
@@ -54,6 +54,9 @@ class Tally:
         self.worst_ties: list[Difference] = []
         self.largest_error: Number = 0
         self.largest_relative_error = 0.0
+        # Of a matrix: the rows and the columns that have wrong cells, up to one too many to list; and those cells.
+        self.wrong_places: tuple[set[int], set[int]] = set(), set()
+        self.located = 0
         for index, blocks in self.parts(map(change, actual.table) if change else actual.table):
             self.join(index, blocks)
         if rule.forgives_ties(self.ties):
@@ -102,6 +105,14 @@ class Tally:
             self.weigh((key, 0, value) for key, value in unseen.items() if value)
         else:
             self.missing.add(unseen.items())
+            for key in unseen if self.reference.is_matrix else ():
+                self.locate(key)
+
+    def locate(self, key: int) -> None:
+        self.located += 1
+        for places, at in zip(self.wrong_places, place(key)):
+            if len(places) <= SHOWN:
+                places.add(at)
 
     def paired(
         self,
@@ -121,9 +132,11 @@ class Tally:
                     yield key, value, 0
             else:
                 self.extra.add([(key, value)])
+                if self.reference.is_matrix:
+                    self.locate(key)
 
     def weigh(self, unequal: Iterable[tuple[Key, Number, Number]]) -> None:
-        judge = self.rule.judge
+        judge, is_matrix = self.rule.judge, self.reference.is_matrix
         for key, value, expected in unequal:
             error, relative = errors(value, expected)
             if error > self.largest_error:
@@ -134,6 +147,8 @@ class Tally:
             if verdict == DIFFERING:
                 self.differing += 1
                 keep_worst(self.worst, error, key, value, expected)
+                if is_matrix:
+                    self.locate(key)
             elif verdict == TIE:
                 self.ties += 1
                 keep_worst(self.worst_ties, error, key, value, expected)
@@ -155,5 +170,6 @@ def check_repeats(reference: Result, index: dict[Key, Number], blocks: list[Bloc
         seen = set()
         for key in (key for keys, _ in blocks for key in keys):
             if key in seen:
-                raise InputError(f"the reference has {reference.name(key)!r} twice", reference.path)
+                cause = f"the reference has {reference.name(key)!r} twice"
+                raise InputError(f"{cause}; --format lines lets a key repeat", reference.path)
             seen.add(key)

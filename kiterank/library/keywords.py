@@ -30,7 +30,7 @@ class ReadingKeywords(TypedDict, total=False):
 
 
 class GraphKeywords(ReadingKeywords, total=False):
-    format: Optional[Literal["links", "edges", "adjacency", "matrix", "csv", "mtx", "triples"]]
+    format: Optional[Literal["links", "edges", "adjacency", "matrix", "csv", "mtx", "triples", "lines"]]
     merge_duplicates: bool
     drop_self_links: bool
 
@@ -77,6 +77,8 @@ class DiffKeywords(GraphKeywords, total=False):
     graph: Optional[PathName]
     actual_pattern: Optional[str]
     reference_pattern: Optional[str]
+    actual_skip: int
+    reference_skip: int
     tolerance: Optional[float]
     any_order: bool
     same_format: bool
@@ -84,4 +86,9 @@ class DiffKeywords(GraphKeywords, total=False):
     each: bool
     pick: Optional[str]
     personalize: Optional[PathName]
+    damping: Optional[float]
+    iterations: Optional[int]
+    convention: Optional[Literal["classic", "probability", "neo4j"]]
+    dead_ends: Optional[Literal["drop", "spread"]]
+    start: Union[PathName, float, None]
     report: Literal["text", "json", "csv"]

@@ -14,10 +14,11 @@ import numpy as np
 from kiterank.compare.finding import Finding
 from kiterank.compare.report import render
 from kiterank.options import DiffOptions
+from kiterank.results.rankings import read_ranks
+from kiterank.results.stored import Stored
 from kiterank.runner.run import Summary
 from kiterank.runner.scratch import scratch_folder
 from kiterank.sniff.matrix import Grid
-from kiterank.sniff.ranking import read_ranks
 from kiterank.storage.files import file_system, is_local
 from kiterank.storage.inputs import InMemory, Input
 from kiterank.storage.snapshot import Snapshot
@@ -74,7 +75,7 @@ class Ranking(JobResult):
     def in_order(self) -> list[tuple[Any, float]]:
         lines = (line.split(b"\t") for line in self.text.split(b"\n")[:-1])
         with self.reading() as path:
-            ranks = read_ranks(path) if path else ((page, float(rank)) for page, rank in lines)
+            ranks = read_ranks(Stored.at(path)) if path else ((page, float(rank)) for page, rank in lines)
             return [(self.page(page), rank) for page, rank in sorted(ranks, key=lambda entry: -entry[1])]
 
     @cached_property

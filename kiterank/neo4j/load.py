@@ -17,8 +17,9 @@ from kiterank.neo4j import stored
 from kiterank.neo4j.connection import connect
 from kiterank.options import GraphOptions
 from kiterank.progress import counted
+from kiterank.results.rankings import read_ranks
+from kiterank.results.stored import Stored
 from kiterank.sniff.graph import Graph, open_graph
-from kiterank.sniff.ranking import read_ranks
 from kitestream.mapreduce import EngineError, InputError, quoted
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def check_names(pages: Iterable[bytes], path: str) -> None:
 
 
 def add_ranks(pages: dict[bytes, float | None], ranks: str, path: str) -> None:
-    for page, rank in read_ranks(ranks):
+    for page, rank in read_ranks(Stored.at(ranks)):
         if page not in pages:
             raise InputError(f"{quoted(page)} is no page of {path}; give this graph's ranks", ranks)
         if pages[page] is not None:

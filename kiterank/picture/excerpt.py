@@ -17,8 +17,9 @@ from kiterank.options import DrawOptions
 from kiterank.picture.neighbours import Neighbourhood, Touching
 from kiterank.picture.origin import compute_ranks, recognise_ranks, short_name
 from kiterank.progress import counted
+from kiterank.results.rankings import read_ranks
+from kiterank.results.stored import Stored
 from kiterank.sniff.graph import Graph, open_graph
-from kiterank.sniff.ranking import ranks_in
 from kiterank.storage.inputs import Input
 from kitestream.mapreduce import InputError, quoted
 
@@ -60,7 +61,7 @@ def choose(path: str, options: DrawOptions, ranks: str | None, top: int, with_ne
         if ranks:
             method = recognise_ranks(path, graph, options, result, scan.rows)
         is_merged = options.merge_duplicates and not graph.weighted
-        neighbourhood = touching.neighbourhood(ranks_in(result), is_merged) if touching else None
+        neighbourhood = touching.neighbourhood(read_ranks(Stored.of(result)), is_merged) if touching else None
     pages, links = counted(len(ranked), "page"), counted(len(scan.links), "link")
     if len(all_ranks) > len(ranked):
         pages = f"{len(ranked)} of {len(all_ranks)} {'ranked pages' if ranks else 'pages'}"
@@ -75,7 +76,7 @@ def highest(result: Input, top: int) -> tuple[list[tuple[bytes, float]], NDArray
     ranks = array("d")
 
     def entries() -> Iterator[tuple[float, bytes]]:
-        for page, rank in ranks_in(result):
+        for page, rank in read_ranks(Stored.of(result)):
             ranks.append(rank)
             yield -rank, page
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from decimal import ROUND_UP, Context
 from itertools import islice
@@ -13,20 +12,17 @@ from itertools import islice
 from kiterank import progress
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.recipe import DEAD_ENDS, Links, Recipe
-from kiterank.compare.misreading import Side
 from kiterank.flags import dashed
 from kiterank.jobs.pagerank import rank_pages
 from kiterank.jobs.pagerank.job import error_bound
 from kiterank.options import DiffOptions, DrawOptions, GraphOptions, PageRankOptions, RankingOptions
 from kiterank.progress import counted
-from kiterank.results.reader import read_result
-from kiterank.results.result import Result
-from kiterank.results.stored import Part, Stored
+from kiterank.results.rankings import read_ranking
+from kiterank.results.reader import ResultReader
+from kiterank.results.stored import Stored
 from kiterank.sniff.graph import Graph
 from kiterank.storage import files
 from kiterank.storage.inputs import Input
-from kitestream.formats.choices import Choices
-from kitestream.mapreduce import InputError
 
 # The search for a result's settings runs the graph hundreds of times.
 MOST_LINKS_TO_RECOGNISE = 150_000
@@ -75,9 +71,9 @@ def recognise_ranks(path: str, graph: Graph, options: DrawOptions, result: Input
         if field.name != "personalize" and getattr(options, field.name) != field.default:
             progress.say(f"the ranks are those of --ranks, so {dashed(field.name)} is not used")
     origin = f"ranks from {short_name(result.name)}"
-    ranking = read_as_diff_does(result) if links <= MOST_LINKS_TO_RECOGNISE else None
-    if not ranking:
+    if links > MOST_LINKS_TO_RECOGNISE:
         return [origin, "it does not record its convention or iterations"]
+    ranking = read_ranking(ResultReader(Stored.of(result)), DiffOptions.memory << 20)
     progress.show(f"working out the settings of {result.name}")
     path, options = readable_again(path, graph, options)
     reading = {field.name: getattr(options, field.name) for field in fields(GraphOptions)}
@@ -89,17 +85,6 @@ def recognise_ranks(path: str, graph: Graph, options: DrawOptions, result: Input
     convention = "convention classic, " if recipe.method.flags[0] == "classic" else ""
     jumps = f", jumps to {short_name(options.personalize or '')}" if recipe.method.personalized else ""
     return [f"{origin}, which match {convention}{recipe}{jumps}", distance_of(recipe, explainer)]
-
-
-def read_as_diff_does(result: Input) -> Result | None:
-    """None where it would see no ranking, as when pages have names such as (1,2)."""
-    parts = map(Part, map(result.origin, result.files), files.fetch(result.files, result.scratch))
-    with suppress(InputError):
-        read = read_result(
-            Stored(result.name, list(parts)), DiffOptions.memory << 20, Side("", Choices()), False
-        )
-        return None if read.is_matrix else read
-    return None
 
 
 def distance_of(recipe: Recipe, explainer: Explainer) -> str:

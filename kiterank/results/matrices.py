@@ -1,18 +1,15 @@
-"""Reading a matrix that is a result: a grid, cells or Matrix Market."""
+"""Reading a result as a matrix that has a shape of its own: a grid, or Matrix Market."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
+from kiterank.results.reader import ResultReader
 from kiterank.results.result import Result, cell
-from kitestream.formats.cells import ANY_CELLS, CellsReader
-from kitestream.formats.choices import Choices
 from kitestream.formats.dense import PLAIN, DenseReader
-from kitestream.formats.fields import mark_of
-from kitestream.formats.market import Market, MarketReader, find_market
+from kitestream.formats.market import MarketReader, check_entries, find_market
 from kitestream.formats.matrix import Entry, Number
-from kitestream.formats.source import Source
+from kitestream.mapreduce import InputError
 
 REAL = re.compile(rb"(?<![\w.])[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)(?![\w.])")
 COMMENT = re.compile(rb"(?m)^[ \t]*[#%].*")
@@ -30,74 +27,63 @@ class MarketFromZero(MarketReader):
         return row * (fields[0] != b"0"), column * (fields[1] != b"0"), value
 
 
-class MatrixReader:
-    """Reads one matrix from the files that hold it, in order."""
+def read_grid(reader: ResultReader, budget: int) -> Result:
+    result, separator = Result(reader.path, budget), reader.look.separator
+    result.format, result.is_matrix = "grid", True
+    for source in reader.sources(result.raw):
+        add_rows(result, DenseReader(source, PLAIN._replace(separator=separator, given=bool(separator))))
+        result.add_bad_lines(source)
+    if reader.look.has_two_bare_columns:
+        result.remarks.append("two columns of numbers, read as a grid")
+    return result
 
-    def __init__(self, result: Result, choices: Choices) -> None:
-        self.result = result
-        self.separator = choices.separator
-        self.header: Market | None = None
-        self.lines = 0
-        self.first = 1
-        self.last = (0, 0)
 
-    def read(self, source: Source) -> None:
-        readers = {"grid": self.read_grid, "cells": self.read_cells, "mtx": self.read_market}
-        readers[self.result.format](source)
+def add_rows(result: Result, part: DenseReader) -> None:
+    above, columns = result.shape
+    for chunk in part.text.source.read_chunks():
+        keys: list[int] = []
+        values: list[Number] = []
+        labels = {}
+        for row, label, numbers in part.read(chunk):
+            if label:
+                labels[cell(above + row, 0)] = label
+            keys += range(cell(above + row, 1), cell(above + row, len(numbers) + 1))
+            values += numbers
+        result.add(keys, values, as_written(values, chunk))
+        result.add_beside("row labels", list(labels), labels.values())
+    if not above:
+        across = part.shape.labels
+        result.add_beside("column labels", [cell(0, at + 1) for at in range(len(across))], across)
+    result.shape = above + part.rows, max(columns, part.shape.columns)
 
-    def read_grid(self, source: Source) -> None:
-        is_separated = self.separator and mark_of(self.separator) in b"".join(source.head()[0])
-        reader = DenseReader(source, PLAIN._replace(separator=self.separator or "", given=bool(is_separated)))
-        above, columns = self.result.shape
+
+def read_market(reader: ResultReader, budget: int) -> Result:
+    result, header, lines = Result(reader.path, budget), find_market(reader.look.head, reader.look.name), 0
+    assert header
+    result.format, result.is_matrix, result.sparse = "mtx", True, True
+    result.shape = header.rows, header.columns
+    for source in reader.sources(result.raw):
+        part = MarketFromZero(source, header, PLAIN)
         for chunk in source.read_chunks():
-            keys: list[int] = []
-            values: list[Number] = []
-            labels = {}
-            for row, label, numbers in reader.read(chunk):
-                if label:
-                    labels[cell(above + row, 0)] = label
-                keys += range(cell(above + row, 1), cell(above + row, len(numbers) + 1))
-                values += numbers
-            self.add(keys, values, chunk)
-            self.result.add_beside("row labels", list(labels), labels.values())
-        if not above:
-            across = reader.shape.labels
-            self.result.add_beside("column labels", [cell(0, at + 1) for at in range(len(across))], across)
-        self.result.shape = above + reader.rows, max(columns, reader.shape.columns)
+            entries = list(part.read(chunk))
+            values = [value for _, _, value in entries]
+            numbers = as_written(values, chunk, is_half=header.symmetry != "general")
+            result.add([cell(row, column) for row, column, _ in entries], values, numbers)
+        lines += part.entries
+        result.add_bad_lines(source)
+    try:
+        check_entries(reader.path, header, lines, 0)
+    except InputError as miscount:
+        result.bad_lines += abs(header.entries - lines)
+        result.complaints.append(miscount)
+    return result
 
-    def read_cells(self, source: Source) -> None:
-        reader = CellsReader(source, ANY_CELLS, PLAIN)
-        for chunk in source.read_chunks():
-            entries = list(reader.read(chunk))
-            if entries:
-                rows, columns, _ = zip(*entries)
-                self.first = min(self.first, min(rows), min(columns))
-                self.last = max(self.last[0], max(rows)), max(self.last[1], max(columns))
-            self.add_entries(entries, chunk)
-        self.result.shape = self.last[0] + 1 - self.first, self.last[1] + 1 - self.first
 
-    def read_market(self, source: Source) -> None:
-        self.header = self.header or find_market(source.head()[0], source.name)
-        assert self.header
-        reader = MarketFromZero(source, self.header, PLAIN)
-        for chunk in source.read_chunks():
-            self.add_entries(reader.read(chunk), chunk)
-        self.lines += reader.entries
-        self.result.shape = self.header.rows, self.header.columns
-
-    def add_entries(self, entries: Iterable[Entry], chunk: bytes) -> None:
-        keys, values = [], []
-        for row, column, value in entries:
-            keys.append(cell(row, column))
-            values.append(value)
-        self.add(keys, values, chunk)
-
-    def add(self, keys: list[int], values: list[Number], chunk: bytes) -> None:
-        reals = sum(isinstance(value, float) for value in values)
-        numbers = REAL.findall(COMMENT.sub(b"", chunk)) if reals else []
-        if len(numbers) != reals:  # Spelled with commas, say, or mirrored from a symmetric file.
-            half = self.header is not None and self.header.symmetry != "general"
-            numbers = numbers if half and numbers else [b"%r" % v for v in values if isinstance(v, float)]
-        # Among fixed decimals a bare 0 is common, but any other integer shows that they are not fixed.
-        numbers += [b"%d" % value for value in values if value and isinstance(value, int)]
-        self.result.add(keys, values, numbers)
+def as_written(values: list[Number], chunk: bytes, is_half: bool = False) -> list[bytes]:
+    """The text of a chunk's values, which shows their precision. A symmetric file writes only half of them."""
+    reals = sum(isinstance(value, float) for value in values)
+    numbers = REAL.findall(COMMENT.sub(b"", chunk)) if reals else []
+    if len(numbers) != reals and not (is_half and numbers):  # They are spelled with commas, say.
+        numbers = [b"%r" % value for value in values if isinstance(value, float)]
+    # Among fixed decimals a bare 0 is common, but any other integer shows that they are not fixed.
+    return numbers + [b"%d" % value for value in values if value and isinstance(value, int)]

@@ -1,161 +1,135 @@
-"""Reading a result's files into a `Result`."""
+"""A result's lines, from its first entry on. Every reader of a ranking, a matrix or records starts here."""
 
 from __future__ import annotations
 
 import codecs
-import math
-import re
+import hashlib
 import sys
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import closing
 from io import BufferedIOBase
+from typing import NamedTuple
 
-from kiterank.compare.misreading import Side, check_reading, likely_pattern
-from kiterank.results.matrices import MatrixReader
-from kiterank.results.result import Result
 from kiterank.results.stored import Stored
-from kiterank.sniff.ranking import CHUNK, find_layout, is_blank, no_ranking
-from kiterank.sniff.result import are_two_columns, bare_rows, is_grid, listed_format
+from kiterank.sniff.result import Look
 from kiterank.storage.text import TableText
-from kitestream.formats.header import RULE
-from kitestream.formats.market import check_entries
-from kitestream.formats.pattern import compiled
-from kitestream.formats.ranking import RankingLayout, RankingReader
-from kitestream.formats.source import HEAD_LINES, Source
-from kitestream.mapreduce import InputError, quoted
+from kitestream.formats.choices import Choices
+from kitestream.formats.source import Source
+from kitestream.mapreduce import InputError
 
+CHUNK = 1 << 18
+ENDING_BYTES = 400
 UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
-# Whatever separates links or encloses them, as any program may print a list.
-LINK = re.compile(rb"""[^\s,;|\[\]'"]+""")
-# The further fields of our own records: the links' weights, and a personalization. No link is a fraction.
-REAL = rb"\d+(?:\.\d+(?:e[-+]\d+)?|e[-+]\d+)"
-WEIGHTED = re.compile(rb"([^\t]*)\t((?:%b,)*%b|)(?:\t(%b))?" % (REAL, REAL, REAL))
 
 
-class Digested(BufferedIOBase):
-    """Passes a stream on, and adds what is read to a result's digest."""
+class Description(NamedTuple):
+    """What the user says of one result."""
 
-    def __init__(self, stream: BufferedIOBase, result: Result) -> None:
-        self.stream = stream
-        self.digest = result.text_digest
+    side: str = ""  # "actual" or "reference", as the options for one side of `diff` start.
+    choices: Choices = Choices()  # Its pattern, separator and format.
+    skip: int = 0  # The lines to pass over at the top of each file,
+    may_skip: int = 0  # or else the most of them: --skip is for both sides, and never takes an entry.
+
+
+UNDESCRIBED = Description()
+
+
+class RawText:
+    """What is kept of a result's bytes: a digest, and the end."""
+
+    def __init__(self) -> None:
+        self.digest = hashlib.sha256()
+        self.ending = b""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RawText) and self.digest.digest() == other.digest.digest()
+
+
+class Watched(BufferedIOBase):
+    """Passes a stream on, and notes what is read."""
+
+    def __init__(self, stream: BufferedIOBase, raw: RawText) -> None:
+        self.stream, self.raw = stream, raw
 
     def read(self, size: int | None = -1) -> bytes:
         data = self.stream.read(size)
-        self.digest.update(data)
+        self.raw.digest.update(data)
+        self.raw.ending = (self.raw.ending + data[-ENDING_BYTES:])[-ENDING_BYTES:]
         return data
 
 
-def read_result(stored: Stored, budget: int, side: Side, expect_matrix: bool | None = None) -> Result:
-    """Lines that cannot be read are counted, and do not stop the reading. Only a side that needs to skips lines."""
-    choices = side.choices
-    if choices.skip:
-        with suppress(InputError):
-            unskipped = side._replace(choices=choices._replace(skip=0))
-            if not (result := read_result(stored, budget, unskipped, expect_matrix)).bad_lines:
-                return result
-    result = Result(stored.path, budget)
-    matrix = MatrixReader(result, choices)
-    layout = None
-    for part in stored.parts:
-        with part.open() as stream:
-            source = Source(Digested(stream, result), part.path, max_bad_lines=sys.maxsize, size=CHUNK)
-            check_encoding(source)
-            source.skip(choices.skip)
-            if is_blank(source):
-                continue
-            if result.format == "empty":
-                layout = recognise(source, result, side, expect_matrix)
-                if layout and isinstance(stream, TableText):
-                    result.format = stream.table.format
-            if layout:
-                read_ranking(source, layout.unquoted if isinstance(stream, TableText) else layout, result)
-            else:
-                matrix.read(source)
-            result.bad_lines += source.bad_lines
-            result.complaints += source.skipped
-    if matrix.header:
-        try:
-            check_entries(stored.path, matrix.header, matrix.lines, 0)
-        except InputError as miscount:
-            result.bad_lines += abs(matrix.header.entries - matrix.lines)
-            result.complaints.append(miscount)
-    return result
+class PartSource(Source):
+    table_format = ""  # Parquet or ORC, if these lines are a table's rows under its header.
+
+
+class ResultReader:
+    def __init__(self, stored: Stored, description: Description = UNDESCRIBED) -> None:
+        self.stored, self.path, self.description = stored, stored.path, description
+        self.first_look: Look | None = None
+        self.entries_look: Look | None = None  # Of the lines below those that --skip may take.
+        self.skipped: list[bytes] = []  # The lines that --skip took from the first file that had any.
+
+    @property
+    def is_empty(self) -> bool:
+        if not self.first_look:
+            with closing(self.sources()) as sources:
+                next(sources, None)
+        return not self.first_look
+
+    @property
+    def look(self) -> Look:
+        """What the first lines show."""
+        if self.is_empty or not self.first_look:
+            raise InputError("the result is empty", self.path)
+        return self.first_look
+
+    def sources(
+        self, raw: RawText | None = None, max_bad_lines: int = sys.maxsize
+    ) -> Generator[PartSource, None, None]:
+        """The lines of each file that is not blank."""
+        for part in self.stored.parts:
+            with part.open() as stream:
+                watched = Watched(stream, raw) if raw else stream
+                source = PartSource(watched, part.path, max_bad_lines=max_bad_lines, size=CHUNK)
+                check_encoding(source)
+                if isinstance(stream, TableText):
+                    source.table_format = stream.table.format
+                source.skip(self.description.skip or self.lines_above_entries(source))
+                head, whole = source.head()
+                if whole and not any(map(bytes.strip, head)):
+                    continue
+                self.first_look = self.first_look or self.look_at(source, head, whole)
+                yield source
+
+    def look_at(self, source: Source, head: list[bytes], whole: bool) -> Look:
+        return Look(source.name, head, whole and len(self.stored.parts) == 1, self.description.choices)
+
+    def lines_above_entries(self, source: PartSource) -> int:
+        """How many lines --skip takes from this file."""
+        if not (most := self.description.may_skip) or source.table_format:
+            return 0
+        head, whole = source.head()
+        if self.look_at(source, head, whole).has_header:
+            return 0
+        if not self.entries_look and any(map(bytes.strip, head[most:])):
+            self.entries_look = self.look_at(source, head[most:], whole)
+        below = self.entries_look or self.look_at(source, head, whole)
+        entries = (at for at, line in enumerate(head[:most]) if line.strip() and below.is_like_an_entry(line))
+        lines = next(entries, most)
+        self.skipped = self.skipped or head[:lines]
+        return lines
+
+    def not_readable(self, expected: str) -> InputError:
+        """An error at the first line, for a result that is not of the kind that is needed."""
+        with closing(self.sources()) as sources:
+            source = next(sources)
+            number, line = next(it for it in enumerate(source.head()[0], source.line + 1) if it[1].strip())
+            return source.complaint(line, f"expected {expected}", number)
 
 
 def check_encoding(source: Source) -> None:
     start = b"\n".join(source.head()[0][:20])[:400]
     if start.startswith(UTF_16) or len(start) > 8 and any(not start[at::2].strip(b"\0") for at in (0, 1)):
-        cause = "this is UTF-16, as `>` writes in Windows PowerShell, so no number was compared"
-        raise InputError(f"{cause}; save it as UTF-8, as `iconv -f UTF-16 -t UTF-8` does", source.name, 1)
-
-
-def recognise(source: Source, result: Result, side: Side, expect_matrix: bool | None) -> RankingLayout | None:
-    """Note the result's format, and give its layout if it is a ranking."""
-    (head, whole), choices = source.head(), side.choices
-    result.head = head[:HEAD_LINES]
-    if choices.pattern and "rank" not in compiled(choices.pattern).fields:
-        raise no_ranking(source, "a ranking, since the other side is no matrix")
-    format = None if choices.pattern else listed_format(head, source.name)
-    layout = None if format else find_layout(head, choices)
-    if not format and not choices.pattern:
-        if is_grid(head, whole, layout, expect_matrix, choices):
-            format, layout = "grid", None
-        if are_two_columns(bare_rows(head)) and not (layout and layout.text.header):
-            result.remarks.append(f"two columns of numbers, read as a {format or 'ranking'}")
-    if format:
-        result.format, result.is_matrix = format, True
-        return None
-    if layout is None:
-        any_kind = "a ranking or a matrix in UTF-8 (--exact compares any bytes)"
-        template = not choices.pattern and likely_pattern(head)
-        advice = f"; give {side.flag} {compiled(template).shown if template else 'to describe its lines'}"
-        raise no_ranking(source, compiled(choices.pattern).shown if choices.pattern else any_kind + advice)
-    result.format = layout.format + (" with decimal commas" if layout.decimal_comma else "")
-    above = [line for line in layout.above if not RULE.fullmatch(line)]
-    if len(above) > bool(layout.text.header):
-        result.remarks.append(f"lines above the ranks that were passed over: {', '.join(map(quoted, above))}")
-    if layout.left_out:
-        result.remarks.append(f"columns that were not compared: {', '.join(map(quoted, layout.left_out))}")
-    return layout
-
-
-def read_ranking(source: Source, layout: RankingLayout, result: Result) -> None:
-    for pages, ranks, numbers, tails in RankingReader(source, layout).columns():
-        result.add(pages, list(map(int, numbers)) if all(map(bytes.isdigit, numbers)) else ranks, numbers)
-        if tails:
-            add_links(result, pages, tails)
-
-
-def add_links(result: Result, pages: list[bytes], tails: list[bytes]) -> None:
-    links, weights = [], {}
-    for page, tail in zip(pages, tails):
-        if found := WEIGHTED.fullmatch(tail.rstrip()):
-            tail, numbers, personalization = found.groups(b"0")
-            weighted = zip(
-                map(targets_of, tail.split(b",")), map(float, numbers.split(b",") if numbers else ())
-            )
-            weights[page] = (*sorted(weighted), numbers.count(b","), float(personalization))
-        links.append(targets_of(tail))
-    result.add_beside("links", pages, links)
-    result.add_beside("weights", list(weights), weights.values())
-
-
-def targets_of(links: bytes) -> tuple[bytes, ...]:
-    """The same for any order and any spelling of a list. One side may have escaped what the other has not."""
-    if b"%" in links:
-        links = re.sub(rb"%(?:25)+", b"%", links).replace(b"%2C", b",")
-    return tuple(sorted(LINK.findall(links)))
-
-
-def read_reference(stored: Stored, budget: int, side: Side, expect_matrix: bool | None = None) -> Result:
-    """A reference must be sound, or two equally broken files would pass."""
-    reference = read_result(stored, budget, side, expect_matrix)
-    if reference.complaints:
-        check_reading(reference, side, None)
-        raise reference.complaints[0]
-    if not reference.table.entries and not reference.sparse:
-        raise InputError("the reference is empty", stored.path)
-    for keys, values in reference.table:
-        if not reference.precision.whole and not reference.is_matrix and not all(map(math.isfinite, values)):
-            key, value = next((key, value) for key, value in zip(keys, values) if not math.isfinite(value))
-            raise InputError(f"the reference gives {reference.name(key)!r} the rank {value}", stored.path)
-    return reference
+        cause = "this is UTF-16, as `>` writes in Windows PowerShell"
+        advice = "save it as UTF-8 (`iconv -f UTF-16 -t UTF-8`), or give --encoding utf-16 to a plain `diff`"
+        raise InputError(f"{cause}; {advice}", source.name, 1)

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
-import marshal
-import math
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
-from operator import ge
-from typing import TYPE_CHECKING
+from itertools import compress, repeat
+from operator import ge, le, mod
+from typing import TYPE_CHECKING, NamedTuple
 
 from kiterank.results.precision import Precision
+from kiterank.results.reader import RawText
 from kiterank.results.table import Buckets, Key, Table
 from kitestream.formats.matrix import LARGEST_SIDE, Number
+from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError
 
 if TYPE_CHECKING:
+    from kiterank.results.records import Records
     from kiterank.results.triples import Numbering
 
 # A cell's key is one number, row * SPAN + column. An odd SPAN spreads a column's keys over a dict.
@@ -31,6 +32,13 @@ def place(key: int) -> tuple[int, int]:
     return divmod(key, SPAN)
 
 
+class Extent(NamedTuple):
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
 class Result:
     def __init__(self, path: str, budget: int) -> None:
         self.path = path
@@ -41,17 +49,19 @@ class Result:
         self.shape = (0, 0)
         self.bad_lines = 0
         self.complaints: list[InputError] = []
-        self.text_digest = hashlib.sha256()
-        self.descending = True
-        self.last: Number = math.inf
+        self.raw = RawText()
+        self.sparse = False  # Whether an absent entry is a zero.
+        self.falls = self.rises = True  # Whether no value is above the one before it; whether none is below.
+        self.last: list[Number] = []
         # The value of the greatest size, with its sign.
         self.largest: Number = 0
         # What stands beside the values, such as "links" or "labels", each as a result of its own, of hashes.
         self.beside: dict[str, Result] = {}
-        self.head: list[bytes] = []
+        self.columns: dict[str, Records] = {}  # A ranking's further columns, by name.
         self.remarks: list[str] = []  # On how the file was read.
-        self.axes: tuple[Numbering, Numbering] | None = None  # Where triples name the rows and columns.
-        self.fits = True  # Whether triples lie inside the other side's shape.
+        self.axes: tuple[Numbering, Numbering] | None = (
+            None  # How cells or triples name the rows and columns.
+        )
 
     def add(self, keys: list[Key], values: list[Number], numbers: list[bytes]) -> None:
         """Take in entries, and the text of their values."""
@@ -59,9 +69,14 @@ class Result:
             return
         self.table.add((keys, values), sum(map(len, numbers if self.is_matrix else keys)))
         self.precision.add(numbers, values)
-        self.descending = self.descending and all(map(ge, [self.last, *values], values))
-        self.last = values[-1]
+        running, self.last = self.last + values, values[-1:]
+        self.falls = self.falls and all(map(ge, running, running[1:]))
+        self.rises = self.rises and all(map(le, running, running[1:]))
         self.largest = max(self.largest, max(values), min(values), key=abs)
+
+    def add_bad_lines(self, source: Source) -> None:
+        self.bad_lines += source.bad_lines
+        self.complaints += source.skipped
 
     def add_beside(self, kind: str, keys: list[Key], texts: Iterable[Hashable]) -> None:
         if not keys:
@@ -84,9 +99,9 @@ class Result:
         return min(total * (self.table.entries / count), 1e308) if count else 0.0
 
     @property
-    def sparse(self) -> bool:
-        """Whether an absent entry is a zero."""
-        return self.format in ("mtx", "triples")
+    def first_index(self) -> int | None:
+        """From which number cells or triples count their rows and columns, unless both have labels."""
+        return next((axis.base for axis in self.axes or () if axis.base is not None), None)
 
     def holds(self, key: int) -> bool:
         """Whether a cell lies inside the matrix."""
@@ -94,12 +109,16 @@ class Result:
         return 0 < row <= self.shape[0] and 0 < column <= self.shape[1]
 
     @cached_property
-    def order_digest(self) -> bytes:
-        digest = hashlib.sha256()
-        for keys, _ in self.table:
-            # Neither spelling depends on where the blocks were cut.
-            digest.update(marshal.dumps(keys, 2)[5:] if self.is_matrix else b"\n".join(keys) + b"\n")
-        return digest.digest()
+    def extent(self) -> Extent | None:
+        """Where a matrix's cells that are not zero lie."""
+        rows: list[int] = []
+        columns: list[int] = []
+        for keys, values in self.table:
+            if filled := list(compress(keys, values)):
+                across = list(map(mod, filled, repeat(SPAN)))
+                rows += [min(filled) // SPAN, max(filled) // SPAN]
+                columns += [min(across), max(across)]
+        return Extent(min(rows), max(rows), min(columns), max(columns)) if rows else None
 
     @cached_property
     def index(self) -> dict[Key, Number]:
@@ -115,8 +134,11 @@ class Result:
     def name(self, key: Key) -> str:
         if not self.is_matrix:
             return str(key.decode(errors="backslashreplace"))
-        names = [axis.name(at) for axis, at in zip(self.axes, place(key))] if self.axes else place(key)
-        return "({},{})".format(*names)
+        return "({},{})".format(*(self.axis_name(axis, at) for axis, at in enumerate(place(key))))
+
+    def axis_name(self, axis: int, at: int) -> str:
+        """What this result calls a row, on axis 0, or a column."""
+        return self.axes[axis].name(at) if self.axes else str(at)
 
     def show(self, value: Number) -> str:
         places = self.precision.places

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from math import fsum
 
+from kiterank.results.rankings import ranking_readers
+from kiterank.results.reader import ResultReader
+from kiterank.results.stored import Stored
 from kiterank.sniff.graph import Graph
-from kiterank.sniff.ranking import rankings
 from kiterank.storage.base import File
 from kiterank.storage.inputs import Input
-from kitestream.formats.ranking import RankingReader
+from kitestream.formats.ranking import RankingLayout, RankingReader
 from kitestream.mapreduce import InputError, quoted
 from kitestream.pagerank.start import START_FILE
 
@@ -30,7 +32,8 @@ class EarlierRanks:
         self.copy: File = source.copy(START_FILE, [(source.name, lines)])
 
     def readers(self) -> Iterator[RankingReader]:
-        return rankings(self.source.files, self.source.name, self.source.origin, self.source.layout)
+        known = self.source.layout and RankingLayout("tsv", self.source.layout)
+        return ranking_readers(ResultReader(Stored.of(self.source)), known)
 
     def columns(self) -> Iterator[tuple[list[bytes], list[bytes]]]:
         """Pages, and their ranks as they are written."""

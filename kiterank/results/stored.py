@@ -1,38 +1,79 @@
-"""Finding the files of results, and bringing those in HDFS here."""
+"""The files of a result, wherever they are."""
 
+from __future__ import annotations
+
+import codecs
 import tempfile
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from io import BufferedIOBase
 from typing import NamedTuple
 
 from kiterank.storage import files
 from kiterank.storage.base import File
-from kiterank.storage.inputs import Given, InMemory
+from kiterank.storage.inputs import Given, InMemory, Input
 from kiterank.storage.listing import list_files
-from kiterank.storage.text import open_file
+from kiterank.storage.text import TableText, open_file, recode
+from kitestream.runtime.splits import CHUNK
 
 
 class Part(NamedTuple):
-    """One file of a result: its path as the user knows it, and where its bytes are on this machine."""
+    """One file of a result: its path as the user knows it, and the file that has its bytes."""
 
     path: str
-    local: str
+    file: File
 
     def open(self) -> AbstractContextManager[BufferedIOBase]:
-        return open_file(File(self.local), self.path)
+        return open_file(self.file, self.path)
 
 
 class Stored(NamedTuple):
     path: str
     parts: list[Part]
-    within: str = ""  # Where in a submission it lies,
-    passed_over: tuple[str, ...] = ()  # and what else there may be a result.
+
+    @staticmethod
+    def at(path: str) -> Stored:
+        """A file, a job's folder or a glob, to be read where it lies."""
+        return Stored(path, [Part(file.path, file) for file in list_files(path)])
+
+    @staticmethod
+    def of(source: Input) -> Stored:
+        return Stored(source.name, [Part(source.origin(file), file) for file in source.files])
+
+    def fetched(self, scratch: str) -> Stored:
+        """The same on this machine, for reading it more than once."""
+        copies = files.fetch([part.file for part in self.parts], scratch)
+        return Stored(self.path, [Part(part.path, File(copy)) for part, copy in zip(self.parts, copies)])
+
+    def in_utf8(self, encoding: str, scratch: str) -> Stored:
+        """The same, with its parts recoded from `encoding`. That would garble a part which is UTF-8 already."""
+
+        def recoded(part: Part) -> Part:
+            with part.open() as stream:
+                return written(part.path, recode(stream, encoding, part.path), scratch)
+
+        if encoding == "utf-8":
+            return self
+        return Stored(self.path, [part if is_utf8(part) else recoded(part) for part in self.parts])
 
 
-def find_result(path: Given, scratch: str) -> Stored:
-    if isinstance(path, InMemory):
-        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
-            copy.writelines(path.lines)
-        return Stored(path.name, [Part(path.name, copy.name)])
-    found = list_files(path)
-    return Stored(path, [Part(file.path, local) for file, local in zip(found, files.fetch(found, scratch))])
+def fetch_result(given: Given, scratch: str) -> Stored:
+    if isinstance(given, InMemory):
+        return Stored(given.name, [written(given.name, given.lines, scratch)])
+    return Stored.at(given).fetched(scratch)
+
+
+def written(path: str, chunks: Iterable[bytes], scratch: str) -> Part:
+    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
+        copy.writelines(chunks)
+    return Part(path, File(copy.name))
+
+
+def is_utf8(part: Part) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    with part.open() as stream:
+        try:
+            chunks = () if isinstance(stream, TableText) else iter(lambda: stream.read(CHUNK), b"")
+            return not any("\0" in decoder.decode(chunk) for chunk in chunks)
+        except UnicodeDecodeError:
+            return False

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import marshal
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any, cast
 
 from kitestream.formats.matrix import Number
@@ -59,6 +61,16 @@ class Table:
     def __iter__(self) -> Iterator[Block]:
         return map(self.spill.get, self.places) if self.spill else iter(self.held)
 
+    @cached_property
+    def order_digest(self) -> bytes:
+        """The same for two tables whose keys come in the same order, wherever their blocks were cut."""
+        digest = hashlib.sha256()
+        for keys, _ in self:
+            digest.update(
+                b"\n".join(keys) + b"\n" if isinstance(keys[0], bytes) else marshal.dumps(keys, 2)[5:]
+            )
+        return digest.digest()
+
     def items(self) -> Iterator[tuple[Key, Number]]:
         for keys, values in self:
             yield from zip(keys, values)
@@ -67,7 +79,8 @@ class Table:
 class Buckets:
     """A table's entries on disk, bucketed by key, so that two tables can be joined a bucket at a time."""
 
-    def __init__(self, blocks: Iterable[Block], like: Table) -> None:
+    def __init__(self, blocks: Iterable[Block], like: Table, hashed: Callable[[Key], int] = hash) -> None:
+        self.hashed = hashed
         self.spill = SpillFile()
         self.places: list[list[tuple[int, int]]] = [[] for _ in range(BUCKETS)]
         self.waiting: list[Block] = [([], []) for _ in range(BUCKETS)]
@@ -82,9 +95,9 @@ class Buckets:
         self.flush()
 
     def distribute(self, keys: list[Key], values: list[Number]) -> None:
-        waiting = self.waiting
+        waiting, hashed = self.waiting, self.hashed
         for key, value in zip(keys, values):
-            bucket = waiting[hash(key) % BUCKETS]
+            bucket = waiting[hashed(key) % BUCKETS]
             bucket[0].append(key)
             bucket[1].append(value)
 

@@ -1,26 +1,22 @@
-"""Reading a result as triples. They have no shape of their own, so each is read beside the other side."""
+"""Reading a result that lists a matrix's entries, as cells or as triples."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 
-from kiterank.results.reader import Digested
+from kiterank.results.matrices import as_written
+from kiterank.results.reader import ResultReader
 from kiterank.results.result import Result, cell, place
-from kiterank.results.stored import Stored
-from kiterank.sniff.ranking import CHUNK, is_blank
-from kitestream.formats.choices import Choices
+from kitestream.formats.cells import ANY_CELLS, CellsReader
+from kitestream.formats.dense import PLAIN
 from kitestream.formats.fields import read_number
 from kitestream.formats.header import is_spaced_remark
-from kitestream.formats.market import find_market
 from kitestream.formats.matrix import Number, index_of
 from kitestream.formats.rows import RowReader
-from kitestream.formats.sniff.head import Head
-from kitestream.formats.sniff.triples import Triples, find_triples
+from kitestream.formats.sniff.triples import Triples
 from kitestream.formats.source import BadLine, Source
-from kitestream.mapreduce import InputError
 
 Block = tuple[list[int], list[Number], list[bytes]]
 
@@ -30,7 +26,8 @@ class Numbering:
 
     def __init__(self, base: int | None, grid_labels: Result | None = None) -> None:
         """Without a `base`, keys are labels, perhaps those that a grid has."""
-        self.base, self.last = base, 0
+        self.base = base
+        self.first, self.last = sys.maxsize, 0  # Of the places given so far.
         self.places = (
             {code: max(place(key)) for key, code in grid_labels.table.items()} if grid_labels else {}
         )
@@ -44,11 +41,14 @@ class Numbering:
             found = index + 1 - self.base
         else:
             raise BadLine("expected whole numbers for row and column, as on the first lines")
-        self.last = max(self.last, found)
+        self.first, self.last = min(self.first, found), max(self.last, found)
         return found
 
     def places_of(self, keys: list[bytes]) -> Iterator[int]:
         return map({key: self.place(key) for key in dict.fromkeys(keys)}.__getitem__, keys)
+
+    def places_of_indices(self, indices: list[int]) -> Iterator[int]:
+        return map({index: self.place(b"%d" % index) for index in set(indices)}.__getitem__, indices)
 
     def name(self, place: int) -> str:
         if self.base is None:
@@ -56,100 +56,74 @@ class Numbering:
         return str(place - 1 + self.base)
 
 
-class Listing:
-    """A result whose first lines can be triples, or a vector's."""
+def read_listed(reader: ResultReader, budget: int, rows: Numbering, columns: Numbering) -> Result:
+    """Cells or triples, whichever the result has. Its shape is as far as the numberings reach."""
+    result, triples = Result(reader.path, budget), reader.look.triples
+    result.format, result.is_matrix, result.axes = "triples" if triples else "cells", True, (rows, columns)
+    listing = triples and TripleList(triples, rows, columns)
+    for source in reader.sources(result.raw):
+        for block in listing.blocks(source) if listing else cell_blocks(source, rows, columns):
+            result.add(*block)
+        result.add_bad_lines(source)
+    result.shape = rows.last, max(columns.last, 1)
+    return result
 
-    def __init__(self, stored: Stored, triples: Triples) -> None:
-        self.stored, self.triples = stored, triples
 
-    @staticmethod
-    def find(stored: Stored, choices: Choices) -> Listing | None:
-        for part in stored.parts:
-            with part.open() as stream:
-                source = Source(stream, part.path)
-                source.skip(choices.skip)
-                if not is_blank(source):
-                    head = Head(part.path, *source.head(), choices._replace(no_null=True))
-                    found = (
-                        None if find_market(head.lines, part.path) else find_triples(head, is_lenient=True)
-                    )
-                    return found and Listing(stored, found)
-        return None
+def cell_blocks(source: Source, rows: Numbering, columns: Numbering) -> Iterator[Block]:
+    reader = CellsReader(source, ANY_CELLS, PLAIN)
+    for chunk in source.read_chunks():
+        if entries := list(reader.read(chunk)):
+            down, across, values = map(list, zip(*entries))
+            keys = list(map(cell, rows.places_of_indices(down), columns.places_of_indices(across)))
+            yield keys, values, as_written(values, chunk)
 
-    def in_bulk(self, text: RowReader, chunk: bytes, rows: Numbering, columns: Numbering) -> Block | None:
+
+class TripleList:
+    """Reads the files of one result in triples."""
+
+    def __init__(self, triples: Triples, rows: Numbering, columns: Numbering) -> None:
+        self.triples, self.layout, self.rows, self.columns = triples, triples.layout, rows, columns
+        self.tag: bytes | None = None  # The first line's.
+
+    def blocks(self, source: Source) -> Iterator[Block]:
+        text = RowReader(source, self.layout)
+        text.is_comment = is_spaced_remark
+        for chunk in text.chunks():
+            if block := self.in_bulk(text, chunk):
+                source.line += len(block[0])
+                yield block
+            elif entries := list(text.read(chunk, lambda fields, _: self.entry(text, fields))):
+                keys, values, numbers = map(list, zip(*entries))
+                yield keys, values, numbers
+
+    def in_bulk(self, text: RowReader, chunk: bytes) -> Block | None:
         """A chunk's cells, values and the text of those, if every line is a plain entry."""
-        layout = text.layout
+        layout = self.layout
         is_plain = not (layout.pattern or layout.is_vector or self.triples.has_tags or b"#" in chunk)
         if not is_plain or b"\n%" in b"\n" + chunk or not (fields := text.columns(chunk)):
             return None
         with suppress(BadLine):
             values = [read_number(number, layout.separator) for number in fields[layout.weight]]
-            keys = list(
-                map(cell, rows.places_of(fields[layout.source]), columns.places_of(fields[layout.target]))
+            down, across = (
+                self.rows.places_of(fields[layout.source]),
+                self.columns.places_of(fields[layout.target]),
             )
-            return keys, values, [number.replace(b",", b".") for number in fields[layout.weight]]
+            numbers = [number.replace(b",", b".") for number in fields[layout.weight]]
+            return list(map(cell, down, across)), values, numbers
         return None
 
-    def read(self, budget: int, rows: Numbering, columns: Numbering) -> Result:
-        result, layout = Result(self.stored.path, budget), self.triples.layout
-        result.format, result.is_matrix, result.axes = "triples", True, (rows, columns)
-        tags: dict[int, bytes] = {}
-
-        def entry(fields: list[bytes], _line: bytes) -> tuple[int, Number, bytes]:
-            if text.pattern:
-                row, column, value = (
-                    fields[text.pattern.fields.index(it)] for it in ("row", "column", "value")
-                )
-            elif len(fields) == layout.width:
-                row, column, value = fields[layout.source], fields[layout.target], fields[layout.weight]
-            else:
-                raise BadLine(f"expected {layout.width} {layout.between}-separated fields")
-            if self.triples.has_tags and tags.setdefault(0, fields[layout.type]) != fields[layout.type]:
+    def entry(self, text: RowReader, fields: list[bytes]) -> tuple[int, Number, bytes]:
+        layout = self.layout
+        if text.pattern:
+            row, column, value = (fields[text.pattern.fields.index(it)] for it in ("row", "column", "value"))
+        elif len(fields) == layout.width:
+            row, column, value = fields[layout.source], fields[layout.target], fields[layout.weight]
+        else:
+            raise BadLine(f"expected {layout.width} {layout.between}-separated fields")
+        if self.triples.has_tags:
+            self.tag = self.tag or fields[layout.type]
+            if fields[layout.type] != self.tag:
                 raise BadLine("its tag is not the first line's")
-            number = read_number(value, layout.separator)
-            key = cell(rows.place(row), 1 if layout.is_vector else columns.place(column))
-            return key, number, value.replace(b",", b".")
-
-        for part in self.stored.parts:
-            with part.open() as stream:
-                source = Source(Digested(stream, result), part.path, max_bad_lines=sys.maxsize, size=CHUNK)
-                text = RowReader(source, layout)
-                text.is_comment = is_spaced_remark
-                for chunk in text.chunks():
-                    if found := self.in_bulk(text, chunk, rows, columns):
-                        source.line += len(found[0])
-                        result.add(*found)
-                    elif entries := list(text.read(chunk, entry)):
-                        keys, values, numbers = map(list, zip(*entries))
-                        result.add(keys, values, numbers)
-                result.bad_lines += source.bad_lines
-                result.complaints += source.skipped
-        return result
-
-
-def read_both(actual: Listing, reference: Listing, budget: int) -> tuple[Result, Result]:
-    worded = zip(actual.triples.has_words, reference.triples.has_words)
-    rows, columns = (Numbering(None if any(words) else 0) for words in worded)
-    theirs, ours = (side.read(budget, rows, columns) for side in (reference, actual))
-    ours.shape = theirs.shape = rows.last, max(columns.last, 1)
-    if actual.triples.size != reference.triples.size and actual.triples.size and reference.triples.size:
-        ours.shape, theirs.shape = actual.triples.size, reference.triples.size
-    return ours, theirs
-
-
-def read_beside(listing: Listing, grid: Result, budget: int) -> Iterator[Result]:
-    """In the grid's shape, under each base that its indices allow."""
-    labels = [grid.beside.get(f"{side} labels") for side in ("row", "column")]
-    if any(words and not given for words, given in zip(listing.triples.has_words, labels)):
-        raise InputError(f"it has labels, and {grid.path} has none to match them with", listing.stored.path)
-    for base in (1,) if all(listing.triples.has_words) else (1, 0):
-        rows, columns = (
-            Numbering(None, given) if words else Numbering(base)
-            for words, given in zip(listing.triples.has_words, labels)
-        )
-        result = listing.read(budget, rows, columns)
-        result.shape = listing.triples.size or grid.shape
-        result.fits = all(map(grid.holds, chain.from_iterable(keys for keys, _ in result.table)))
-        if not all(listing.triples.has_words):
-            result.remarks.append(f"triples, counted from {base}")
-        yield result
+        number = read_number(value, layout.separator)
+        key = cell(self.rows.place(row), 1 if layout.is_vector else self.columns.place(column))
+        return key, number, value.replace(b",", b".")

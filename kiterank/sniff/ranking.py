@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import io
-import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
-from kiterank.storage.base import File
-from kiterank.storage.inputs import Input
-from kiterank.storage.listing import list_files
-from kiterank.storage.text import TableText, open_file
 from kitestream.formats.choices import Choices
 from kitestream.formats.dense import NO_NUMBER
 from kitestream.formats.fields import SEPARATORS, is_number, mark_of, split_loosely
@@ -21,10 +17,10 @@ from kitestream.formats.layout import Layout
 from kitestream.formats.pattern import as_template, read_template
 from kitestream.formats.ranking import RECORDS, RankingLayout, RankingReader
 from kitestream.formats.source import Source
-from kitestream.mapreduce import InputError, quoted
+from kitestream.mapreduce import InputError
 
-CHUNK = 1 << 18
 LINES_TRIED, MOST_ABOVE = 500, 8
+TABBED_RECORDS = rb"{page}\t{rank}\t{links: }"
 # A format's name, its template, and how names are quoted. Of equals, the first wins.
 LAYOUTS = (
     ("Python tuples", rb"({page}, {rank})", "python"),
@@ -36,44 +32,79 @@ LAYOUTS = (
     ("Spark's example", rb"{page} has rank: {rank}.", ""),
     ("mrjob, rank first", rb"{rank}\t{page}", "python"),
     ("rank<TAB>page", rb"{rank}\t{page}", ""),
-    (RECORDS, rb"{page}\t{rank}\t{links: }", ""),
+    (RECORDS, TABBED_RECORDS, ""),
     (RECORDS, rb"{page}\t{rank} {links: }", ""),
     ("page rank", rb"{page} {rank}", ""),
     ("rank page", rb"{rank} {page}", ""),
     *(("csv without a header", b"{page}%b{rank}" % mark, "csv") for mark in (b",", b";", rb"\t", b"|")),
+    (RECORDS, rb"{page} {rank} {links: }", ""),
+    ("page:rank", rb"{page}:{rank}", ""),
+    ("rank: page", rb"{rank}: {page}", ""),
 )
 # What a program prints where it has no rank. A line with that, or with a fraction, is no title or header.
 FAILED = re.compile(
     rb"\d[.,]\d|(?<!\w)(?:%b|none|nil|undefined|error)\W*$" % NO_NUMBER.pattern, re.IGNORECASE
 )
+FRACTION = re.compile(rb"\d\.|\.\d|\de[-+]?\d|nan|inf", re.IGNORECASE)
 # Likeliest first: beside a score, a column called `rank` holds places.
 RANK_COLUMNS = (b"pagerank", b"page_rank", b"score", b"pr", b"value", b"rank")
 LIKE_RANK = re.compile(rb"(?<![a-z])(?:(?:page)?rank|score|pr)s?(?![a-z])")
 PAGE_COLUMNS = (b"page", b"node", b"name", b"title", b"url", b"vertex", b"id", b"label")
 
 
+class Fitting(NamedTuple):
+    """A line that a layout reads as a page and its rank."""
+
+    line: int
+    page: bytes
+    rank: bytes
+    last_field: bytes
+
+
+def fitting_lines(lines: list[bytes], layout: RankingLayout) -> list[Fitting]:
+    source = Source(io.BytesIO(b"\n".join(lines)), "", max_bad_lines=sys.maxsize)
+    try:
+        reader = RankingReader(source, layout)
+    except InputError:  # What the layout takes for a header is none.
+        return []
+    entries = (entry for chunk in reader.text.chunks() for entry in reader.entries(chunk))
+    return [Fitting(source.line, page, rank, fields[-1]) for page, rank, fields in entries]
+
+
+def is_fraction(rank: bytes) -> bool:
+    return not rank.lstrip(b"+-").isdigit()
+
+
+def first_lines(head: list[bytes]) -> list[bytes]:
+    return [line for line in head if line.strip()][:LINES_TRIED]
+
+
 def find_layout(head: list[bytes], choices: Choices) -> RankingLayout | None:
     """The layout that most lines fit. Where pages are numbers too, ranks are the ones with fractions."""
-    lines = [line for line in head if line.strip()][:LINES_TRIED]
+    lines = first_lines(head)
+    text = b"\n".join(lines)
+    has_commas = re.search(rb"\d,\d", text) is not None
+    may_have_fractions = has_commas or FRACTION.search(text) is not None
     best, most = None, (0, 0)
-    for comma, layout in product((False, True), layouts(lines, choices)):
+    for comma, layout in product((False, True) if has_commas else (False,), layouts(lines, choices)):
         layout = layout._replace(decimal_comma=comma)
-        source = Source(io.BytesIO(b"\n".join(lines)), "", max_bad_lines=sys.maxsize)
-        try:
-            reader = RankingReader(source, layout)
-        except InputError:  # What it takes for a header is none.
-            continue
-        entries = [(source.line, it[1]) for chunk in reader.text.chunks() for it in reader.entries(chunk)]
-        above, header = lines[: entries[0][0] - 1] if entries else [], layout.above[-1:]
+        entries = fitting_lines(lines, layout)
+        above, header = lines[: entries[0].line - 1] if entries else [], layout.above[-1:]
         are_titles = len(above) <= MOST_ABOVE and all(it in header or is_title(it, layout) for it in above)
         layout = layout._replace(above=tuple(above) if are_titles else header)
         headers = bool(entries and layout.text.header)
-        score = len(entries) + headers, sum(not rank.isdigit() for _, rank in entries) + headers
+        score = len(entries) + headers, sum(is_fraction(entry.rank) for entry in entries) + headers
         if score > most:
             best, most = layout, score
-        if most == (len(lines), len(lines)):
+        if most[0] == len(lines) and (most[1] == len(lines) or not may_have_fractions):
             break
     return best
+
+
+def records_layout(layout: RankingLayout) -> RankingLayout:
+    """The layout that also takes links after the rank, in place of `tsv`."""
+    with_links = RankingLayout(RECORDS, Layout("ranking", pattern=TABBED_RECORDS.hex()))
+    return with_links if layout.format == "tsv" else layout
 
 
 def is_title(line: bytes, layout: RankingLayout) -> bool:
@@ -81,7 +112,8 @@ def is_title(line: bytes, layout: RankingLayout) -> bool:
     text = layout.text
     between = (read_template(text.template)[0][1] if text.pattern else mark_of(text.separator)).strip(b" ")
     # But a sentence may end in a colon.
-    is_entry = between and re.search(rb"\w.*%b(?<!:$)" % re.escape(between), line[:999].rstrip(b" "))
+    entry = rb"\w.*%b(?<!:$)|^\W*?%b\W*\d" % (re.escape(between), re.escape(between))
+    is_entry = between and re.search(entry, line[:999].rstrip(b" "))
     return bool(SEPARATOR_HINT.fullmatch(line)) or not (is_entry or FAILED.search(line))
 
 
@@ -136,52 +168,3 @@ def rank_column(names: list[bytes], fields: list[bytes]) -> int | None:
     numbers = [at for at in numbers if names[at] and names[at] not in PAGE_COLUMNS]
     numbers = [at for at in numbers if LIKE_RANK.search(names[at])] or numbers
     return numbers[0] if len(numbers) == 1 else None
-
-
-def no_ranking(source: Source, expected: str) -> InputError:
-    number, line = next((n, line) for n, line in enumerate(source.head()[0], source.line + 1) if line.strip())
-    return source.complaint(line, f"expected {expected}", number)
-
-
-def is_blank(source: Source) -> bool:
-    head, whole = source.head()
-    return whole and not any(map(bytes.strip, head))
-
-
-def rankings(
-    files: Iterable[File], name: str, origin: Callable[[File], str], known: Layout | None = None
-) -> Iterator[RankingReader]:
-    """A reader for each of a result's files that is not blank. `origin` gives the user's name for one."""
-    layout = RankingLayout("tsv", known) if known else None
-    for file in files:
-        with open_file(file) as stream:
-            source = Source(stream, origin(file), size=CHUNK)
-            if is_blank(source):
-                continue
-            layout = layout or find_layout(source.head()[0], Choices())
-            if layout is None:
-                raise no_ranking(source, "a page and its rank")
-            if isinstance(stream, TableText):
-                source.line, layout = -1, layout.unquoted  # Its lines then count its rows.
-            yield RankingReader(source, layout)
-    if layout is None:
-        raise InputError("the result is empty", name)
-
-
-def read_ranks(path: str) -> Iterator[tuple[bytes, float]]:
-    """Each page of a result and its rank, in the result's order. A bad line or rank is an error."""
-    return checked_ranks(rankings(list_files(path), path, lambda file: file.path))
-
-
-def ranks_in(source: Input) -> Iterator[tuple[bytes, float]]:
-    """The same, for one that is read more than once."""
-    return checked_ranks(rankings(source.files, source.name, source.origin))
-
-
-def checked_ranks(readers: Iterable[RankingReader]) -> Iterator[tuple[bytes, float]]:
-    for reader in readers:
-        for pages, ranks, _, _ in reader.columns():
-            for page, rank in zip(pages, ranks):
-                if not math.isfinite(rank):
-                    raise InputError(f"the rank of {quoted(page)} is {rank}", reader.source.name)
-                yield page, rank

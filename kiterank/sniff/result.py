@@ -1,109 +1,302 @@
-"""Whether a result's first lines are a matrix or a ranking. A table is a ranking only if that hides no value."""
+"""What a result's first lines can be: a ranking, a matrix, or any job's records."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from functools import cached_property
 
-from kiterank.sniff.ranking import RANK_COLUMNS
-from kitestream.formats.cells import CELL
+from kiterank.sniff.ranking import (
+    LIKE_RANK,
+    RANK_COLUMNS,
+    Fitting,
+    find_layout,
+    first_lines,
+    fitting_lines,
+    is_fraction,
+)
+from kitestream.formats.cells import CELL, is_cells
 from kitestream.formats.choices import Choices
-from kitestream.formats.dense import find_dense
-from kitestream.formats.fields import SEPARATORS, is_number, mark_of, split_loosely
+from kitestream.formats.dense import Dense, find_dense, is_value
+from kitestream.formats.fields import is_number, mark_of, split_loosely
 from kitestream.formats.market import find_market
-from kitestream.formats.matrix import is_remark
-from kitestream.formats.ranking import RECORDS, RankingLayout
+from kitestream.formats.matrix import data_lines
+from kitestream.formats.pattern import compiled
+from kitestream.formats.ranking import RECORDS as ITERATION_RECORDS
+from kitestream.formats.ranking import RankingLayout
+from kitestream.formats.sniff.head import Head
+from kitestream.formats.sniff.triples import Triples, find_triples
+from kitestream.mapreduce import InputError
 
+RANKING, MATRIX, RECORDS = "ranking", "matrix", "records"
 LINES_TRIED = 200
+# Whatever separates links or encloses them, as any program may print a list.
+LINK = re.compile(rb"""[^\s,;|\[\]'"]+""")
 Rows = list[list[bytes]]
 
 
-def listed_format(head: list[bytes], name: str) -> str | None:
-    """The format of a matrix whose entries say where they belong."""
-    if find_market(head, name):
-        return "mtx"
-    lines = data_lines(head)
-    return "cells" if 2 * sum(CELL.fullmatch(line) is not None for line in lines) > len(lines) else None
+def is_most(some: int, total: int) -> bool:
+    return 2 * some > total
 
 
-def data_lines(head: list[bytes]) -> list[bytes]:
-    return [line for line in head if not is_remark(line)][:LINES_TRIED]
+def fields_of(line: bytes, most: int = 0) -> list[bytes]:
+    """A line's words and numbers, whatever separates them."""
+    return re.split(rb"[\s,;|]+", line.replace(b'"', b"").strip(b" \t,;"), maxsplit=most)[: most or None]
 
 
-def bare_rows(head: list[bytes]) -> Rows:
-    """The lines that are all numbers, if most are."""
-    lines = (line.replace(b'"', b"").strip(b" \t,;") for line in data_lines(head))
-    rows = [re.split(rb"[\s,;|]+", line, maxsplit=50)[:50] for line in lines]
-    numeric = [row for row in rows if all(map(is_number, row))]
-    return numeric if 2 * len(numeric) > len(rows) else []
+class Look:
+    """What the first lines of one result show. Each property is one check, made when it is first needed."""
+
+    def __init__(self, name: str, head: list[bytes], whole: bool, choices: Choices) -> None:
+        """`whole` says that the result has no other lines."""
+        self.name, self.head, self.whole, self.choices = name, head, whole, choices
+
+    @cached_property
+    def kind(self) -> str:
+        """What the result is when nothing else speaks, as for a reference."""
+        if self.choices.pattern:
+            return RANKING if "rank" in compiled(self.choices.pattern).fields else MATRIX
+        if self.says_it_is_a_matrix:
+            return MATRIX
+        if self.is_grid:
+            return RECORDS if self.is_keyed_table and self.starts_with_key_and_tab else MATRIX
+        return RANKING if self.is_ranking else RECORDS
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        """Those that are no comments, with blanks for a separator that the user gave."""
+        lines = data_lines(self.head)[:LINES_TRIED]
+        return [line.replace(mark_of(self.separator), b" ") for line in lines] if self.separator else lines
+
+    @cached_property
+    def separator(self) -> str:
+        """--separator, if this is a side whose lines have it."""
+        given, lines = self.choices.separator, data_lines(self.head)[:LINES_TRIED]
+        return given if given and is_most(sum(mark_of(given) in line for line in lines), len(lines)) else ""
+
+    # Rankings.
+
+    @cached_property
+    def ranking(self) -> RankingLayout | None:
+        return find_layout(self.head, self.choices)
+
+    @cached_property
+    def entries(self) -> list[Fitting]:
+        """The lines that fit the ranking's layout."""
+        return fitting_lines(first_lines(self.head), self.ranking) if self.ranking else []
+
+    @cached_property
+    def rank_column(self) -> bytes:
+        """What a header calls the column that is taken for the ranks."""
+        return b"".join(self.ranking.text.columns[self.ranking.text.target :][:1]) if self.ranking else b""
+
+    @cached_property
+    def is_ranking(self) -> bool:
+        """True for names with fractions, one for each name."""
+        if not self.ranking:
+            return False
+        lines = len(first_lines(self.head)) - len(self.ranking.above)
+        # Commas that make a number on some lines only, as in `1,2` above `1,2,3`, separate the items of lists.
+        fits = len(self.entries) == lines if self.ranking.decimal_comma else is_most(len(self.entries), lines)
+        has_ranks = any(is_fraction(it.rank) for it in self.entries) or LIKE_RANK.search(self.rank_column)
+        has_one_rank_each = len({it.page for it in self.entries}) == len(
+            {(it.page, it.rank) for it in self.entries}
+        )
+        return fits and bool(has_ranks) and has_one_rank_each and (not self.links or self.links_name_pages)
+
+    @cached_property
+    def links(self) -> list[bytes]:
+        """The words that follow the ranks, in an iteration's records."""
+        has_links = self.ranking and self.ranking.format == ITERATION_RECORDS
+        lists = (it.last_field.partition(b"\t")[0] for it in self.entries if has_links)
+        return [link for links in lists for link in LINK.findall(links)]
+
+    @cached_property
+    def links_name_pages(self) -> bool:
+        """Only a whole file shows all the pages that there are. In a longer one, any word but a fraction may be one."""
+        pages = {word for entry in self.entries for word in LINK.findall(entry.page)}
+        if self.whole and len(first_lines(self.head)) == sum(map(bool, self.head)):
+            return is_most(sum(link in pages for link in self.links), len(self.links))
+        return bool(self.links) and not any(is_number(link) and is_fraction(link) for link in self.links)
+
+    @cached_property
+    def may_be_ranking(self) -> bool:
+        """True unless reading it as a ranking would leave columns of a table of numbers uncompared."""
+        if self.choices.pattern or self.is_market or self.is_cells or not self.ranking:
+            return bool(self.choices.pattern) and self.kind == RANKING
+        if self.ranking.text.header or self.has_ranks_and_links:
+            return True
+        if self.is_bare_table and not self.starts_with_key_and_tab:
+            return self.has_two_bare_columns or self.ranking.decimal_comma
+        # Any other layout takes the numbers for part of a name, as in `Node 7 0.15`, and so compares them too.
+        return not (self.wide_rows and self.ranking.format == ITERATION_RECORDS)
+
+    @property
+    def has_ranks_and_links(self) -> bool:
+        return any(is_fraction(it.rank) for it in self.entries) and self.links_name_pages
+
+    # Matrices.
+
+    @cached_property
+    def is_market(self) -> bool:
+        return not self.choices.pattern and find_market(self.head, self.name) is not None
+
+    @cached_property
+    def is_cells(self) -> bool:
+        """True for `(1,2)<TAB>5` and `0,1<TAB>36`. But `1,5<TAB>2,5` is two numbers with decimal commas."""
+        lines = [] if self.choices.pattern else data_lines(self.head)[:LINES_TRIED]
+        values = [found[5] for found in map(CELL.fullmatch, lines) if found and is_value(found[5])]
+        return is_most(len(values), len(lines)) and (b"," not in b"".join(values) or is_cells(self.head))
+
+    @cached_property
+    def triples(self) -> Triples | None:
+        """How the lines list entries, as `row column value` or `index value`, if they can."""
+        if self.is_market or self.is_cells:
+            return None
+        choices = self.choices._replace(no_null=True, separator=self.separator or None)
+        try:
+            found = find_triples(Head(self.name, self.head, self.whole, choices), is_lenient=True)
+        except InputError:
+            return None
+        # Names with a number each are a ranking or counts. As a vector they would pass without their names.
+        is_named_vector = found and found.layout.is_vector and found.has_words[0]
+        return None if is_named_vector and self.choices.format != "triples" else found
+
+    @cached_property
+    def is_surely_triples(self) -> bool:
+        """True if a header, a tag or a column of labels leaves no way to read the lines as a grid."""
+        if not (triples := self.triples):
+            return False
+        is_tagged = triples.has_tags and not triples.is_small
+        is_named = not triples.has_tags and triples.has_words[1] and triples.layout.separator == "tab"
+        return triples.is_sure or (is_tagged or is_named) and not triples.has_repeats
+
+    @property
+    def says_it_is_a_matrix(self) -> bool:
+        return self.is_market or self.is_cells or self.is_surely_triples
+
+    @cached_property
+    def bare_rows(self) -> Rows:
+        """The starts of the lines that are all numbers."""
+        return [row for line in self.lines if all(map(is_number, row := fields_of(line, 50)))]
+
+    @property
+    def is_bare_table(self) -> bool:
+        return is_most(len(self.bare_rows), len(self.lines))
+
+    @property
+    def has_two_bare_columns(self) -> bool:
+        return self.is_bare_table and is_most(sum(len(it) == 2 for it in self.bare_rows), len(self.bare_rows))
+
+    @cached_property
+    def dense(self) -> Dense | None:
+        return find_dense(self.lines if self.separator else self.head)
+
+    @cached_property
+    def table_rows(self) -> Rows:
+        """The lines below any titles, cut as a grid's rows would be."""
+        if not (dense := self.dense):
+            return []
+        lines = data_lines((self.lines if self.separator else self.head)[dense.preamble :])[:LINES_TRIED]
+        return [split_loosely(line, dense.separator) for line in lines]
+
+    @cached_property
+    def wide_rows(self) -> Rows:
+        """The rows, if most lines have a first field and then equally many numbers, two or more."""
+        if not (dense := self.dense) or (width := dense.margin + dense.columns) < 3:
+            return []
+        if dense.separator != "tab" and self.starts_with_key_and_tab:  # Such commas and spaces are in a list.
+            return []
+        rows = [
+            it for it in self.table_rows if len(it) == width and all(map(is_number, it[-dense.columns :]))
+        ]
+        return rows if is_most(len(rows), len(self.table_rows)) else []
+
+    @property
+    def may_be_grid(self) -> bool:
+        return not self.choices.pattern and (self.is_bare_table or bool(self.wide_rows))
+
+    @cached_property
+    def is_ragged(self) -> bool:
+        """True if too many rows differ in length for that to be damage to a grid."""
+        widths = Counter(map(len, self.table_rows))
+        return len(self.table_rows) - max(widths.values(), default=0) > max(1, len(self.table_rows) // 20)
+
+    @cached_property
+    def is_grid(self) -> bool:
+        """True for a table of numbers, unless its header, its first column or its links make it a ranking."""
+        if not self.may_be_grid or self.is_ragged or self.has_keys_and_lists:
+            return False
+        names_the_rank = self.rank_column in RANK_COLUMNS and (
+            self.ranking and self.ranking.other_columns or LIKE_RANK.search(self.rank_column)
+        )
+        if names_the_rank:
+            return False
+        if self.has_two_bare_columns:
+            return not any(are_ids_and_ranks([row[::step] for row in self.bare_rows]) for step in (1, -1))
+        if self.ranking and self.ranking.format == ITERATION_RECORDS and self.has_ranks_and_links:
+            # With blanks alone between them, a rank and equally many links on every line are as likely a grid.
+            is_even = len(set(map(len, self.table_rows))) == 1
+            return is_even and self.is_bare_table and not any(b"\t" in line for line in self.lines)
+        if self.is_bare_table or not self.ranking or self.ranking.format == ITERATION_RECORDS:
+            return True
+        # `Node 7 0.15` is a ranking: a grid has another label on each row.
+        has_distinct_labels = len({row[0] for row in self.wide_rows}) == len(self.wide_rows)
+        return has_distinct_labels and not self.ranking.text.header
+
+    @property
+    def is_keyed_table(self) -> bool:
+        """True for a grid whose rows have words for labels, and whose columns have none."""
+        if not self.dense or self.is_bare_table:
+            return False
+        return self.dense.margin > 0 and not data_lines(self.head[: self.dense.preamble])
+
+    # Records.
+
+    @cached_property
+    def starts_with_key_and_tab(self) -> bool:
+        return is_most(sum(b"\t" in line.rstrip() for line in self.lines), len(self.lines))
+
+    @cached_property
+    def has_keys_and_lists(self) -> bool:
+        """True for `7<TAB>1,2`, where commas in the value may separate items as well as mark decimals."""
+        records = [line.rstrip().split(b"\t") for line in self.lines]
+        is_one_value = all(len(fields) <= 2 and b"," not in fields[0] for fields in records)
+        return self.starts_with_key_and_tab and is_one_value and any(b"," in it[-1] for it in records)
+
+    # What stands above the entries.
+
+    @property
+    def has_header(self) -> bool:
+        """True if the reader of this kind knows by itself where the entries start."""
+        if self.kind == RANKING:
+            return bool(self.ranking and self.ranking.text.header)
+        is_labelled = self.is_grid and self.dense and self.dense.labels
+        is_declared = self.triples and self.triples.is_sure and self.triples.layout.header
+        return self.kind == MATRIX and bool(self.is_market or is_labelled or is_declared)
+
+    def is_like_an_entry(self, line: bytes) -> bool:
+        """True if a line that stands above these has the shape of their entries."""
+        if self.kind == RANKING:
+            found = fitting_lines([line], self.ranking._replace(above=())) if self.ranking else []
+            return bool(found) and is_fraction(found[0].rank) in {is_fraction(it.rank) for it in self.entries}
+        if self.is_market:
+            return False
+        shape = numbers_in if self.kind == MATRIX else shape_of_record
+        return shape(line) in set(map(shape, first_lines(self.head)))
 
 
-def are_two_columns(bare: Rows) -> bool:
-    return 2 * sum(len(row) == 2 for row in bare) > len(bare)
+def are_ids_and_ranks(rows: Rows) -> bool:
+    """True if each row starts with a whole number that no other has, and most go on with a fraction."""
+    has_ids = len({row[0] for row in rows}) == len(rows) and all(row[1:] and row[0].isdigit() for row in rows)
+    return has_ids and is_most(sum(is_fraction(row[1]) for row in rows), len(rows))
 
 
-def is_grid(
-    head: list[bytes],
-    whole: bool,
-    ranking: RankingLayout | None,
-    expect_matrix: bool | None,
-    choices: Choices,
-) -> bool:
-    """`ranking` is how the lines would be read otherwise. `expect_matrix` settles those that could be either."""
-    if (
-        ranking
-        and ranking.left_out
-        and ranking.text.columns[ranking.text.target] in RANK_COLUMNS
-        and not expect_matrix
-    ):
-        return False
-    head = [line.replace(mark_of(choices.separator), b" ") for line in head] if choices.separator else head
-    bare = bare_rows(head)
-    if are_two_columns(bare):
-        if expect_matrix is None:
-            return not are_ranks(bare) and not are_ranks([row[::-1] for row in bare])
-        return expect_matrix
-    if bare and (b"\t" not in data_lines(head)[-1] or expect_matrix):
-        return True
-    if bare and expect_matrix is None and not are_ranks(bare):
-        return True
-    table = wide_table(head)
-    if not table or ranking and ranking.text.header and not expect_matrix:
-        return False
-    if expect_matrix or ranking is None:
-        return True
-    if ranking.format == RECORDS:
-        return not are_links(table, head, whole)
-    # Any other ranking takes the numbers for part of a name, as in `Node 7 0.15`, and so compares them too.
-    return expect_matrix is None and len({row[0] for row in table}) == len(table)
+def numbers_in(line: bytes) -> object:
+    return len(re.findall(rb"(?<![\w.])\.?\d[\w.]*", line))
 
 
-def are_ranks(rows: Rows) -> bool:
-    """Whether each row starts with a number that no other page has, and then a rank."""
-    return (
-        len({row[0] for row in rows}) == len(rows)
-        and all(len(row) > 1 and row[0].isdigit() for row in rows)
-        and 2 * sum(not row[1].lstrip(b"-").isdigit() for row in rows) > len(rows)
-    )
-
-
-def wide_table(head: list[bytes]) -> Rows:
-    """The rows, if most lines have a first field and then equally many numbers, two or more."""
-    dense = find_dense(head)
-    if dense is None or dense.margin + dense.columns < 3:
-        return []
-    lines = data_lines(head[dense.preamble :])
-    # After `page<TAB>rank`, commas and spaces separate links.
-    others = SEPARATORS["tab"] if dense.separator != "tab" else b"\n"
-    rows = [split_loosely(line, dense.separator) for line in lines if others not in line]
-    table = [
-        row
-        for row in rows
-        if len(row) == dense.margin + dense.columns and all(map(is_number, row[-dense.columns :]))
-    ]
-    return table if 2 * len(table) > len(lines) else []
-
-
-def are_links(table: Rows, head: list[bytes], whole: bool) -> bool:
-    """Whether the third column names pages. Only a whole file shows all that there are."""
-    pages = {line.partition(b"\t")[0] for line in head}
-    return all(link in pages or not whole and link.isdigit() for row in table for link in row[2].split(b","))
+def shape_of_record(line: bytes) -> object:
+    """Whether a line has a tab, and whether its value has a digit."""
+    _, tab, value = line.rstrip().partition(b"\t")
+    return bool(tab), bool(re.search(rb"\d", value if tab else line))

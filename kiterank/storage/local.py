@@ -22,6 +22,13 @@ def describe(path: str) -> File:
     return File(path, status.st_size, str(status.st_mtime_ns), os.path.isdir(path))
 
 
+def names_in(folder: str) -> list[str]:
+    """None for a folder that is closed to us."""
+    with suppress(OSError):
+        return os.listdir(folder)
+    return []
+
+
 def is_stream(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
@@ -68,12 +75,16 @@ class LocalFileSystem(FileSystem):
         if not os.path.isdir(path):
             return [("", describe(path))] if os.path.exists(path) else []
         tree = []
-        for child in sorted(os.listdir(path)):
-            tree.append((child, File(top := os.path.join(path, child), is_folder=os.path.isdir(top))))
-            for parent, folders, names in os.walk(top):
-                found = ((os.path.join(parent, name), name in folders) for name in sorted(folders + names))
-                tree += [(child + it[len(top) :], File(it, is_folder=is_folder)) for it, is_folder in found]
-        return tree
+        # A list of folders in place of recursion, since nothing limits how deep they lie.
+        waiting = [("", path)]
+        while waiting:
+            above, folder = waiting.pop()
+            for name in names_in(folder) if above else os.listdir(folder):
+                file = File(child := os.path.join(folder, name), is_folder=os.path.isdir(child))
+                tree.append((above + name, file))
+                if file.is_folder and not (above and os.path.islink(child)):
+                    waiting.append((f"{above}{name}/", child))
+        return sorted(tree)
 
     def open(self, path: str) -> AbstractContextManager[BufferedIOBase]:
         return open(path, "rb")

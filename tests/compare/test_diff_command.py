@@ -12,7 +12,7 @@ import pandas
 import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, run
-from kiterank import compare as package
+from kiterank.compare import sides
 from kitestream.mapreduce import InputError
 from support import DATA, ROOT, environment, kiterank
 
@@ -127,7 +127,7 @@ def test_the_report_is_the_same_from_disk_as_from_memory(tmp_path, seed, monkeyp
     actual = [wrong, [(row, column, 2 * value) for row, column, value in entries], entries[::-1]][seed % 3]
     texts = "".join(line.format(*entry) for entry in actual), reference
     from_memory = diff_texts(tmp_path, *texts)
-    monkeypatch.setattr(package, "BASE_MEGABYTES", 128)
+    monkeypatch.setattr(sides, "BASE_MEGABYTES", 128)
     assert diff_texts(tmp_path, *texts, memory=128) == from_memory
 
 

@@ -10,6 +10,7 @@ from scipy import io as scipy_io
 from scipy import sparse
 
 from diffing import diff, diff_texts, run
+from kitestream.mapreduce import InputError
 from support import DATA, shared
 
 # The last row is zeros, which a sparse format cannot show and a cut file lacks.
@@ -72,23 +73,78 @@ def test_causes(tmp_path, ours, theirs, actual, cause):
     assert diff_texts(tmp_path, ours(actual), theirs(MATRIX[:3]))["cause"] == cause
 
 
+def hadoops_cells(matrix, first=0):
+    return cells(matrix, first).replace("(", "").replace(")", "")
+
+
+def triples(matrix, first=1):
+    return "".join(f"{i + first}\t{j + first}\t{matrix[i, j]}\n" for i, j in np.argwhere(matrix))
+
+
+@pytest.mark.parametrize("theirs", [grid, cells, mtx, hadoops_cells, triples])
+@pytest.mark.parametrize("ours", [cells, hadoops_cells, triples])
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("matrix", [MATRIX, np.pad(MATRIX, 1)], ids=["from the corner", "inside zeros"])
+def test_the_first_index_is_worked_out(tmp_path, theirs, ours, first, matrix):
+    options = {"format": "triples"} if ours is theirs is triples else {}
+    if options and not first and not matrix[0].any():  # Nothing shows where either side starts.
+        assert diff_texts(tmp_path, ours(matrix, 0), theirs(matrix), **options)["cause"] == "indices from 0"
+        return
+    assert diff_texts(tmp_path, ours(matrix, first), theirs(matrix), **options)["verdict"] != "different"
+    wrong = np.where(matrix == 9, 10, matrix)
+    finding = diff_texts(tmp_path, ours(wrong, first), theirs(matrix), **options)
+    assert (finding["differing"], finding["missing"], finding["extra"]) == (1, 0, 0)
+
+
+def test_same_format_fails_another_first_index(tmp_path):
+    summary = diff_texts(tmp_path, cells(MATRIX, 0), cells(MATRIX), same_format=True)["summary"]
+    assert summary == "different: another format (indices from 0 against indices from 1)"
+
+
 @pytest.mark.parametrize("theirs", [grid, cells, mtx])
-def test_indices_from_zero(tmp_path, theirs):
+def test_what_a_first_index_does_not_excuse(tmp_path, theirs):
     def cause(actual):
         return diff_texts(tmp_path, actual, theirs(MATRIX))["cause"]
 
-    assert cause(cells(MATRIX, 0)) == "indices from 0"
-    assert cause(cells(MATRIX.T, 0)) == "a transposed matrix, indices from 0"
-    entries = [f"{row} {column} {MATRIX[row, column]}\n" for row, column in np.argwhere(MATRIX)]
-    assert cause(f"{BANNER}4 4 {len(entries)}\n" + "".join(entries)) == "indices from 0"
-    assert (
-        cause("".join(line for line in cells(MATRIX).splitlines(True) if "\t0" not in line))
-        == "zeros left out"
-    )
+    assert cause(cells(MATRIX.T, 0)) == "a transposed matrix"
+    assert cause(f"{BANNER}4 4 8\n" + triples(MATRIX, 0)) == "indices from 0"
+    without_zeros = "".join(line for line in hadoops_cells(MATRIX).splitlines(True) if "\t0" not in line)
+    assert cause(without_zeros) == "zeros left out"
+    assert diff_texts(tmp_path, without_zeros, theirs(MATRIX), format="triples")["verdict"] == "same"
 
 
-def test_a_reference_with_indices_from_zero(tmp_path):
-    assert diff_texts(tmp_path, grid(MATRIX), cells(MATRIX, 0))["cause"] == "the reference has indices from 0"
+def test_errors_in_a_few_rows_or_columns_are_said_to_lie_there(tmp_path):
+    matrix = np.arange(1, 37).reshape(6, 6)
+
+    def notes(*wrong_cells, write=grid):
+        wrong = matrix.copy()
+        wrong[wrong_cells] += 1
+        return [note for note in diff_texts(tmp_path, write(wrong), grid(matrix))["notes"] if "lie" in note]
+
+    assert notes(5) == ["all 6 wrong cells lie in row 6"]
+    assert notes(slice(None), [0, 3]) == ["all 12 wrong cells lie in columns 1, 4"]
+    assert notes(5, write=hadoops_cells) == ["all 6 wrong cells lie in row 5"]
+    assert notes(range(6), range(6)) == notes(2, 2) == []
+
+
+TWO_READINGS = {
+    "three columns": ("3 1 5\n1 2 3\n4 4 6\n2 3 4\n", "1 2 3\n2 3 4\n3 1 5\n4 4 6\n", "triples"),
+    "a row that ends in 0": ("1 2 3\n2 3 4\n3 1 5\n4 4 6\n", "1 2 3\n2 2 0\n2 3 4\n3 1 5\n4 4 6\n", "triples"),
+    "other rows that end in 0": ("9 9 0\n4 5 6\n7 8 9\n3 3 3\n", "1 2 0\n4 5 6\n7 8 9\n3 3 3\n", "triples"),
+    "one column": ("2\n10\n33\n", "10\n2\n33\n", "lines"),
+    "a count for each id": ("8\t3\n7\t5\n9\t4\n", "7\t5\n8\t3\n9\t4\n", "lines"),
+    "labelled rows": (",x,y\nb,3,1\na,5,2\nc,4,7\n", ",x,y\na,5,2\nb,3,1\nc,4,7\n", "lines"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", TWO_READINGS)
+def test_readings_that_disagree_stop_and_name_the_options(tmp_path, name):
+    actual, reference, other = TWO_READINGS[name]
+    with pytest.raises(InputError, match=f"with --format {other} or --format matrix"):
+        diff_texts(tmp_path, actual, reference)
+    assert diff_texts(tmp_path, actual, reference, format=other)["verdict"] == "same"
+    assert diff_texts(tmp_path, actual, reference, format="matrix")["verdict"] == "different"
+    assert diff_texts(tmp_path, reference + "\n", reference)["verdict"] == "same"
 
 
 @pytest.mark.parametrize("big", [10**13, 2**53, 10**40, 7**6000], ids=["1e13", "2^53", "1e40", "7^6000"])

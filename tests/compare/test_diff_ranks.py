@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from diffing import diff, diff_texts, power_iteration, printed, random_links, run
-from kiterank.sniff.ranking import read_ranks
+from kiterank.results.rankings import read_ranks
+from kiterank.results.stored import Stored
 from kitestream.mapreduce import InputError
 from support import DATA, shared
 
@@ -47,6 +48,8 @@ FORMATS = {
     "Spark's example": printed(RANKS, "{} has rank: {!r}.\n"),
     "records": printed(RANKS, "{}\t{!r}\ta,b\n").replace("\ta,b", "\t", 1),
     "records with spaces": printed(RANKS, "{}\t{!r} 2 3\n"),
+    "no blank after the colon": printed(RANKS, "{}:{!r}\n"),
+    "rank first, with a colon": printed(RANKS, "{1!r}: {0}\n"),
     "trailing tab": PAIRS.replace("\n", "\t\n"),
     "trailing space": PAIRS.replace("\n", " \n"),
     "Windows": "\ufeff" + PAIRS.replace("\n", "\r\n"),
@@ -72,18 +75,42 @@ FORMATS = {
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_format_is_read_and_forgiven(tmp_path, name):
     assert diff_texts(tmp_path, FORMATS[name], PAIRS)["summary"].startswith("the same but for format")
-    assert list(read_ranks(str(tmp_path / "actual"))) == [(p.encode(), r) for p, r in RANKS.items()]
-    assert diff_texts(tmp_path, PAIRS, FORMATS[name])["verdict"] == "same"
+    assert list(read_ranks(Stored.at(str(tmp_path / "actual")))) == [
+        (p.encode(), r) for p, r in RANKS.items()
+    ]
+    has_links = name.startswith("records")  # A result must have all that its reference has.
+    assert diff_texts(tmp_path, PAIRS, FORMATS[name])["verdict"] == ("different" if has_links else "same")
     assert diff_texts(tmp_path, FORMATS[name].replace("1984", "1985"), PAIRS)["missing"] == 1
 
 
 @pytest.mark.parametrize(
-    "line", ["{}\t{}\n", "{1}\t{0}\n", "{} {}\n", "{},{}\n", "{}\t{} 1 2\n", "{}\t{}\t3\n", "({}, {})\n"]
+    "line",
+    [
+        "{}\t{}\n",
+        "{1}\t{0}\n",
+        "{} {}\n",
+        "{},{}\n",
+        "{}\t{} 1 2\n",
+        "{}\t{}\t3\n",
+        "{} {} 3 7\t\n",
+        "{}:{}\n",
+        "{1}: {0}\n",
+        "({}, {})\n",
+    ],
 )
 def test_pages_that_are_numbers(tmp_path, line):
     ranks = {7: 2.5, 10: 1.0, 3: 0.25}
     assert diff_texts(tmp_path, printed(ranks, line), printed(ranks))["verdict"] == "same"
-    assert diff_texts(tmp_path, printed(ranks), printed(ranks, line))["verdict"] == "same"
+    has_links = not line.endswith(("}\n", ")\n"))
+    assert diff_texts(tmp_path, printed(ranks), printed(ranks, line))["verdict"] == (
+        "different" if has_links else "same"
+    )
+
+
+def test_records_between_spaces_with_hadoops_tab(tmp_path):
+    actual = "elm 0.5 fir oak\t\nfir 0.2\t\noak 0.3 elm\t\n"
+    assert diff_texts(tmp_path, actual, "(elm,0.5)\n(oak,0.3)\n(fir,0.2)\n")["verdict"] == "same"
+    assert diff_texts(tmp_path, actual, "elm\t0.5\toak,fir\nfir\t0.2\t\noak\t0.3\telm\n")["verdict"] == "same"
 
 
 def test_identical():
@@ -113,6 +140,7 @@ WRONG = {
     "a failed entry on top": ("z\tnull\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "an entry without a rank on top": ("(z,)\n" + IMPORTS, "1 unreadable line"),
     "links on top": ("z\tb,c\ny\t\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
+    "a count without a page on top": ("\t2\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "a log line": (IMPORTS + "Job done\n", "1 unreadable line"),
     "a matrix": ("1 2 3\n4 5 6\n", "a matrix against a ranking"),
 }
@@ -156,6 +184,41 @@ def test_a_tolerance_forgives_values_but_not_order(tmp_path):
         diff_texts(tmp_path, "a\t2.001\nb\t2.0\n", "a\t2.002\nb\t2.0\n", tolerance=1e-3)["verdict"] == "same"
     )
     assert diff_texts(tmp_path, "b\t2.0\na\t2.001\n", "a\t2.001\nb\t2.0\n", tolerance=1e-3)["order_wrong"]
+
+
+def test_a_rising_order_is_judged_unless_it_is_the_order_of_the_names(tmp_path):
+    assert diff_texts(tmp_path, "a\t0.5\nb\t0.2\nc\t0.3\n", "b\t0.2\nc\t0.3\na\t0.5\n")["order_wrong"]
+    assert diff_texts(tmp_path, "c\t0.2\nb\t0.2\na\t0.5\n", "b\t0.2\nc\t0.2\na\t0.5\n")["verdict"] == "same"
+    assert diff_texts(tmp_path, "c\t0.5\na\t0.2\nb\t0.3\n", "a\t0.2\nb\t0.3\nc\t0.5\n")["verdict"] == "same"
+
+
+def test_every_column_of_the_reference_is_compared(tmp_path):
+    reference = "node,score,degree,share\na,0.5,3,0.3333\nb,0.3,2,0.6667\n"
+
+    def summary(actual):
+        return diff_texts(tmp_path, actual, reference)["summary"]
+
+    assert summary("node,share,degree,score\na,0.33333,3,0.5\nb,0.66667,2,0.3\n").startswith("the same")
+    assert summary(reference.replace(",2,", ",1,")) == "different: other values of 'degree' in 1 row"
+    assert summary(reference.replace(",2,", ",,")) == "different: other values of 'degree' in 1 row"
+    assert summary("a\t0.5\nb\t0.3\n").endswith("the reference has: values of 'degree', values of 'share'")
+    described = {"reference_pattern": "{page},{rank},{_}", "reference_skip": 1}
+    assert diff_texts(tmp_path, "a\t0.5\nb\t0.3\n", reference, **described)["verdict"] == "same"
+
+
+@pytest.mark.parametrize("line", ["({},{:.10f})\n", "{}\t{:.10f}\n", "{} = {:.10f}\n"])
+def test_a_footer_is_named_and_fails(tmp_path, line):
+    with_footer = printed(IMPORTED, line) + "\ntotal = 181.0\n"
+    finding = diff_texts(tmp_path, with_footer, IMPORTS)
+    assert (finding["verdict"], finding["cause"]) == ("different", "a footer below the results")
+    assert "all values agree, but the result ends with a footer, 'total = 181.0'" in finding["notes"][0]
+    finding = diff_texts(tmp_path, with_footer.replace("15.37", "15.38"), IMPORTS)
+    assert finding["cause"] == "no cause found" and "ends with a footer" in finding["notes"][-1]
+
+
+def test_a_footer_of_the_reference_is_named_too(tmp_path):
+    with pytest.raises(InputError, match="reference:182: .* that is a footer"):
+        diff_texts(tmp_path, IMPORTS, IMPORTS + "Sum of ranks: 181\n")
 
 
 def test_order_is_not_judged_for_nodes_or_against_an_unsorted_reference(tmp_path):
@@ -274,4 +337,4 @@ def test_a_real_lab_result_in_another_format(tmp_path):
 def test_read_ranks_refuses(tmp_path, text, message):
     (tmp_path / "ranks").write_text(text)
     with pytest.raises(InputError, match=message):
-        list(read_ranks(str(tmp_path / "ranks")))
+        list(read_ranks(Stored.at(str(tmp_path / "ranks"))))

@@ -181,7 +181,7 @@ def test_the_report_says_how_it_read_and_what_it_left_out(tmp_path):
         return diff_texts(tmp_path, actual, reference)["notes"]
 
     assert notes("node,score,degree\na,1.5,7\n", "(a,1.5)\n") == [
-        "the result: columns that were not compared: 'degree'"
+        "only the result has values of 'degree', so they were not compared"
     ]
     assert "the reference: two columns of numbers, read as a ranking" in notes(
         "(1,1.5)\n(2,0.5)\n", "1 1.5\n2 0.5\n"

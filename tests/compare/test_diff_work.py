@@ -65,9 +65,9 @@ def by_hand(*change, first=1, folder="work"):
     os.mkdir(folder)
     before = "graph.txt"
     for number in range(first, first + 3):
-        pipe = f"{sys.executable} -S mapper.py < {before} | LC_ALL=C sort | {sys.executable} -S reducer.py"
+        pipe = f"{sys.executable} -S mapper.py < '{before}' | LC_ALL=C sort | {sys.executable} -S reducer.py"
         before = f"{folder}/Data{number}"
-        subprocess.run(f"{pipe} > {before}", shell=True, check=True)
+        subprocess.run(f"{pipe} > '{before}'", shell=True, check=True)
 
 
 def followed(**options):
@@ -122,8 +122,10 @@ def test_folders_may_have_gaps_start_late_or_hold_no_links(course):
     for number, updates in (1, 0), (2, 1), (5, 4):
         (course / f"work/data{number}").write_text(printed(power_iteration(LINKS, updates), "({},{!r})\n"))
     finding = followed()
-    assert finding["verdict"] == "same" and finding["summary"].endswith(
-        "but data5 is after iteration 4, and the reference after 3"
+    assert finding["summary"] == "different: data5 is after iteration 4, and the reference is after 3"
+    assert (finding["cause"], finding["notes"]) == (
+        "too many iterations",
+        ["right as far as it goes: data1 to data5"],
     )
     (course / "work/data5").write_text(printed(power_iteration(LINKS, 5), "({},{!r})\n"))
     assert followed()["folder"] == "data5"
@@ -136,12 +138,18 @@ LAYOUTS = [
     "{p}\t{l}\t{r}",
     '"{p}"\t{{"rank": {r}, "links": "{l}"}}',
     "{p} {r:g} {l}",
+    "{p} {r} {l}\t",
+    "{p};{r};{l}\t",
 ]
 
 
-def write_work(folder, updates, line="{p}\t{r}\t{l}", name=str, **settings):
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def write_work(folder, updates, line="{p}\t{r}\t{l}", name=str, path="work/Data{}", **settings):
     lists = dict(row.split("\t") for row in GRAPH.splitlines())
-    (folder / "work").mkdir(exist_ok=True)
     for number, count in updates.items():
         ranks = power_iteration(LINKS, count, **settings).items()
         text = "".join(
@@ -149,7 +157,7 @@ def write_work(folder, updates, line="{p}\t{r}\t{l}", name=str, **settings):
             + "\n"
             for p, r in ranks
         )
-        (folder / f"work/Data{number}").write_text(text)
+        write(folder / path.format(number), text)
 
 
 @pytest.mark.parametrize("numbered", [False, True])
@@ -177,6 +185,119 @@ def test_other_ways_to_count_and_to_start(course):
     write_work(course, {1: 1, 2: 2, 300: 300}, convention="probability", start=1)
     (course / "reference").write_text(printed(power_iteration(LINKS, 400, convention="probability")))
     assert followed()["summary"] == "right in every iteration: Data1 to Data300"
+
+
+THREE = {1: 1, 2: 2, 3: 3}
+
+
+def test_work_that_stops_early_fails_even_beside_a_copy_of_the_reference(course):
+    write_work(course, {1: 1})
+    shutil.copy("reference", "work/expected.txt")
+    finding = followed()
+    assert finding["summary"] == "different: Data1 is after iteration 1, and the reference is after 3"
+    assert finding["cause"] == "too few iterations"
+
+
+def test_work_must_converge_where_the_reference_has(course):
+    (course / "reference").write_text(printed(power_iteration(LINKS, 400)))
+    write_work(course, THREE)
+    assert followed()["summary"] == "different: Data3 is after iteration 3, and the reference has converged"
+
+
+def test_a_final_result_beside_the_folders_is_compared_too(course):
+    write_work(course, THREE)
+    write_work(course, {0: 0}, path="work/Graph/part-r-00000")
+    shutil.copy("graph.txt", "work/web.txt")
+    write(course / "work/FinalRank/part-r-00000", printed(power_iteration(LINKS, 2)))
+    finding = followed()
+    assert finding["summary"].startswith("different: the iterations are right, but FinalRank is not: ")
+    assert finding["cause"] == "2 iterations, damping 0.85"
+    shutil.copy("reference", "work/FinalRank/part-r-00000")
+    assert followed()["notes"] == ["FinalRank is the same as the reference"]
+    os.remove("work/Data3")  # The last job may both iterate and sort.
+    assert followed()["summary"] == "right in every iteration: Data1 and Data2"
+
+
+@pytest.mark.parametrize("path", ["output_iter_{}/part-00000", "run/iter{}.out/ranks.txt", "{}/part-r-00000"])
+def test_folders_may_share_any_name(path, course):
+    write_work(course, {0: 1, 1: 2, 2: 3}, path=f"work/{path}")
+    assert followed()["summary"].startswith("right in every iteration")
+    write_work(course, {1: 2}, path=f"work/{path}", damping=0.8)
+    assert followed()["folder"] == path.format(1).split("/")[-2]
+
+
+@pytest.mark.parametrize("path", ["part-0000{}", "shard={}/part-00000", "00000{}_0"])
+def test_parts_and_partitions_are_no_iterations(path, course):
+    for number, line in enumerate((course / "reference").read_text().splitlines(True)):
+        write(course / "work" / path.format(number), line)
+    assert followed()["verdict"] == "identical"
+
+
+def test_two_runs_of_the_whole_job_are_no_iterations(course):
+    for number in 1, 2:
+        write(course / f"work/output{number}/part-00000", (course / "reference").read_text())
+    assert followed()["verdict"] == "identical"
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [
+        ({"start": 0.3333}, {"start": 0.3333}),
+        ({"start": 0.3333, "damping": 0.7}, {"start": 0.3333}),
+        ({"start": 0.1234, "damping": 0.777}, {"start": 0.1234, "damping": 0.777, "iterations": 3}),
+        ({"start": 0.3333, "convention": "probability"}, {"start": 0.3333, "convention": "probability"}),
+        ({"start": 0.3333, "dead_ends": "spread"}, {"start": 0.3333, "dead_ends": "spread"}),
+        ({"damping": 0.777}, {"iterations": 3}),
+    ],
+    ids=str,
+)
+def test_the_references_settings_may_be_given(settings, told, course):
+    (course / "reference").write_text(printed(power_iteration(LINKS, 3, **settings)))
+    write_work(course, THREE, **settings)
+    finding = followed(**told)
+    assert finding["summary"] == "right in every iteration: Data1 to Data3"
+    assert finding["reference_computed"].startswith(f"3 iterations, damping {settings.get('damping', 0.85)}")
+    write_work(course, {2: 1}, **settings)
+    assert followed(**told)["folder"] == "Data2"
+
+
+def test_the_start_may_be_an_earlier_result(course):
+    (course / "earlier").write_text(printed(power_iteration(LINKS, 2, damping=0.85), "{}\t{!r}\n"))
+    write_work(course, {1: 3})
+    finding = followed(start="earlier")
+    assert finding["verdict"] == "same" and finding["command"].endswith(
+        "--iterations 1 --damping 0.85 --start earlier"
+    )
+
+
+def test_given_settings_that_do_not_give_the_reference_are_said_not_to(course):
+    write_work(course, THREE)
+    mismatch = "--damping 0.9 does not give it; it matches 3 iterations, damping 0.85"
+    with pytest.raises(InputError, match=mismatch):
+        followed(damping=0.9)
+    assert diff("reference", "reference", graph="graph.txt", damping=0.9)["reference_computed"] == mismatch
+    with pytest.raises(InputError, match="--damping says how --graph was ranked"):
+        run("reference", "reference", damping=0.9)
+
+
+def test_a_class_gets_the_causes_that_each_submission_gets_alone(course):
+    os.mkdir("class")
+    bugs = ["rounded", "last key", "swapped"]
+    for bug in bugs:
+        os.mkdir(f"class/{bug}")
+        by_hand(*BUGS[bug][:3], folder=f"class/{bug}/work")
+    shutil.make_archive("class/packed", "zip", "class/swapped")
+    write_work(course, THREE, path="class/right/out/iter_{}/part-00000")
+    write_work(course, {1: 1}, path="class/short/Data{}/part-00000")
+    write_work(course, THREE, path="class/split/Data{}/part-00000")
+    write(course / "class/split/sample.txt", printed(power_iteration(LINKS, 2)))
+    rows = {row["name"]: row for row in diff("class", "reference", graph="graph.txt", each=True)}
+    assert [rows[name]["cause"] for name in [*bugs, "packed.zip"]] == [
+        BUGS[it][5] for it in [*bugs, "swapped"]
+    ]
+    assert [rows[name]["verdict"] for name in ("right", "short", "split")] == ["same", "different", "broken"]
+    for name, row in rows.items():
+        assert diff(f"class/{name}", "reference", graph="graph.txt")["cause"] == row["cause"]
 
 
 def test_few_digits_on_the_way_pass_where_the_reference_cannot_show_them(course):

@@ -3,6 +3,9 @@
 import gzip
 import io
 import json
+import os
+import re
+import subprocess
 import tarfile
 import uuid
 import zipfile
@@ -31,8 +34,8 @@ JOB = {
 }
 
 
-def zipped(tree):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(tree, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", method) as archive:
         for name, text in tree.items():
             archive.writestr(name, text)
     return packed.getvalue()
@@ -85,30 +88,107 @@ def test_the_result_is_found_beside_whatever_else_is_handed_in(tmp_path):
     }
 
 
-def test_among_several_results_none_is_guessed_and_pick_chooses(tmp_path):
-    work = {f"work/Data{number}/part-00000": b"a\t1.0\tb\n" for number in (1, 2, 10)}
-    tree = {
-        "jobs.zip": zipped({**work, **under("Final", JOB)}),
-        **under("files", {"Data1": RIGHT, "Final.txt": RIGHT}),
-    }
-    files, jobs = diff(hand_in(tmp_path, tree), REFERENCE, each=True)
-    assert files["verdict"] == jobs["verdict"] == "broken"
-    assert jobs["summary"].endswith(
-        "4 jobs' outputs (Final/out, work/Data1, work/Data2, work/Data10); name one with --pick"
-    )
-    assert run(tmp_path, REFERENCE, each=True, pick="Final*")[0] == 0
-    assert run(tmp_path / "jobs.zip", REFERENCE, pick="**/out/part-*")[0] == 0
-    with pytest.raises(InputError, match="nothing in it matches"):
-        run(tmp_path / "files", REFERENCE, pick="Data2")
+WRONG = RIGHT.replace(b"0.", b"1.")
+ZEROS = re.sub(rb"[\d.]+\)", b"0)", RIGHT)
+DISAGREEING = {
+    "an empty result": {"expected.txt": RIGHT, "result.txt": b""},
+    "all zeros": {"expected.txt": RIGHT, "result.txt": ZEROS},
+    "no numbers": {"expected.txt": RIGHT, "result.txt": re.sub(rb"[\d.]+\)", b"NaN)", RIGHT)},
+    "a job that wrote nothing": {"expected.txt": RIGHT, "out/_SUCCESS": b""},
+    "beside a handed-out job": {"given/part-r-00000": RIGHT, "result.txt": WRONG},
+    "beside a handed-out part": {"part-r-00000": RIGHT, "result.txt": WRONG},
+    "a damaged result": {"expected.txt": RIGHT, "result.gz": gzip.compress(RIGHT)[:-9]},
+    "two wrong ones": {"first.txt": WRONG, "second.txt": ZEROS},
+    "wrong iterations": {"Final.txt": RIGHT, **{f"work/Data{n}/part-00000": WRONG for n in (1, 2, 10)}},
+}
 
 
-def test_a_row_names_what_else_may_be_the_result_and_pick_spares_what_it_does_not_match(tmp_path):
-    hand_in(tmp_path, {**under("two", {**JOB, "mine.txt": RIGHT.replace(b"0.", b"1.")}), **under("one", JOB)})
-    assert "in out; not marked: mine.txt" in run(tmp_path, REFERENCE, each=True)[1]
+@pytest.mark.parametrize("name", DISAGREEING)
+def test_results_that_disagree_get_no_mark(name, tmp_path):
+    tree = {**under("folder", DISAGREEING[name]), "packed.zip": zipped(DISAGREEING[name])}
+    for row in diff(hand_in(tmp_path, tree), REFERENCE, each=True):
+        assert row["verdict"] == "broken" and "2 results that do not agree" in row["summary"]
+
+
+def test_results_that_agree_are_marked_and_named(tmp_path):
+    iterations = {"iter_1/part-00000": WRONG, "iter_2/part-00000": b"".join(sorted(RIGHT.splitlines(True)))}
+    tree = {**under("right", {**JOB, "copy.txt": RIGHT}), **under("steps", {**iterations, **JOB})}
+    tree |= under("wrong", {"a.txt": WRONG, "b.txt": WRONG.replace(b"\n", b"\r\n")})
+    rows = diff(hand_in(tmp_path, tree), REFERENCE, each=True)
+    assert [(row["verdict"], row["result"], row["passed_over"]) for row in rows] == [
+        ("identical", "copy.txt", ["out"]),
+        ("same", "iter_2", ["out"]),
+        ("different", "a.txt", ["b.txt"]),
+    ]
+    assert "in copy.txt; agrees with out" in run(tmp_path, REFERENCE, each=True)[1]
+
+
+def test_pick_chooses_and_spares_what_it_does_not_match(tmp_path):
+    hand_in(tmp_path, {"two.zip": zipped({**JOB, "mine.txt": WRONG}), **under("one", JOB)})
     assert [row["verdict"] for row in diff(tmp_path, REFERENCE, each=True, pick="mine*")] == [
         "identical",
         "different",
     ]
+    assert run(tmp_path / "two.zip", REFERENCE, pick="**/out/part-*")[0] == 0
+    with pytest.raises(InputError, match="nothing in it matches"):
+        run(tmp_path / "one", REFERENCE, pick="Data2")
+
+
+@pytest.mark.parametrize(
+    ("reference", "others"),
+    [
+        (
+            RIGHT,
+            {"web.txt": b"1\t2\n1\t3\n2\t3\n", "weighted.txt": b"a b 0.5\nb a 1.5\n", "in/part-0": b"a\tb\n"},
+        ),
+        (b"cat\t2\ndog\t1\n", {"book.txt": b"the cat saw a dog\nand then the cat ran off\n"}),
+        (b"7 10\n15 22\n", {"input.txt": b"1 2\n3 4\n", "input/A.txt": b"1 2\n3 4\n"}),
+    ],
+    ids=["a ranking", "records", "a matrix"],
+)
+def test_the_input_is_no_result(reference, others, tmp_path):
+    hand_in(
+        tmp_path, {"reference": reference, **under("class/ann", {**BESIDE, **others, "mine.txt": reference})}
+    )
+    (row,) = diff(tmp_path / "class", tmp_path / "reference", each=True)
+    assert (row["verdict"], row["result"], row["passed_over"]) == ("identical", "mine.txt", [])
+
+
+def test_a_link_is_followed_only_within_its_submission(tmp_path):
+    hand_in(tmp_path, {**under("teacher", JOB), "class/own/runs/.7": RIGHT, **under("elsewhere", JOB)})
+    links = {
+        "file": REFERENCE,
+        "folder": tmp_path / "teacher/out",
+        "inside/result.txt": REFERENCE,
+        "job/out": tmp_path / "teacher/out",
+        "own/result.txt": "runs/.7",
+        "teachers link": tmp_path / "elsewhere",
+    }
+    for name, target in links.items():
+        (link := tmp_path / "class" / name).parent.mkdir(exist_ok=True)
+        link.symlink_to(target)
+    os.mkfifo(tmp_path / "class/pipe")
+    rows = diff(tmp_path / "class", tmp_path / "teacher/out", each=True)
+    assert {row["name"] for row in rows if row["verdict"] != "broken"} == {"own", "teachers link"}
+    assert "a link or a special file is not read (result.txt)" in rows[2]["summary"]
+
+
+def test_no_submission_stops_the_others(tmp_path):
+    """Every method of packing, damaged at every seventh byte; and folders deeper than a path can name."""
+    for method in zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA:
+        whole = zipped({"é.txt": RIGHT}, method)
+        for at in range(0, len(whole), 7):
+            (tmp_path / f"{method}-{at}.zip").write_bytes(
+                whole[:at] + bytes([whole[at] ^ 255]) + whole[at + 1 :]
+            )
+    hand_in(tmp_path, {"z-deep/result.txt": RIGHT, "z-plain.txt": RIGHT})
+    subprocess.run(["mkdir", "-p", "d/" * 2040], cwd=tmp_path / "z-deep", check=True)
+    try:
+        *damaged, deep, plain = diff(tmp_path, REFERENCE, each=True)
+    finally:
+        subprocess.run(["rm", "-r", tmp_path / "z-deep"], check=True)  # Python's own removal recurses.
+    assert {row["verdict"] for row in damaged} == {"broken", "identical"}  # Some bytes are only a date, say.
+    assert deep["verdict"] == plain["verdict"] == "identical"
 
 
 def test_other_lines_and_utf_16_are_told_apart_from_wrong_numbers(tmp_path):

@@ -9,10 +9,11 @@ import pytest
 
 from diffing import run
 from kiterank.options import GraphOptions
+from kiterank.results.rankings import read_ranks
+from kiterank.results.stored import Stored
 from kiterank.sniff.graph import Graph
 from kiterank.sniff.matrix import Grid
 from kiterank.sniff.personalization import read_personalization
-from kiterank.sniff.ranking import read_ranks
 from kiterank.storage.inputs import Input
 from kitestream.arrays.bulk import BulkReader
 from kitestream.formats.choices import Choices
@@ -96,7 +97,7 @@ def read_seeds(path, chance):
 
 
 def read_ranking(path, chance):
-    list(read_ranks(str(path)))
+    list(read_ranks(Stored.at(str(path))))
 
 
 def compare(path, chance):

@@ -8,28 +8,59 @@ from kiterank.compare.graph.observed import Observed, observe
 from kiterank.compare.graph.recipe import Method, Recipe
 from kiterank.compare.graph.runs import Runs
 from kiterank.compare.graph.search import find_recipe
+from kiterank.compare.graph.settings import Settings
+from kiterank.flags import dashed
 from kiterank.options import DiffOptions, PageRankOptions
 from kiterank.results.result import Result
-from kitestream.mapreduce import InputError
 
 
 class Explainer:
     def __init__(self, graph: str, reference: Result, options: DiffOptions) -> None:
-        if reference.is_matrix:
-            raise InputError(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
         self.runs = Runs(Network(graph, options, options.memory << 20))
         self.tolerance = options.tolerance
         method = Method(self.runs.network.given, personalized=bool(options.personalize))
         updates = method.usual_updates
         self.likely = Recipe(method, PageRankOptions.damping, updates, updates, updates)
         self.observed = observe(reference, self.runs)
-        self.reference = self.recipe(self.observed)
+        self.given = [f"{dashed(name)} {getattr(options, name)}" for name in options.settings]
+        self.unasked: Recipe | None = None  # What the reference matches, where the given settings do not.
+        self.reference = self.under(options) if self.given else self.recipe(self.observed)
         self.command = self.reference and self.reference.command(graph, options, reference.format)
         # A submission is likeliest to have done as the reference did.
         self.likely = self.reference or self.likely
 
     def recipe(self, observed: Observed | None) -> Recipe | None:
         return find_recipe(self.runs, observed, self.tolerance, self.likely) if observed else None
+
+    def under(self, options: DiffOptions) -> Recipe | None:
+        """The reference's recipe, with the settings that the user gives."""
+        if not self.observed:
+            return None
+        settings = Settings(self.runs, self.observed, options, self.likely)
+        if recipe := settings.with_usual_damping():
+            return recipe
+        self.unasked = self.recipe(self.observed)
+        return self.unasked and settings.like(self.unasked) or settings.with_other_damping()
+
+    @property
+    def can_follow(self) -> bool:
+        return bool(self.reference and self.reference.can_be_followed)
+
+    @property
+    def mismatch(self) -> str:
+        others = f"it matches {self.unasked}" if self.unasked else "no other settings were found that do"
+        return f"{' '.join(self.given)} does not give it; {others}"
+
+    def why_nothing_is_followed(self) -> str:
+        if self.given:
+            return (
+                f"no iteration can be followed, since the reference's settings are unknown: {self.mismatch}"
+            )
+        return (
+            "no settings were found under which this graph gives the reference, so no iteration can be followed; "
+            "check --graph and its options, give the settings as --start, --damping and so on, "
+            "or compare the last folder alone"
+        )
 
     def explain(self, actual: Result, finding: Finding) -> None:
         recipe = self.recipe(observe(actual, self.runs))
@@ -38,5 +69,5 @@ class Explainer:
             finding.cause = str(recipe)
 
     def explain_reference(self, finding: Finding) -> None:
-        finding.reference_computed = str(self.reference or NO_CAUSE)
+        finding.reference_computed = str(self.reference or (self.mismatch if self.given else NO_CAUSE))
         finding.command = self.command or None

@@ -11,7 +11,9 @@ import numpy as np
 
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Links
-from kiterank.options import DiffOptions
+from kiterank.options import DiffOptions, file_of_start
+from kiterank.results.rankings import read_ranks
+from kiterank.results.stored import Stored
 from kiterank.sniff.graph import Graph, open_graph
 from kiterank.sniff.personalization import read_personalization
 from kiterank.storage.inputs import Input
@@ -34,6 +36,13 @@ class Network:
             dataclasses.replace(options, reverse=False, undirected=False, drop_self_links=False)
         )
         self.given = Links.under(options)
+        self.start = np.full(
+            len(self.numbers), np.nan
+        )  # The ranks of --start FILE, for the pages that it has.
+        if earlier := file_of_start(options.start):
+            for page, rank in read_ranks(Stored.at(earlier)):
+                if page in self.numbers:
+                    self.start[self.numbers[page]] = rank
 
     def read(self, options: DiffOptions) -> EdgeList:
         numbers = self.numbers

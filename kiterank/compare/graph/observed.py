@@ -8,7 +8,7 @@ import numpy as np
 
 from kiterank.compare.causes import Move
 from kiterank.compare.graph.fitting import Floats
-from kiterank.compare.graph.recipe import Method
+from kiterank.compare.graph.recipe import Method, Recipe
 from kiterank.compare.graph.runs import Runs
 from kiterank.progress import counted
 from kiterank.results.precision import FULL, Allowance, magnitude_of
@@ -67,6 +67,9 @@ class Observed:
             return math.inf
         scaled = computed[self.pages] * self.factor(method, computed, allowed)
         return float(np.abs((scaled - self.ranks) / allowed).max())
+
+    def matches(self, recipe: Recipe, computed: Floats) -> bool:
+        return self.misfit(recipe.method, computed, self.allowed(recipe.allowance, recipe.method)) <= 1
 
     def is_top(self, computed: Floats) -> bool:
         return bool(self.absent.any() and computed[self.absent].max() < computed[self.pages].min())

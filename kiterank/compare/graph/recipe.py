@@ -55,6 +55,7 @@ class Attempt(NamedTuple):
     factor: float = 1.0  # once they are multiplied by this.
     # Start from only the pages that Spark's example still has after this many updates.
     survivors: int = 0
+    start_file_factor: float = 0.0  # Start from the ranks of --start FILE, times this.
 
 
 class Method(NamedTuple):

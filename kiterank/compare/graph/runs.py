@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.network import Network
 from kiterank.compare.graph.recipe import Attempt, Links, Method
+from kiterank.options import file_of_start
 from kitestream.arrays.csr import graph_of
 from kitestream.pagerank.kernel import iterate
 from kitestream.pagerank.rule import Rule
@@ -36,7 +37,8 @@ class Varied(Rule):
         self.run, self.first = run, first
 
     def start(self, personalization: Floats) -> Floats:  # type: ignore[override]
-        return super().start(personalization) if self.first is None else self.scaled(self.first)
+        usual = super().start(personalization)
+        return usual if self.first is None else np.where(np.isnan(self.first), usual, self.scaled(self.first))
 
     def update(self, incoming: Floats, personalization: Floats, dangling: int) -> Floats:  # type: ignore[override]
         ranks, factor = super().update(incoming, personalization, dangling), self.run.factor / self.scale
@@ -79,6 +81,8 @@ class Runs:
         if run.convention == "spark":
             return Dropping(run.damping, "classic")
         first = None if run.start is None else np.full(self.pages, run.start)
+        if run.start_file_factor:
+            first = self.network.start * run.start_file_factor
         if run.survivors:
             first = next(islice(self.survivors(run.links), run.survivors, None)).astype(float)
         return Varied(run, self.pages, float(self.jumps(run).sum()) if run.personalized else 0.0, first)
@@ -89,12 +93,13 @@ class Runs:
 
     def attempt(self, method: Method, damping: float) -> Attempt:
         scale = self.scale(method) or 1.0
-        start = (
-            (1 / self.pages if method.start == "1/N" else float(method.start)) / scale
-            if method.start
-            else None
-        )
-        run = Attempt(method.links, method.convention, damping, method.personalized, start)
+        run = Attempt(method.links, method.convention, damping, method.personalized)
+        if file_of_start(method.start or None):
+            run = run._replace(start_file_factor=1 / scale)
+        elif method.start:
+            run = run._replace(
+                start=(1 / self.pages if method.start == "1/N" else float(method.start)) / scale
+            )
         return run._replace(rounding=method.rounding, factor=scale) if method.rounding else run
 
     def survivors(self, links: Links) -> Iterator[NDArray[np.bool_]]:

@@ -1,4 +1,4 @@
-"""Which of a work folder's `Data` folders are iterations, which ones, and on what scale."""
+"""Which of a program's numbered folders are iterations, which ones, and on what scale."""
 
 from __future__ import annotations
 
@@ -9,41 +9,48 @@ from kiterank import progress
 from kiterank.compare.finding import Finding
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.recipe import Recipe
+from kiterank.compare.judges import Judge
 from kiterank.compare.trace.tracer import Tracer
 from kiterank.results.iterations import Folder
 from kiterank.results.stored import Stored
 from kiterank.storage import files
-from kitestream.formats.choices import Choices
 from kitestream.mapreduce import InputError
 
 
-def open_settings(work: str, has_data0: bool, explainer: Explainer, reference: Recipe) -> Iterator[Recipe]:
+def is_our_work(folder: str) -> bool:
+    return bool(files.file_system(folder).children(files.join(folder, "_kiterank")))
+
+
+def open_settings(stored: dict[int, Stored], explainer: Explainer, reference: Recipe) -> Iterator[Recipe]:
     """The reference's own, and then what it leaves open: a start if it has converged, and a scale if it was scaled."""
     runs, method = explainer.runs, reference.method
     factors = [reference.factor]
     if method.scale == "any":
         factors = [runs.scale(method._replace(scale=scale)) or 1.0 for scale in ("1", "1/N")]
-    elif has_data0 and files.file_system(work).children(files.join(work, "_kiterank")):
+    elif 0 in stored and is_our_work(stored[0].path.rpartition("/")[0]):
         factors.append(1.0)  # Our own stages divide only to print.
-    starts = [1.0, 1 / runs.pages, 0.0, 1 - reference.damping] if reference.most is None else []
+    is_open = reference.most is None and not method.start
+    starts = [1.0, 1 / runs.pages, 0.0, 1 - reference.damping] if is_open else []
     for start, factor in product([None, *starts], factors):
         attempt = reference.attempt if start is None else reference.attempt._replace(start=start / factor)
         yield reference._replace(factor=factor, attempt=attempt)
 
 
-def follow_work(
-    work: str, stored: dict[int, Stored], explainer: Explainer, choices: Choices, ends_right: bool
-) -> Finding:
-    """`ends_right` says whether the last folder by itself is the same as the reference."""
-    if not (reference := explainer.reference) or not reference.can_be_followed:
-        cause = "no settings were found under which this graph gives the reference, so no iteration can be followed"
-        raise InputError(f"{cause}; check --graph and its options, or compare the last folder alone", work)
+def follow_work(work: str, stored: dict[int, Stored], judge: Judge, has_right_final: bool) -> Finding:
+    """`has_right_final` says that a result beside the folders is the same as the reference."""
+    explainer = judge.explainer
+    assert explainer
+    if not (reference := explainer.reference) or not explainer.can_follow:
+        raise InputError(explainer.why_nothing_is_followed(), work)
 
     def read() -> Iterator[tuple[int, Folder]]:
         folder = None
         for number, some in stored.items():
             progress.show(f"following {some.path}")
-            yield number, (folder := Folder(some, choices, explainer.runs.network.numbers, folder))
+            yield (
+                number,
+                (folder := Folder(judge.side_of(some).reader, explainer.runs.network.numbers, folder)),
+            )
 
     folders = read()
     first, shift = list(islice(folders, 3)), 0
@@ -55,7 +62,7 @@ def follow_work(
         shift = first.pop(0)[0]
     if not first:
         raise InputError("it holds no iteration's records, only the graph", work)
-    tracers = (Tracer(work, explainer, it) for it in open_settings(work, 0 in stored, explainer, reference))
+    tracers = (Tracer(work, explainer, it) for it in open_settings(stored, explainer, reference))
     usual = next(tracers)
     tracer = next((it for it in chain([usual], tracers) if it.holds(first[0][1], first[0][0] - shift)), None)
     if not tracer and not shift:
@@ -63,7 +70,8 @@ def follow_work(
     if list(stored) == [shift]:
         raise InputError("it holds only the start, and no iteration", work)
     numbered = ((number - shift, folder) for number, folder in chain(first, folders))
-    return (tracer or usual).follow(numbered, max(stored) - shift if ends_right else None)
+    same_at = max(stored) - shift if judge.has_values_of(stored[max(stored)]) else None
+    return (tracer or usual).follow(numbered, same_at, has_right_final)
 
 
 def shift_of(tracer: Tracer, first: list[tuple[int, Folder]]) -> int:

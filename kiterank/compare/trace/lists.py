@@ -9,7 +9,7 @@ from kiterank.compare.graph.network import Network
 from kiterank.compare.graph.recipe import Links, Recipe
 from kiterank.progress import counted
 from kiterank.results.iterations import Folder, Record
-from kiterank.results.reader import WEIGHTED, targets_of
+from kiterank.results.rankings import WEIGHTED, targets_of
 from kitestream.mapreduce import quoted
 
 Targets = tuple[bytes, ...]

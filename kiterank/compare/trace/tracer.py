@@ -1,4 +1,4 @@
-"""Holding each `Data` folder against the iteration that it should be, under the reference's settings."""
+"""Holding each folder of a program's work against the iteration that it should be, under the reference's settings."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ class Tracer:
         assert explainer.reference and explainer.observed
         self.work, self.runs, self.recipe, self.factor = work, explainer.runs, recipe, recipe.factor
         self.numbers, self.names = self.runs.network.numbers, list(self.runs.network.numbers)
+        self.observed = explainer.observed
         self.tolerance = explainer.tolerance or 0.0
         # A program may leave out what the reference does, unless that only shows its top.
         self.may_lack = explainer.observed.absent & (not recipe.top)
@@ -88,7 +89,9 @@ class Tracer:
     def holds(self, folder: Folder, updates: int) -> bool:
         return bool(folder.records) and not self.misses(folder, self.right(updates), self.noise(folder))
 
-    def follow(self, folders: Iterator[tuple[int, Folder]], same_at: int | None) -> Finding:
+    def follow(
+        self, folders: Iterator[tuple[int, Folder]], same_at: int | None, has_right_final: bool
+    ) -> Finding:
         """The folders come with the number of updates that each should hold. One may be the same as the reference."""
         before, done, earlier, recipe = self.start, 0, None, self.recipe
         seen: list[str] = []
@@ -117,11 +120,28 @@ class Tracer:
                 )
             before, done, earlier = np.where(np.isnan(ranks), right, ranks), updates, folder
             seen.append(folder.name)
-        summary = f"right in every iteration: {span(seen)}"
-        if not self.is_references(done) and same_at is None:
-            ours, theirs = map(recipe.iterations, (done, recipe.fewest))
-            summary += f"; but {seen[-1]} is after iteration {ours}, and the reference after {theirs}"
-        return Finding(self.work, "same", summary, notes=list(notes.values()))
+        # The job that writes the final result may do the last iteration too.
+        may_stop = has_right_final and done + 1 >= recipe.fewest
+        if same_at is not None or may_stop or self.ends_as_reference(done):
+            return Finding(
+                self.work, "same", f"right in every iteration: {span(seen)}", notes=list(notes.values())
+            )
+        return self.wrong_length(seen, done)
+
+    def ends_as_reference(self, updates: int) -> bool:
+        """From another start than the reference's, ranks may take longer to converge."""
+        computed = self.right(updates) / self.factor
+        return self.is_references(updates) and self.observed.matches(self.recipe, computed)
+
+    def wrong_length(self, seen: list[str], done: int) -> Finding:
+        ours, theirs = map(self.recipe.iterations, (done, self.recipe.fewest))
+        is_short = self.recipe.most is None or ours < theirs
+        wanted = "has converged" if self.recipe.most is None else f"is after {theirs}"
+        summary = f"different: {seen[-1]} is after iteration {ours}, and the reference {wanted}"
+        cause = f"too {'few' if is_short else 'many'} iterations"
+        return Finding(
+            self.work, "different", summary, notes=[f"right as far as it goes: {span(seen)}"], cause=cause
+        )
 
     def is_references(self, updates: int) -> bool:
         return self.recipe.fewest <= updates and (self.recipe.most is None or updates <= self.recipe.most)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from kitestream.formats.fields import LITERAL, QUOTE, unquote_literal
@@ -31,10 +31,10 @@ class RankingLayout(NamedTuple):
         return self._replace(quoting="", text=self.text._replace(quotes=False))
 
     @property
-    def left_out(self) -> list[bytes]:
-        """The columns that the header names as something else."""
+    def other_columns(self) -> dict[int, bytes]:
+        """The place and the name of each column that the header calls something else than page or rank."""
         used = self.text.source, self.text.target
-        return [name for at, name in enumerate(self.text.columns) if name and at not in used]
+        return {at: name for at, name in enumerate(self.text.columns) if name and at not in used}
 
 
 class Columns(NamedTuple):
@@ -43,7 +43,7 @@ class Columns(NamedTuple):
     pages: list[bytes]
     ranks: list[float]
     numbers: list[bytes]  # The ranks as they are written.
-    tails: list[bytes]  # What follows each rank, in an iteration's records.
+    fields: list[list[bytes]]  # All columns. In an iteration's records, the last is what follows each rank.
 
 
 class RankingReader:
@@ -64,18 +64,18 @@ class RankingReader:
         names = enumerate(layout.text.columns)
         self.unnamed = [at for at, name in names if not name and at not in (self.page, self.rank)]
 
-    def entries(self, chunk: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
-        """Each line's page, rank and tail."""
+    def entries(self, chunk: bytes) -> Iterator[tuple[bytes, bytes, list[bytes]]]:
+        """Each line's page, its rank, and all its fields."""
         return self.text.read(chunk, self.entry)
 
-    def entry(self, fields: list[bytes], _line: bytes) -> tuple[bytes, bytes, bytes]:
+    def entry(self, fields: list[bytes], _line: bytes) -> tuple[bytes, bytes, list[bytes]]:
         layout = self.layout
         if self.text.pattern or max(self.page, self.rank) < len(fields) <= layout.text.width:
             page, rank = fields[self.page], fields[self.rank].strip(b'",;')
             hides = any(it and (at or not it.isdigit()) for at in self.unnamed for it in fields[at : at + 1])
             is_page = LITERAL.fullmatch(page) if layout.quoting == "python" else page
             if is_page and self.number.fullmatch(rank) and not hides:
-                return self.unquote(page), rank.replace(b",", b"."), fields[-1]
+                return self.unquote(page), rank.replace(b",", b"."), fields
         raise BadLine(f"not a page and its rank in the format {layout.format}")
 
     def unquote(self, page: bytes) -> bytes:
@@ -97,7 +97,7 @@ class RankingReader:
         with suppress(ValueError):
             if (layout.quoting or layout.above) and (QUOTE in chunk or b"'" in chunk):
                 pages = list(map(self.unquote, pages))
-            return Columns(pages, list(map(float, numbers)), numbers, found[-1])
+            return Columns(pages, list(map(float, numbers)), numbers, found)
         return None
 
     def columns(self) -> Iterator[Columns]:
@@ -105,7 +105,9 @@ class RankingReader:
             if columns := self.in_bulk(chunk):
                 self.source.line += len(columns.pages)
             elif entries := list(self.entries(chunk)):
-                pages, numbers, tails = map(list, zip(*entries))
-                columns = Columns(pages, list(map(float, numbers)), numbers, tails)
+                pages, numbers, rows = map(list, zip(*entries))
+                # A row may lack the empty fields at its end.
+                fields = list(map(list, zip_longest(*rows, fillvalue=b"")))
+                columns = Columns(pages, list(map(float, numbers)), numbers, fields)
             if columns:
-                yield columns if self.layout.format == RECORDS else columns._replace(tails=[])
+                yield columns

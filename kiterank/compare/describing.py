@@ -1,0 +1,85 @@
+"""The finding for a comparison of two rankings or two matrices."""
+
+from __future__ import annotations
+
+from kiterank.compare.causes import advised_tolerance, find_causes
+from kiterank.compare.comparison import Comparison
+from kiterank.compare.finding import NO_CAUSE, OTHER_LINES, Example, Finding, finite, summarised
+from kiterank.compare.tally import SHOWN, Tally
+from kiterank.results.table import Key
+from kiterank.sniff.result import MATRIX, RANKING
+
+ZEROS_ADVICE = "--format triples lets cells leave zeros out"
+LACKING_ADVICE = "to compare only the ranks, cut the reference down to those, or give a --reference-pattern"
+
+
+def describe(name: str, comparison: Comparison) -> Finding:
+    actual, reference, tally = comparison.actual, comparison.reference, comparison.tally
+    finding = summarised(name, comparison.problems, comparison.forgiven)
+    finding.compared_as = MATRIX if reference.is_matrix else RANKING
+    finding.format, finding.reference_format = actual.format, reference.format
+    finding.unreadable = actual.bad_lines
+    finding.order_wrong = comparison.order_break is not None
+    finding.notes = notes_on(comparison, finding.verdict)
+    if finding.verdict == "same" and comparison.weakness:
+        finding.summary += f"; {comparison.weakness}"
+    if tally is None:
+        return finding
+    finding.missing, finding.extra = tally.missing.count, tally.extra.count
+    finding.repeated, finding.differing = tally.repeated.count, tally.differing
+    finding.largest_error = finite(tally.largest_error)
+    finding.largest_relative_error = finite(tally.largest_relative_error)
+    finding.examples = examples_of(tally)
+    if comparison.has_only_other_lines:
+        first = actual.complaints[0]
+        advice = f"take out {first.file}:{first.line} and its like, or print those to standard error"
+        finding.cause = OTHER_LINES
+        finding.notes.append(f"all values agree; {advice}")
+    elif not tally.same:
+        causes = find_causes(comparison)
+        finding.cause = ", ".join(causes) or NO_CAUSE
+        finding.advised_tolerance = advised_tolerance(comparison, causes)
+        if reference.is_matrix and not causes:
+            finding.notes += where_errors_lie(tally)
+        if actual.format == "cells" and tally.missing.zeros == comparison.wrongs > 0:
+            finding.notes.append(ZEROS_ADVICE)
+    return finding
+
+
+def notes_on(comparison: Comparison, verdict: str) -> list[str]:
+    actual = comparison.actual
+    notes = list(map(str, actual.complaints[:3]))
+    if comparison.order_break:
+        notes.append(comparison.order_break.describe(actual))
+    notes += [
+        f"other {kind}: {', '.join(map(actual.name, keys))}" for kind, keys in comparison.unlike.items()
+    ]
+    if comparison.lacking:
+        notes.append(LACKING_ADVICE)
+    return notes + (
+        list(filter(None, [comparison.weakness])) if verdict == "identical" else comparison.remarks
+    )
+
+
+def examples_of(tally: Tally) -> list[Example]:
+    actual, reference = tally.actual, tally.reference
+    entries: list[tuple[str, Key, str | None, str | None]] = []
+    entries += [("differing", key, actual.show(a), reference.show(b)) for _, key, a, b in tally.worst]
+    entries += [("missing", key, None, reference.show(value)) for key, value in tally.missing.few]
+    entries += [("extra", key, actual.show(value), None) for key, value in tally.extra.few]
+    entries += [("repeated", key, actual.show(value), None) for key, value in tally.repeated.few]
+    return [Example(kind, actual.name(key), ours, theirs) for kind, key, ours, theirs in entries]
+
+
+def where_errors_lie(tally: Tally) -> list[str]:
+    """A note for rows, or for columns, if a few of them hold all the wrong cells."""
+    wrong = tally.differing + tally.missing.count + tally.extra.count
+    if wrong != tally.located:  # Zeros that a sparse reference leaves out have no place in the count.
+        return []
+    notes = []
+    for axis, noun in enumerate(("row", "column")):
+        places = sorted(tally.wrong_places[axis])
+        if len(places) <= min(SHOWN, wrong // 2) and len(places) < tally.reference.shape[axis]:
+            names = ", ".join(tally.actual.axis_name(axis, place) for place in places)
+            notes.append(f"all {wrong} wrong cells lie in {noun}{'s' if places[1:] else ''} {names}")
+    return notes

@@ -1,0 +1,103 @@
+"""When a reference may be of another kind than its own lines suggest. The result's lines settle some of that."""
+
+from __future__ import annotations
+
+import re
+
+from kiterank.compare.sides import Side
+from kiterank.options import DiffOptions
+from kiterank.sniff.result import MATRIX, RANKING, RECORDS, Look
+
+DECIMAL_COMMA = re.compile(rb"\d,\d")
+
+
+def is_told(options: DiffOptions) -> bool:
+    """True if an option says what the reference is."""
+    return bool(
+        options.graph or options.format in ("lines", "matrix", "triples") or options.reference_pattern
+    )
+
+
+def common_kind(actual: Side, reference: Side) -> str:
+    """The reference's kind; but if it can be of two kinds, and the result of only the second, then that."""
+    if reference.kind != MATRIX and actual.kind == MATRIX and can_be_matrices(actual.look, reference):
+        return MATRIX
+    if reference.kind == MATRIX and actual.kind == RANKING and is_triples_or_ranking(reference):
+        return RANKING
+    return reference.kind
+
+
+def can_be_matrices(actual: Look, reference: Side) -> bool:
+    """True for a result such as cells, against a ranking or records that are also a table of numbers or triples."""
+    theirs, options = reference.look, reference.options
+    if options.graph or options.format == "lines" or options.reference_pattern:
+        return False
+    is_vector = bool(theirs.triples and theirs.triples.layout.is_vector)
+    is_table_or_triples = theirs.may_be_grid or theirs.triples is not None and not is_vector
+    if actual.says_it_is_a_matrix:
+        return is_table_or_triples
+    if reference.kind == RANKING and actual.may_be_ranking:
+        return False
+    if actual.is_bare_table:  # It lacks the keys, as only a grid or one column may.
+        return all(len(row) == 1 for row in actual.bare_rows) if is_vector else theirs.is_grid
+    is_records_between_blanks = actual.is_keyed_table and actual.dense and actual.dense.separator == "space"
+    return is_table_or_triples and not (reference.kind == RECORDS and is_records_between_blanks)
+
+
+def is_triples_or_ranking(side: Side) -> bool:
+    """True for lines such as `(a,0,15)`, in which the last comma may be a decimal one."""
+    look = side.look
+    is_bracketed = bool(look.triples and look.triples.layout.pattern and not look.choices.pattern)
+    return is_bracketed and side.options.format not in ("matrix", "triples") and look.is_ranking
+
+
+def both_may_be_rankings(actual: Side, reference: Side) -> bool:
+    """True if both sides are such lines, and start with names."""
+    has_names = bool(reference.look.triples and reference.look.triples.has_words[0])
+    return has_names and is_triples_or_ranking(actual) and is_triples_or_ranking(reference)
+
+
+def is_table_or_records(side: Side) -> bool:
+    """True for a table that is as likely a job's keys and values: one with labels or ids, or a column of integers."""
+    look = side.look
+    if is_told(side.options) or look.says_it_is_a_matrix or not look.dense:
+        return False
+    keys = [row[0] for row in look.table_rows if row]
+    width = look.dense.margin + look.dense.columns
+    if width == 1:
+        return all(key.lstrip(b"-").isdigit() for key in keys)
+    is_tall = len(keys) > width or len(keys) == width == 2
+    has_ids = look.starts_with_key_and_tab and all(map(bytes.isdigit, keys))
+    return is_tall and has_ids or look.dense.margin > 0
+
+
+def is_triples_or_records(side: Side) -> bool:
+    """True for lines between tabs that only their words make triples, and no header or brackets."""
+    look = side.look
+    is_guessed = bool(look.triples and not look.triples.is_sure and any(look.triples.has_words))
+    return (
+        is_guessed and look.is_surely_triples and look.starts_with_key_and_tab and not is_told(side.options)
+    )
+
+
+def has_decimal_commas(side: Side) -> bool:
+    """True if a comma between digits is taken for a decimal point, where it might separate a list's items."""
+    look = side.look
+    if look.says_it_is_a_matrix or look.choices.pattern:
+        return False
+    if look.kind == MATRIX and look.dense:
+        return look.dense.separator != "comma" and any(map(DECIMAL_COMMA.search, look.lines))
+    return bool(look.ranking and look.ranking.decimal_comma and not look.ranking.text.header)
+
+
+def records_remain(actual: Side, reference: Side, has_failed: bool) -> bool:
+    """True if nothing shows that the two sides are a ranking or a matrix, rather than a job's records."""
+    if is_told(reference.options) or actual.look.choices.pattern:
+        return False
+    if is_triples_or_records(reference):
+        return is_triples_or_records(actual) or actual.kind == RECORDS and actual.look.starts_with_key_and_tab
+    if has_decimal_commas(actual) and has_decimal_commas(reference):
+        return True
+    # Records forgive what a table does, and another order too. So they matter only if the table has failed.
+    is_table = reference.kind == MATRIX and not actual.look.says_it_is_a_matrix
+    return has_failed and is_table and is_table_or_records(reference)

@@ -1,0 +1,91 @@
+"""Whether two records with one key are the same, field by field."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from itertools import zip_longest
+from typing import NamedTuple
+
+from kiterank.compare.rule import DIFFERING, LIST_ORDER, SAME, DiffRule, errors
+from kiterank.results.records import Records, number_in
+from kitestream.formats.matrix import Number
+
+BRACKETS = {b"(": b")", b"[": b"]", b"{": b"}"}
+LIST_MARK = re.compile(rb"[()\[\]{}]|[,;|] *| +")
+
+
+class Likeness(NamedTuple):
+    """How two records compare, with the field that compares worst."""
+
+    verdict: int = SAME
+    field: int = 0  # The key is field 0.
+    error: Number = 0
+    relative_error: float = 0.0
+
+
+class FieldRule:
+    """Fields are compared as text. Only real numbers get the rounding rule, at the precision of their column."""
+
+    def __init__(self, actual: Records, reference: Records, tolerance: float | None) -> None:
+        self.actual, self.reference, self.tolerance = actual, reference, tolerance
+        self.rules: dict[int, DiffRule] = {}
+        # Where records differ in length, their fields are the items of a list.
+        widths = {line.count(b"\t") for line in next(reference.blocks(), [])}
+        self.fields_are_lists = len(widths - {0}) > 1
+
+    def rule_for(self, field: int) -> DiffRule:
+        if field not in self.rules:
+            columns = self.actual.column(field), self.reference.column(field)
+            self.rules[field] = DiffRule(*columns, self.tolerance)
+        return self.rules[field]
+
+    def compare(self, actual: list[bytes], reference: list[bytes]) -> Likeness:
+        worst = Likeness()
+        for at, (ours, theirs) in enumerate(zip_longest(actual, reference, fillvalue=b"")):
+            if ours != theirs and (found := self.compare_field(at, ours, theirs)).verdict > worst.verdict:
+                worst = found
+        if worst.verdict == DIFFERING and self.fields_are_lists and sorted(actual) == sorted(reference):
+            return Likeness(LIST_ORDER, worst.field)
+        return worst
+
+    def compare_field(self, at: int, ours: bytes, theirs: bytes) -> Likeness:
+        value, expected = number_in(ours), number_in(theirs)
+        if value is None or expected is None:
+            has_same_items = len(ours) == len(theirs) and items_of(ours) == items_of(theirs)
+            return Likeness(LIST_ORDER if has_same_items else DIFFERING, at)
+        are_integers = isinstance(value, int) and isinstance(expected, int)
+        if value == expected:  # `007` and `7` may be two names, but `7.0` is a number.
+            return Likeness(DIFFERING if are_integers else SAME, at)
+        error, relative = errors(value, expected)
+        if are_integers and not self.tolerance:
+            return Likeness(DIFFERING, at, error, relative)
+        return Likeness(self.rule_for(at).judge(b"", value, expected, error, relative), at, error, relative)
+
+
+def items_of(field: bytes) -> list[bytes]:
+    """A list's items, sorted. Each stays whole: in `a,1 b,2` and in `(a,1),(b,2)` there are two."""
+    is_enclosed = BRACKETS.get(field[:1]) == field[-1:] and not outer_marks(field)
+    if is_enclosed:
+        field = field[1:-1]
+    field = field.strip(b" ,;|")
+    marks = outer_marks(field)
+    counts = Counter(mark[0][:1] for mark in marks)
+    # The mark between items occurs once less often than one inside each of them.
+    between = min(counts, key=counts.__getitem__, default=b"")
+    cuts = [mark.span() for mark in marks if mark[0][:1] == between]
+    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(field)]
+    return sorted(field[start:end] for start, end in zip(starts, ends))
+
+
+def outer_marks(text: bytes) -> list[re.Match[bytes]]:
+    """The commas, semicolons, bars and blanks that stand outside all brackets."""
+    depth, marks = 0, []
+    for mark in LIST_MARK.finditer(text):
+        if mark[0] in b"([{":
+            depth += 1
+        elif mark[0] in b")]}":
+            depth -= 1
+        elif depth == 0:
+            marks.append(mark)
+    return marks

@@ -1,0 +1,92 @@
+"""Holding a reference, and giving a finding on each result."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from kiterank.compare import exact
+from kiterank.compare.comparison import Comparison
+from kiterank.compare.describing import describe
+from kiterank.compare.finding import Finding
+from kiterank.compare.footers import name_footers
+from kiterank.compare.readings import compare
+from kiterank.compare.sides import Side
+from kiterank.options import DiffOptions
+from kiterank.results.stored import Stored
+from kiterank.sniff.result import MATRIX
+from kitestream.mapreduce import InputError, quoted
+
+if TYPE_CHECKING:
+    from kiterank.compare.graph.explainer import Explainer
+
+UNUSED_SKIP = (
+    "it differs, and --skip took no line, since the first lines of both sides look like entries; "
+    "say which side is meant, with --actual-skip or --reference-skip"
+)
+
+
+class ByteJudge:
+    explainer = None
+
+    def __init__(self, reference: Stored) -> None:
+        self.stored = reference
+        if not any(exact.chunks(reference)):
+            raise InputError("the reference is empty", reference.path)
+
+    def judge(self, name: str, stored: Stored, any_order: bool = False) -> Finding:
+        if difference := exact.first_difference(stored, self.stored):
+            return Finding(name, "different", f"different: {difference}")
+        return Finding(name, "identical", "identical")
+
+
+class Judge:
+    """Holds the reference, and all that is worked out from the graph, for any number of results."""
+
+    def __init__(self, reference: Stored, options: DiffOptions, scratch: str) -> None:
+        self.stored, self.options, self.scratch = reference, options, scratch
+        self.reference = Side(reference, "reference", options, scratch)
+        if options.each:  # A fault of the reference must not be blamed on a submission.
+            compare(self.reference, self.reference, options)
+        self.explainer: Explainer | None = None
+        if options.graph:
+            from kiterank.compare.graph import explainer
+
+            if self.reference.kind == MATRIX:
+                raise InputError(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
+            self.explainer = explainer.Explainer(options.graph, self.reference.ranking, options)
+
+    def side_of(self, stored: Stored) -> Side:
+        return Side(stored, "actual", self.options, self.scratch)
+
+    def has_values_of(self, stored: Stored) -> bool:
+        """True if a result is the same as the reference, in any order."""
+        with suppress(InputError):
+            options = replace(self.options, any_order=True)
+            return not compare(self.side_of(stored), self.reference, options).problems
+        return False
+
+    def judge(self, name: str, stored: Stored, any_order: bool = False) -> Finding:
+        """`any_order` is for a result whose order means nothing, as in an iteration's records."""
+        actual, options = self.side_of(stored), self.options
+        compared = compare(actual, self.reference, replace(options, any_order=True) if any_order else options)
+        finding = describe(name, compared) if isinstance(compared, Comparison) else compared.finding(name)
+        if not finding.passed:
+            name_footers(finding, compared.actual.raw, compared.reference.raw, compared.has_only_surplus)
+            self.check_skip(actual)
+        for side, reader in ("result", actual.reader), ("reference", self.reference.reader):
+            if reader.skipped and finding.verdict != "identical":
+                finding.notes.insert(
+                    0, f"the {side}: --skip passed over {', '.join(map(quoted, reader.skipped))}"
+                )
+        if self.explainer and isinstance(compared, Comparison):
+            self.explainer.explain(compared.actual, finding)
+        return finding
+
+    def check_skip(self, actual: Side) -> None:
+        """Stop if --skip found no use. But in a class it may be meant for other submissions."""
+        if actual.reader.description.may_skip and not self.options.each:
+            readers = actual.reader, self.reference.reader
+            if not any(it.skipped or it.is_empty or it.look.has_header for it in readers):
+                raise InputError(UNUSED_SKIP, actual.path)

@@ -1,0 +1,157 @@
+"""The finding for a submission or a work folder, which may hold several results."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from kiterank import progress
+from kiterank.compare import exact
+from kiterank.compare.candidates import Candidate, Contents
+from kiterank.compare.finding import FOOTER, OTHER_LINES, Finding
+from kiterank.compare.judges import ByteJudge, Judge
+from kiterank.compare.submissions import Submission
+from kiterank.options import DiffOptions
+from kiterank.progress import listed
+from kiterank.results.reader import ResultReader
+from kiterank.results.stored import Stored
+from kiterank.sniff.candidate import is_start, may_be_result
+from kiterank.storage import files
+from kitestream.mapreduce import InputError, KiterankError, as_ours
+
+
+class Marker:
+    def __init__(self, judge: Judge | ByteJudge, options: DiffOptions) -> None:
+        self.judge, self.options = judge, options
+        self.reference = judge.reference.reader if isinstance(judge, Judge) else ResultReader(judge.stored)
+
+    def mark(self, name: str, submission: Submission) -> Finding:
+        """One row for a class. Whatever goes wrong, the others are still marked."""
+        progress.show(f"comparing {name!r}")
+        try:
+            with submission:
+                finding = replace(self.judge_submission(submission), name=name)
+        except (KiterankError, OSError) as error:
+            return Finding(name, "broken", str(as_ours(error)))
+        except Exception as error:
+            return Finding(name, "broken", f"{submission.path}: it could not be read: {error!r:.200}")
+        if finding.cause in (OTHER_LINES, FOOTER):
+            return replace(finding, verdict="broken", summary=finding.notes[-1])
+        return finding
+
+    def judge_submission(self, submission: Submission) -> Finding:
+        if submission.is_one_file and submission.may_read(submission.tree[0][1]):
+            (part,) = submission.parts(submission.entries()).values()
+            return self.judge.judge(submission.path, Stored(submission.path, [part]))
+        return self.judge_contents(Contents(submission, self.options.pick))
+
+    def judge_contents(self, contents: Contents) -> Finding:
+        path = contents.submission.path
+        candidates = contents.candidates(self.may_be_result)
+        if (
+            os.path.islink(path)
+            and not contents.submission.is_trusted
+            and any(map(self.is_reference, candidates))
+        ):
+            raise InputError("it is a link to the reference's folder", path)
+        if isinstance(self.judge, Judge) and (finding := self.follow(path, candidates, self.judge)):
+            return finding
+        first, *others = candidates
+        finding = self.judge_candidate(first) if not others else self.attempt(first)
+        for other in others:
+            if not agree(finding, self.attempt(other)):
+                raise InputError(disagreement(candidates), path)
+        return replace(finding, result=first.place or None, passed_over=[it.place for it in others])
+
+    def judge_candidate(self, candidate: Candidate) -> Finding:
+        return self.judge.judge(candidate.stored.path, candidate.stored, any_order=bool(candidate.iterations))
+
+    def attempt(self, candidate: Candidate) -> Finding:
+        try:
+            return self.judge_candidate(candidate)
+        except InputError as error:
+            return Finding(candidate.place, "broken", str(error))
+
+    def is_reference(self, candidate: Candidate) -> bool:
+        return same_files(candidate.stored, self.judge.stored)
+
+    def may_be_result(self, candidate: Candidate) -> bool:
+        """What is empty, or cannot be read, may be one. The input is none."""
+        judge, graph = self.judge, self.options.graph
+        try:
+            reader = judge.side_of(candidate.stored).reader if isinstance(judge, Judge) else None
+            reader = reader or ResultReader(candidate.stored)
+            if reader.is_empty:
+                return True
+            kind = judge.reference.kind if isinstance(judge, Judge) else self.reference.look.kind
+            if not may_be_result(reader.look, kind, self.reference.look):
+                return False
+            is_final = bool(candidate.iterations) or "final" in candidate.place.lower()
+            return is_final or not (is_start(reader.look) or graph and is_copy_of(candidate.stored, graph))
+        except (KiterankError, OSError):
+            return True
+
+    def follow(self, path: str, candidates: list[Candidate], judge: Judge) -> Finding | None:
+        """The finding for a set of iterations and the final results beside it. None if there is nothing to follow."""
+        sets = [it for it in candidates if it.iterations]
+        if not judge.explainer or not sets or self.options.each and not judge.explainer.can_follow:
+            return None
+        if len(sets) > 1:
+            places = listed([it.place for it in sets])
+            raise InputError(
+                f"it holds {len(sets)} sets of iterations ({places}); name one with --pick", path
+            )
+        from kiterank.compare.trace.following import follow_work
+
+        (work,) = sets
+        finals = [it for it in candidates if it is not work and not self.is_reference(it)]
+        wrong = next(((it, found) for it in finals if not (found := self.attempt(it)).passed), None)
+        finding = follow_work(path, work.iterations, judge, has_right_final=bool(finals and not wrong))
+        if not finding.passed and all(map(judge.has_values_of, work.iterations.values())):
+            return None  # They are several runs of the whole job, such as output1 and output2.
+        # In a class, results that disagree get no mark: one of them may have been handed out.
+        is_split = bool(finals) and finding.passed == bool(wrong)
+        if finding.passed and wrong:
+            finding = with_wrong_final(finding, *wrong)
+        elif finding.passed:
+            finding.notes += [f"{it.place} is the same as the reference" for it in finals]
+            finding.passed_over = [it.place for it in finals]
+        if is_split and self.options.each:
+            return replace(
+                finding, verdict="broken", summary=f"{disagreement(candidates)}: {finding.summary}"
+            )
+        return finding
+
+
+def with_wrong_final(work: Finding, final: Candidate, found: Finding) -> Finding:
+    fault = found.summary.removeprefix("different: ")
+    summary = f"different: the iterations are right, but {final.place} is not: {fault}"
+    notes = [work.summary, *found.notes]
+    return replace(
+        found, name=work.name, verdict="different", summary=summary, notes=notes, result=final.place
+    )
+
+
+def disagreement(candidates: list[Candidate]) -> str:
+    places = listed([it.place or "its part files" for it in candidates])
+    return f"it holds {len(candidates)} results that do not agree ({places}); name one with --pick"
+
+
+def agree(first: Finding, second: Finding) -> bool:
+    """True if both pass, or both are wrong in the same way."""
+
+    def faults(it: Finding) -> object:
+        counts = it.missing, it.extra, it.repeated, it.differing, it.unreadable
+        return it.verdict, counts, f"{it.largest_error or 0:.3g}" if any(counts) else it.summary
+
+    return first.passed and second.passed or faults(first) == faults(second)
+
+
+def same_files(first: Stored, second: Stored) -> bool:
+    ours, theirs = ({files.plain_path(part.path) for part in it.parts} for it in (first, second))
+    return not ours.isdisjoint(theirs)
+
+
+def is_copy_of(stored: Stored, path: str) -> bool:
+    """True if a local file has the same bytes."""
+    return os.path.isfile(path) and exact.first_difference(stored, Stored.at(path)) is None

@@ -1,0 +1,164 @@
+"""Choosing how two results are compared. Where two readings remain, they must agree on the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from typing import NamedTuple, Union
+
+from kiterank.compare import doubts
+from kiterank.compare.comparison import Comparison
+from kiterank.compare.matrices import Forms, beside_table, may_both_be_lists, two_lists
+from kiterank.compare.misreading import check_reading
+from kiterank.compare.records import RecordComparison
+from kiterank.compare.sides import Side
+from kiterank.options import DiffOptions
+from kiterank.results.records import Records
+from kiterank.results.result import Result
+from kiterank.sniff.records import record_layout
+from kiterank.sniff.result import MATRIX, RANKING, RECORDS
+from kitestream.formats.pattern import compiled
+from kitestream.mapreduce import InputError
+
+Compared = Union[Comparison, RecordComparison]
+
+
+class Reading(NamedTuple):
+    """One way to read both sides, and how they then compare."""
+
+    words: str
+    option: str  # What chooses it.
+    compared: Compared
+    is_likely: bool = True  # Whether to report it, if no reading passes.
+    fits: bool = (
+        True  # Of triples: whether the cells that are not zero take up the same rectangle on both sides.
+    )
+
+
+def compare(actual: Side, reference: Side, options: DiffOptions) -> Compared:
+    readings = readings_of(actual, reference, options)
+    passing = [reading for reading in readings if not reading.compared.problems]
+    failing = [reading for reading in readings if reading.compared.problems]
+    if passing and failing:
+        same, other = passing[0], failing[0]
+        cause = f"as {same.words} it is the same as the reference, but as {other.words} it is not"
+        raise InputError(f"{cause}; say which is meant, with {same.option} or {other.option}", actual.path)
+    if passing:
+        return passing[0].compared
+    return min(failing, key=lambda reading: (not reading.is_likely, reading.compared.wrongs)).compared
+
+
+def readings_of(actual: Side, reference: Side, options: DiffOptions) -> list[Reading]:
+    """The reference's kind decides, and the result is read as that kind."""
+    if actual.reader.is_empty:
+        return [Reading("", "", against_nothing(actual, reference, options))]
+    kind = doubts.common_kind(actual, reference)
+    if kind == RECORDS:
+        return [as_records(actual, reference, options)]
+    try:
+        readings = (
+            [as_rankings(actual, reference, options)]
+            if kind == RANKING
+            else as_matrices(actual, reference, options)
+        )
+    except InputError:  # One side is no sound matrix after all.
+        if kind == MATRIX and (
+            doubts.is_table_or_records(reference) or doubts.is_triples_or_records(reference)
+        ):
+            return [as_records(actual, reference, options)]
+        raise
+    if kind == MATRIX and doubts.both_may_be_rankings(actual, reference):
+        readings.append(as_rankings(actual, reference, options))
+    if doubts.records_remain(actual, reference, has_failed=bool(readings[0].compared.problems)):
+        # A report on keys suits a count for each id, and one on cells suits every other table.
+        is_likely = kind == RANKING or reference.look.has_two_bare_columns
+        readings.insert(0, as_records(actual, reference, options)._replace(is_likely=is_likely))
+    return readings
+
+
+def against_nothing(actual: Side, reference: Side, options: DiffOptions) -> Compared:
+    """The reference must still be sound."""
+    itself = compare(reference, reference, options)
+    if isinstance(itself, RecordComparison):
+        return RecordComparison(Records(actual.path, 0), itself.reference, options)
+    return Comparison(Result(actual.path, 0), itself.reference, options)
+
+
+def as_records(actual: Side, reference: Side, options: DiffOptions) -> Reading:
+    as_lines = options.format == "lines"
+    ours = actual.records(record_layout(actual.look, reference.look, as_lines))
+    theirs = reference.records(record_layout(reference.look, actual.look, as_lines))
+    compared = RecordComparison(ours, theirs, options)
+    shares_no_key = compared.tally.missing.count == theirs.table.entries
+    if shares_no_key and not as_lines and actual.kind == RANKING:
+        check_reading(reference.reader, theirs, actual.ranking)
+    return Reading("lines of keys and values", "--format lines", compared)
+
+
+def as_rankings(actual: Side, reference: Side, options: DiffOptions) -> Reading:
+    theirs = reference.ranking
+    forms = Forms(actual)
+    if actual.look.may_be_ranking or not (actual.look.may_be_grid or actual.look.says_it_is_a_matrix):
+        ours = actual.ranking
+    else:
+        ours = forms.table or forms.listed(1, [None, None])
+    compared = Comparison(ours, theirs, options)
+    if not compared.tally or compared.tally.missing.count == theirs.table.entries:  # No page is shared.
+        check_reading(actual.reader, ours, theirs)
+        check_reading(reference.reader, theirs, ours)
+    layout = reference.look.ranking
+    pattern = compiled(layout.text.template).shown if layout and layout.text.pattern else "for its lines"
+    return Reading("a ranking with decimal commas", f"--reference-pattern {pattern}", compared)
+
+
+def as_matrices(actual: Side, reference: Side, options: DiffOptions) -> list[Reading]:
+    """Each side may be a table, a list of entries, or either. Those pairs remain whose shapes fit, or else all."""
+    ours, theirs = Forms(actual), Forms(reference)
+    tables, has_same_shape = [], False
+    if ours.table and theirs.table and not (options.format == "triples" and (ours.is_list or theirs.is_list)):
+        tables = [Reading("a grid", "--format matrix", Comparison(ours.table, theirs.table, options))]
+        has_same_shape = ours.table.shape == theirs.table.shape
+        # Equal rows in the same order are equal triples too, unless a tolerance has forgiven an index.
+        if not tables[0].compared.problems and not options.tolerance:
+            return tables
+    lists = list(as_two_lists(ours, theirs, options))
+    if any(reading.fits for reading in lists):
+        return lists + tables  # Were the tables ruled out, a row that ends in 0 could be lost or added.
+    mixed = [] if has_same_shape else list(as_list_and_table(ours, theirs, options))
+    fitting = [reading for reading in mixed if reading.fits]
+    return fitting or lists + tables + mixed or [as_other_kind(actual, reference, options)]
+
+
+def as_two_lists(ours: Forms, theirs: Forms, options: DiffOptions) -> Iterator[Reading]:
+    if may_both_be_lists(ours, theirs):
+        is_sorted = any(side.triples and side.triples.is_sorted for side in (ours, theirs))
+        # A reference that repeats a cell, say, is no list of them, but may still be a table.
+        with suppress(InputError) if theirs.table else nullcontext():
+            reading = as_triples(two_lists(ours, theirs), options)
+            yield reading._replace(is_likely=is_sorted or not (ours.table and theirs.table))
+
+
+def as_list_and_table(ours: Forms, theirs: Forms, options: DiffOptions) -> Iterator[Reading]:
+    """One side as a list and the other as a table, either way round."""
+    for listing, other in (ours, theirs), (theirs, ours):
+        if not (listing.is_list and other.table) or listing.is_vector and other.table.shape[1] != 1:
+            continue
+        with suppress(InputError) if listing.table or other.is_list else nullcontext():
+            listed = listing.side.sound(beside_table(listing, other.table))
+            if listed.largest or not listing.table:  # Rows that end in 0 would pass for any matrix of zeros.
+                yield as_triples((listed, other.table) if listing is ours else (other.table, listed), options)
+
+
+def as_triples(pair: tuple[Result, Result], options: DiffOptions) -> Reading:
+    actual, reference = pair
+    compared = Comparison(actual, reference, options)
+    return Reading("triples", "--format triples", compared, fits=actual.extent == reference.extent)
+
+
+def as_other_kind(actual: Side, reference: Side, options: DiffOptions) -> Reading:
+    """For a result that is no matrix."""
+    if not actual.look.ranking or actual.look.choices.pattern:
+        raise actual.not_readable("a matrix")
+    itself = compare(reference, reference, options)
+    assert isinstance(itself, Comparison)
+    return Reading("", "", Comparison(actual.ranking, itself.reference, options))

@@ -1,0 +1,113 @@
+"""Reading a result as Hadoop's records: a key, a tab and a value. Any text can be read so."""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from kiterank.results.reader import PartSource, RawText, ResultReader
+from kiterank.results.result import Result
+from kiterank.results.table import Table
+from kiterank.sniff.records import RecordLayout
+from kitestream.formats.matrix import Number
+from kitestream.formats.ranking import RankingLayout, RankingReader
+from kitestream.formats.source import BadLine, Source
+
+NUMBER = re.compile(rb"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)")
+# Records are counted and grouped while they are compared, which takes this much more for each than a rank does.
+GROUPING_BYTES = 100
+
+
+def number_in(field: bytes) -> Number | None:
+    """The integer or the finite real number that a whole field spells."""
+    if not (found := NUMBER.fullmatch(field)):
+        return None
+    if not found[1]:
+        return int(field)
+    return number if math.isfinite(number := float(field)) else None
+
+
+def key_of(line: bytes) -> bytes:
+    return line.partition(b"\t")[0]
+
+
+class Records:
+    """A result's lines, with tabs between their fields and no blanks around those."""
+
+    def __init__(self, path: str, budget: int) -> None:
+        self.path, self.format = path, "empty"
+        self.table = Table(budget)  # Whole lines stand in the place of its keys.
+        self.raw = RawText()
+        self.header = b""  # The names of its columns, if it has a line of them.
+        self.columns: dict[int, Result] = {}
+
+    def add(self, lines: list[bytes]) -> None:
+        if lines:
+            self.table.add((lines, [0] * len(lines)), sum(map(len, lines)) + GROUPING_BYTES * len(lines))
+
+    def blocks(self) -> Iterator[list[bytes]]:
+        return (lines for lines, _ in self.table)
+
+    def column(self, at: int) -> Result:
+        """The numbers in one field of all records, by key. Field 0 is the key itself."""
+        if at not in self.columns:
+            column = self.columns[at] = Result(self.path, self.table.budget // 4)
+            for lines in self.blocks():
+                rows = (line.split(b"\t", at + 1) for line in lines)
+                found = [(row[0], number_in(row[at]), row[at]) for row in rows if at < len(row)]
+                if entries := [entry for entry in found if entry[1] is not None]:
+                    keys, values, numbers = map(list, zip(*entries))
+                    column.add(keys, values, numbers)
+        return self.columns[at]
+
+
+def read_records(reader: ResultReader, layout: RecordLayout, budget: int) -> Records:
+    records = Records(reader.path, budget)
+    for source in reader.sources(records.raw):
+        if b"\0" in b"".join(source.head()[0]):
+            raise reader.not_readable("lines of text (--exact compares any bytes)")
+        records.format = source.table_format or layout.format
+        first = source.head()[0][0]
+        if source.table_format and not source.line or first and first == layout.header:
+            records.header = first
+            source.skip(1)
+        with_tabs = tab_setter(source, layout)
+        for chunk in source.read_chunks():
+            if with_tabs:
+                chunk = b"\n".join(map(with_tabs, chunk.split(b"\n")))
+            records.add(trimmed_lines(chunk))
+    return records
+
+
+def trimmed_lines(chunk: bytes) -> list[bytes]:
+    """The lines that are not blank, without blanks around their fields or tabs at their ends."""
+    lines = chunk.split(b"\n")
+    if b" " in chunk and (b" \t" in chunk or b"\t " in chunk or b"\n " in b"\n" + chunk):
+        lines = [b"\t".join(field.strip(b" ") for field in line.split(b"\t")) for line in lines]
+    return list(filter(None, map(bytes.rstrip, lines)))
+
+
+def tab_setter(source: PartSource, layout: RecordLayout) -> Callable[[bytes], bytes] | None:
+    """A function that puts tabs between a line's fields. None if they are there already."""
+    if layout.separator:
+        return lambda line: line.replace(layout.separator, b"\t")
+    if layout.blanks:
+        split = bytes.rsplit if layout.from_the_right else bytes.split
+        return lambda line: b"\t".join(split(line, None, layout.blanks))
+    return pair_with_tab(layout.pairs) if layout.pairs and not source.table_format else None
+
+
+def pair_with_tab(layout: RankingLayout) -> Callable[[bytes], bytes]:
+    """A line that is no key and count in this layout stays as it is, and so is all key."""
+    reader = RankingReader(Source(io.BytesIO(), ""), layout)
+
+    def with_tab(line: bytes) -> bytes:
+        with suppress(BadLine):
+            if reader.text.pattern:
+                return b"\t".join(reader.entry(reader.text.pattern.match(line), line)[:2])
+        return line
+
+    return with_tab

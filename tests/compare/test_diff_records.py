@@ -1,0 +1,201 @@
+"""Any job's output, compared as records; and options that must not change the wrong side."""
+
+import pandas
+import pytest
+
+import kiterank as library
+from diffing import diff, diff_texts, run
+from kiterank.compare import sides
+from kitestream.mapreduce import InputError
+from support import kiterank
+
+COUNTS = "cat\t2\ndog\t3\nfox\t1\nnew york\t2\n"
+INDEX = "cat\td1,d2\ndog\td1\nfox\td2,d3\n"
+RANKS = "(a,0.5)\n(b,0.3)\n(c,0.2)\n"
+
+
+def each_line(template, text=COUNTS):
+    return "".join(template.format(*line.split("\t")) + "\n" for line in text.splitlines())
+
+
+SAME = {
+    "an index from other reducers": ("fox\td2,d3\ncat\td1,d2\ndog\td1\n", INDEX),
+    "an index of numbers": ("2\t4\n1\t2,3\n3\t5,6,7\n", "1\t2,3\n2\t4\n3\t5,6,7\n"),
+    "lists between blanks": ("2\t4\n1\t2 3\n3\t5 6 7\n", "1\t2 3\n2\t4\n3\t5 6 7\n"),
+    "a key that repeats": ("a\t2\nb\t1\na\t1\na\t2\n", "a\t1\na\t2\na\t2\nb\t1\n"),
+    "reals of a key that repeats": ("a\t0.33333\na\t0.66667\n", "a\t0.667\na\t0.333\n"),
+    "plain lines": ("pear\nan apple\n", "an apple\npear\n"),
+    "several counts": ("dog\t3\t1\ncat\t2\t5\nfox\t1\t1\n", "cat\t2\t5\ndog\t3\t1\nfox\t1\t1\n"),
+    "blanks for tabs": (INDEX.replace("\t", "  "), INDEX),
+    "blanks for the reference's tabs": (INDEX, INDEX.replace("\t", " ")),
+    "blanks in a value too": ("cat d1 d2\ndog d1\n", "cat\td1 d2\ndog\td1\n"),
+    "blanks in a key too": ("new york d1\ndog d1,d2\n", "new york\td1\ndog\td1,d2\n"),
+    "blanks around tabs": (each_line("{} \t {}\t"), COUNTS),
+    "Spark's tuples": (each_line("({!r}, {})"), COUNTS),
+    "mrjob's quotes": (each_line('"{}"\t{}'), COUNTS),
+    "uniq -c": (each_line("      {1} {0}"), COUNTS),
+    "a header": ("word,count\n" + each_line("{},{}"), COUNTS),
+    "counts as reals": (each_line("{}\t{}.0"), COUNTS),
+    "a rounded real": ("a\tx\t1.23456\tp\nb\ty\t2.5\tq\n", "a\tx\t1.235\tp\nb\ty\t2.500\tq\n"),
+    "counts that rise with their keys": ("b\t2\nc\t3\na\t1\n", "a\t1\nb\t2\nc\t3\n"),
+    "ties": ("b\t9\nc\t5\na\t5\n", "b\t9\na\t5\nc\t5\n"),
+    "decimal commas against points": ("elm;0,50\nfir;0,25\n", "elm\t0.5\nfir\t0.25\n"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_right_work_passes(tmp_path, name):
+    assert diff_texts(tmp_path, *SAME[name])["verdict"] == "same"
+    assert diff(tmp_path / "reference", tmp_path / "reference")["verdict"] == "identical"
+
+
+ONLY_ORDER = "the order is wrong, though all values agree; --any-order allows that"
+DIFFERENT = {
+    "a lost document": (INDEX.replace("d2,d3", "d2"), INDEX, "1 differing of 3 keys"),
+    "a count for the empty word": ("\t2\n" + COUNTS, COUNTS, "1 extra of 4 keys"),
+    "a title": ("My result\n" + COUNTS, COUNTS, "1 extra of 4 keys"),
+    "a key like a comment": (COUNTS, COUNTS + "#tag\t1\n", "1 missing of 5 keys"),
+    "a lost column": (COUNTS, each_line("{}\t{}\td1"), "4 differing of 4 keys"),
+    "a column more": (each_line("{}\t{}\td1"), COUNTS, "4 differing of 4 keys"),
+    "lost keys": (each_line("{1}"), COUNTS, "4 missing, 4 extra of 4 keys"),
+    "a line twice": (COUNTS + "fox\t1\n", COUNTS, "1 repeated of 4 keys"),
+    "one of a key's values lost": ("a\t1\na\t2\n", "a\t1\na\t2\na\t2\n", "1 missing of 3 records"),
+    "letter case": (COUNTS.replace("cat", "Cat"), COUNTS, "1 missing, 1 extra of 4 keys"),
+    "an id's zeros": ("a\t7\nb\tx\n", "a\t007\nb\tx\n", "1 differing of 2 keys"),
+    "numbers after a real, swapped": ("a\t0.5\t3\t7\nb\t0.2\t1\t2\n", "a\t0.5\t7\t3\nb\t0.2\t1\t2\n", "1 differing of 2 keys"),
+    "a real cut short": ("a\tx\t1.2\tp\n", "a\tx\t1.235\tp\n", "1 differing of 1 key"),
+    "a rising order": ("fir\t5\noak\t9\nash\t7\nelm\t1\n", "elm\t1\nfir\t5\nash\t7\noak\t9\n", ONLY_ORDER),
+    "a falling order": ("a\t5\nb\t9\nc\t1\n", "b\t9\na\t5\nc\t1\n", ONLY_ORDER),
+    "counts first, falling": ("9\tthe\n2\tcat\n5\ta\n", "9\tthe\n5\ta\n2\tcat\n", ONLY_ORDER),
+    "nothing": ("\n", COUNTS, "the result is empty"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", DIFFERENT)
+def test_wrong_work_fails(tmp_path, name):
+    actual, reference, problem = DIFFERENT[name]
+    assert diff_texts(tmp_path, actual, reference)["summary"] == f"different: {problem}"
+
+
+@pytest.mark.parametrize("line", ["{}\t{}", "{}: {}", "({},{})"])
+def test_commas_that_may_be_lists_or_decimals_pass_only_as_both(tmp_path, line):
+    actual, reference = (each_line(line, text) for text in ("cat\t1,20\ndog\t3,10\n", "cat\t1,2\ndog\t3,1\n"))
+    with pytest.raises(InputError, match="--reference-pattern .* or --format lines"):
+        diff_texts(tmp_path, actual, reference)
+    assert diff_texts(tmp_path, actual, reference, format="lines")["verdict"] == "different"
+
+
+def test_the_pattern_that_is_advised_makes_commas_decimals(tmp_path):
+    texts = "cat\t1,20\ndog\t3,10\n", "cat\t1,2\ndog\t3,1\n"
+    assert diff_texts(tmp_path, *texts, reference_pattern=r"{page}\t{rank}")["verdict"] == "same"
+
+
+@pytest.mark.parametrize(
+    ("actual", "reference", "has_same_items"),
+    [
+        ("d2,d1", "d1,d2", True),
+        ("['d2', 'd1']", "['d1', 'd2']", True),
+        ("d2:1;d1:3;", "d1:3;d2:1;", True),
+        ("(d2,1), (d1,3)", "(d1,3), (d2,1)", True),
+        ("d2,1 d1,3", "d1,3 d2,1", True),
+        ("d2\td1", "d1\td2", True),
+        ("(d2,3), (d1,1)", "(d1,3), (d2,1)", False),
+        ("d2,3 d1,1", "d1,3 d2,1", False),
+        ("d1,d1,d2", "d1,d2,d2", False),
+    ],
+)
+def test_the_order_inside_lists(tmp_path, actual, reference, has_same_items):
+    texts = [f"cat\t{it}\ndog\td1\n" for it in (actual, reference)]
+    summary = diff_texts(tmp_path, *texts)["summary"]
+    assert (
+        summary.startswith("different: 1 differing") and ("--any-order allows" in summary) == has_same_items
+    )
+    assert (diff_texts(tmp_path, *texts, any_order=True)["verdict"] == "same") == has_same_items
+
+
+def test_a_tolerance_is_for_numbers_only(tmp_path):
+    assert diff_texts(tmp_path, "a\t1001\tx\n", "a\t1000\tx\n", tolerance=0.01)["verdict"] == "same"
+    assert diff_texts(tmp_path, "a\t1000\tx1001\n", "a\t1000\tx1000\n", tolerance=0.01)["differing"] == 1
+
+
+@pytest.mark.slow
+def test_the_report_speaks_of_keys_and_fields_and_one_long_key_widens_nothing(tmp_path):
+    documents = ",".join(f"doc{number}" for number in range(200))
+    (tmp_path / "r").write_text(f"cat\t2\t{documents}\ndog\t3\td1\nfox\t1\td2\n")
+    (tmp_path / "a").write_text(
+        f"cat\t2\t{documents.replace('doc120,', '')}\ndog\t4\td1\n{'x' * 900}\t1\td2\n"
+    )
+    done = kiterank("diff", tmp_path / "a", tmp_path / "r", status=1)
+    assert done.stdout.splitlines() == [
+        "different: 1 missing, 1 extra, 2 differing of 3 keys",
+        "                         actual  reference",
+        "differing  cat, field 3  ...doc119,doc121,doc122,doc123,doc124,doc125,doc126...  ...doc119,doc120,doc121,doc122,doc123,doc124,doc125...",
+        "differing  dog, field 2  4       3",
+        "missing    fox           -       1 d2",
+        f"extra      {'x' * 120}...  1 d2    -",
+        "largest error: 1; relative: 0.333",
+    ]  # fmt: skip
+    assert done.stderr == ""
+
+
+def test_the_report_is_the_same_from_disk_as_from_memory(tmp_path, monkeypatch):
+    reference = "".join(f"k{at % 700}\t{at}\t{at / 7:.4f}\td{at % 3},d9\n" for at in range(900))
+    actual = "".join(
+        f"k{at % 700}\t{at + (at % 50 == 0)}\t{at / 7}\td{at % 3},d9\n" for at in range(910, 5, -1)
+    )
+    from_memory = diff_texts(tmp_path, actual, reference)
+    assert [from_memory[kind] for kind in ("missing", "extra", "differing")] == [6, 11, 17]
+    monkeypatch.setattr(sides, "BASE_MEGABYTES", 128)
+    assert diff_texts(tmp_path, actual, reference, memory=128) == from_memory
+
+
+def test_counts_in_parquet_and_in_a_mapping(tmp_path):
+    (tmp_path / "r").write_text("fox\t1\ncat\t2\ndog\t3\n")
+    pandas.DataFrame({"term": ["fox", "cat", "dog"], "n": [1, 2, 3]}).to_parquet(tmp_path / "a.parquet")
+    assert run(tmp_path / "a.parquet", tmp_path / "r")[0] == 0
+    assert library.diff({"cat": 2, "dog": 3, "fox": 1}, tmp_path / "r").same
+    assert not library.diff({"cat": 2, "dog": 4, "fox": 1}, tmp_path / "r").same
+
+
+def test_bytes_that_are_no_text_are_no_records(tmp_path):
+    with pytest.raises(InputError, match="--exact compares any bytes"):
+        diff_texts(tmp_path, b"\x89PNG\0\0\0\rIHDR", b"\x89PNG\0\0\0\rIHDR")
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [("damping 0.85\n", RANKS), ("3 3\n", "1 2 3\n4 5 6\n7 8 9\n"), ("My result\n", COUNTS)],
+    ids=["a ranking", "a matrix", "records"],
+)
+def test_skip_takes_a_title_from_either_side_and_never_an_entry(tmp_path, title, text):
+    for sides_with_titles in (title + text, text), (text, title + text), (title + text, title + text + "\n"):
+        assert diff_texts(tmp_path, *sides_with_titles, skip=1)["verdict"] == "same"
+        assert diff_texts(tmp_path, *sides_with_titles, skip=2)["verdict"] == "same"
+    rest = text.partition("\n")[2]
+    assert diff_texts(tmp_path, title + rest, text, skip=1)["verdict"] == "different"
+    with pytest.raises(InputError, match="--actual-skip or --reference-skip"):
+        diff_texts(tmp_path, rest, text, skip=1)
+    assert diff_texts(tmp_path, rest, text, reference_skip=1)["verdict"] == "same"
+
+
+def test_skip_takes_no_entry_from_a_later_part(tmp_path):
+    (tmp_path / "job").mkdir()
+    (tmp_path / "job/part-0").write_text("My result\ncat\t2\n")
+    (tmp_path / "job/part-1").write_text("dog\t3\n")
+    (tmp_path / "r").write_text("cat\t2\n")
+    assert diff(tmp_path / "job", tmp_path / "r", skip=1)["extra"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "gb18030"])
+@pytest.mark.parametrize("text", ["café\t2\nb\t1\n", "(café,0.5)\n(b,0.25)\n"])
+def test_encoding_is_for_a_side_that_is_not_utf_8(tmp_path, encoding, text):
+    other = text.encode(encoding)
+    for texts in (other, text), (text, other), (other, other):
+        assert diff_texts(tmp_path, *texts, encoding=encoding)["verdict"] == "identical"
+    assert diff_texts(tmp_path, other, text.replace("é", "e"), encoding=encoding)["missing"] == 1
+
+
+def test_separator_is_for_a_side_that_has_it(tmp_path):
+    assert diff_texts(tmp_path, INDEX.replace("\t", "::"), INDEX, separator="::")["verdict"] == "same"
+    assert diff_texts(tmp_path, "cat,d1,d2\n", "cat\td1,d2\n", separator=",")["differing"] == 1
+    assert diff_texts(tmp_path, "1::2\n3::4\n", "1 2\n3 4\n", separator="::")["verdict"] == "same"

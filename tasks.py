@@ -118,7 +118,8 @@ def cat(remote: str) -> None:
 def diff(actual: str, reference: str, options: DiffOptions) -> int:
     """Say whether two results are the same, and if not, why.
 
-    With --graph, ACTUAL may be a folder that holds Data1, Data2 and so on: then each iteration is checked.
+    They may be rankings, matrices, or any job's keys and values.
+    With --graph, ACTUAL may hold a folder for each iteration, such as Data1: then each is checked.
     The exit status is 0 for the same, 1 for different and 2 for trouble.
     For example: $ kiterank diff mine.txt reference.txt --graph links.txt
     """

@@ -160,5 +160,6 @@ def as_other_kind(actual: Side, reference: Side, options: DiffOptions) -> Readin
     if not actual.look.ranking or actual.look.choices.pattern:
         raise actual.not_readable("a matrix")
     itself = compare(reference, reference, options)
-    assert isinstance(itself, Comparison)
+    if isinstance(itself, RecordComparison):
+        return as_records(actual, reference, options)
     return Reading("", "", Comparison(actual.ranking, itself.reference, options))

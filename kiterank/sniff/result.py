@@ -57,7 +57,7 @@ class Look:
         if self.choices.pattern:
             return RANKING if "rank" in compiled(self.choices.pattern).fields else MATRIX
         if self.says_it_is_a_matrix:
-            return MATRIX
+            return RECORDS if self.has_several_tags else MATRIX
         if self.is_grid:
             return RECORDS if self.is_keyed_table and self.starts_with_key_and_tab else MATRIX
         return RANKING if self.is_ranking else RECORDS
@@ -170,6 +170,15 @@ class Look:
         is_tagged = triples.has_tags and not triples.is_small
         is_named = not triples.has_tags and triples.has_words[1] and triples.layout.separator == "tab"
         return triples.is_sure or (is_tagged or is_named) and not triples.has_repeats
+
+    @property
+    def has_several_tags(self) -> bool:
+        """True if the column that would name the matrix differs from line to line. A result is only one matrix."""
+        if not self.triples or not self.triples.has_tags or self.triples.is_sure:
+            return False
+        layout = self.triples.layout
+        rows = (split_loosely(line, layout.separator) for line in self.lines[1:])
+        return len({row[layout.type] for row in rows if len(row) == layout.width}) > 1
 
     @property
     def says_it_is_a_matrix(self) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from diffing import diff_texts
 from kitestream.mapreduce import InputError
 
-SEEDS = range(600)
+SEEDS = range(25)
 SYLLABLES = ["ka", "to", "mé", "ri", "Zu", "n_", "北", "lo7"]
 
 

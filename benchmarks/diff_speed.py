@@ -2,6 +2,7 @@
 """Time `diff`, as a whole command, and take its peak memory.
 
     diff_speed.py pair LINES [--memory MB ...] two rankings of that many lines
+    diff_speed.py counts LINES                 two word counts of that many lines, beside `sort` and `diff`
     diff_speed.py class GRAPH REFERENCE        100 submissions for a graph of link lists, with causes
     diff_speed.py follow GRAPH REFERENCE       ten iterations of examples/, and following their folders
 
@@ -20,10 +21,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from random import Random
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 STATUSES = {"ties in another order": 0, "tsv at full precision": 0, "every rank wrong": 1}
+COUNT_STATUSES = {"other reducers": 0, "one count in 1000 wrong": 1, "every count wrong": 1}
 WORDS = ["River", "Battle_of", "John", "List_of", "County,", "Saint", "Église", "北京", "(film)", "Island"]
 
 
@@ -48,6 +51,28 @@ def make_pair(folder: Path, lines: int) -> None:
     write(folder / "ties in another order", "({},{:.10f})\n", ranking(ranks))
     write(folder / "tsv at full precision", "{}\t{!r}\n", ranking(ranks))
     write(folder / "every rank wrong", "({},{:.10f})\n", ranking(ranks * random.normal(1, 1e-3, lines)))
+
+
+def make_counts(folder: Path, lines: int) -> None:
+    """A reference in the order of its keys, and results as four reducers write them."""
+    chance = Random(1)
+    counts = sorted((f"{WORDS[word % 10]}_{word:x}", int(chance.paretovariate(1))) for word in range(lines))
+    parts = [entry for part in range(4) for entry in counts[part::4]]
+    write(folder / "reference", "{}\t{}\n", counts)
+    write(folder / "other reducers", "{}\t{}\n", parts)
+    write(
+        folder / "one count in 1000 wrong", "{}\t{}\n", ((w, n + (chance.random() < 0.001)) for w, n in parts)
+    )
+    write(folder / "every count wrong", "{}\t{}\n", ((word, count + 1) for word, count in parts))
+
+
+def compare_counts(folder: Path) -> None:
+    peer = 'LC_ALL=C; export LC_ALL; diff <(sort "$1") <(sort "$2") > /dev/null'
+    for name, status in COUNT_STATUSES.items():
+        measure(name, status, folder / name, folder / "reference")
+        start = time.perf_counter()
+        subprocess.run(["bash", "-c", peer, "-", folder / name, folder / "reference"], check=False)
+        print(f"{'  sort and diff':24} {time.perf_counter() - start:6.1f} s")
 
 
 def make_class(folder: Path, graph: Path) -> None:
@@ -137,6 +162,7 @@ def main() -> None:
     pair = kinds.add_parser("pair")
     pair.add_argument("lines", type=int)
     pair.add_argument("--memory", type=int, nargs="+", default=[1024])
+    kinds.add_parser("counts").add_argument("lines", type=int)
     for kind in map(kinds.add_parser, ["class", "follow"]):
         kind.add_argument("graph", type=Path)
         kind.add_argument("reference", type=Path)
@@ -149,6 +175,10 @@ def main() -> None:
                 print(f"{given.lines} lines, --memory {memory}")
                 for name, status in STATUSES.items():
                     measure(name, status, folder / name, folder / "reference", "--memory", memory)
+            return
+        if given.kind == "counts":
+            prepare(make_counts, folder, given.lines)
+            compare_counts(folder)
             return
         if given.kind == "follow":
             follow(folder, given.graph.resolve(), given.reference.resolve())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from kiterank.compare.comparison import Comparison
 from kiterank.compare.sides import Side
 from kiterank.options import DiffOptions
 from kiterank.sniff.result import MATRIX, RANKING, RECORDS, Look
@@ -90,14 +91,19 @@ def has_decimal_commas(side: Side) -> bool:
     return bool(look.ranking and look.ranking.decimal_comma and not look.ranking.text.header)
 
 
-def records_remain(actual: Side, reference: Side, has_failed: bool) -> bool:
-    """True if nothing shows that the two sides are a ranking or a matrix, rather than a job's records."""
+def records_remain(actual: Side, reference: Side, compared: Comparison) -> bool:
+    """True if the two sides may be a job's records, and might get another verdict as those than in `compared`."""
     if is_told(reference.options) or actual.look.choices.pattern:
         return False
-    if is_triples_or_records(reference):
-        return is_triples_or_records(actual) or actual.kind == RECORDS and actual.look.starts_with_key_and_tab
+    if is_triples_or_records(
+        reference
+    ):  # As records they would also have to keep their zeros and their order.
+        sides = compared.actual, compared.reference
+        has_zeros = any(0 in values for side in sides for _, values in side.table)
+        is_by_value = compared.reference.falls or compared.reference.rises
+        return not compared.problems and is_triples_or_records(actual) and (has_zeros or is_by_value)
     if has_decimal_commas(actual) and has_decimal_commas(reference):
         return True
     # Records forgive what a table does, and another order too. So they matter only if the table has failed.
     is_table = reference.kind == MATRIX and not actual.look.says_it_is_a_matrix
-    return has_failed and is_table and is_table_or_records(reference)
+    return bool(compared.problems) and is_table and is_table_or_records(reference)

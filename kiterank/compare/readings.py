@@ -69,7 +69,8 @@ def readings_of(actual: Side, reference: Side, options: DiffOptions) -> list[Rea
         raise
     if kind == MATRIX and doubts.both_may_be_rankings(actual, reference):
         readings.append(as_rankings(actual, reference, options))
-    if doubts.records_remain(actual, reference, has_failed=bool(readings[0].compared.problems)):
+    first = readings[0].compared
+    if isinstance(first, Comparison) and doubts.records_remain(actual, reference, first):
         # A report on keys suits a count for each id, and one on cells suits every other table.
         is_likely = kind == RANKING or reference.look.has_two_bare_columns
         readings.insert(0, as_records(actual, reference, options)._replace(is_likely=is_likely))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, filterfalse, groupby
 from typing import Any
 
 from kiterank.compare.fields import FieldRule, Likeness
@@ -55,19 +55,23 @@ class RecordTally:
         self.largest_relative_error = 0.0
         if actual.raw != reference.raw or not reference.raw.ending:
             for ours, theirs in buckets_of(actual, reference):
-                self.join(Counter(ours), Counter(theirs))
+                self.join(ours, theirs)
         ties = self.unequal.pop(TIE, FirstFew())
         are_few = ties.count and self.rule.rule_for(ties.few[0][2]).forgives_ties(ties.count)
         self.unequal[LAST_DIGIT if are_few else DIFFERING].take(ties)
 
-    def join(self, ours: Counter[bytes], theirs: Counter[bytes]) -> None:
+    def join(self, ours: list[bytes], theirs: list[bytes]) -> None:
         """Lines that both sides have cancel out, so only the others are cut into fields."""
-        unmatched = by_key(theirs, ours)
-        for key, records in by_key(ours, theirs).items():
-            for record in self.pair(records, unmatched.pop(key, [])):
-                (self.repeated if b"\t".join(record) in theirs else self.extra).add(record)
-        for record in chain.from_iterable(unmatched.values()):
-            self.missing.add(record)
+        surplus, lacking, again = unmatched_lines(ours, theirs)
+        # Joined, a million keys' lines leave Python's garbage collector nothing to walk through.
+        unmatched = {key: b"\n".join(lines) for key, lines in by_key(lacking)}
+        for key, lines in by_key(surplus):
+            expected = unmatched.pop(key).split(b"\n") if key in unmatched else []
+            for record in self.pair(fields_of(lines), fields_of(expected)):
+                (self.repeated if b"\t".join(record) in again else self.extra).add(record)
+        for joined in unmatched.values():
+            for record in fields_of(joined.split(b"\n")):
+                self.missing.add(record)
 
     def pair(self, ours: list[Fields], theirs: list[Fields]) -> list[Fields]:
         """Compare the records of one key, and return those that the result has too many."""
@@ -81,12 +85,12 @@ class RecordTally:
 
     def without_matches(self, ours: list[Fields], theirs: list[Fields]) -> tuple[list[Fields], list[Fields]]:
         """Of a key that repeats, count the pairs that nearly agree, and return the other records of both sides."""
-        theirs = sorted(theirs, key=sorting_key)
-        places, unmatched, left = list(map(sorting_key, theirs)), dict(enumerate(theirs)), []
-        for record in sorted(ours, key=sorting_key):
-            middle = bisect_left(places, sorting_key(record))
+        places, in_order = zip(*sorted(zip(map(sorting_key, theirs), theirs)))
+        unmatched, left = dict(enumerate(in_order)), []
+        for place, record in sorted(zip(map(sorting_key, ours), ours)):
+            middle = bisect_left(places, place)
             near = [at for at in range(middle - NEIGHBOURS, middle + NEIGHBOURS) if at in unmatched]
-            matches = ((at, self.rule.compare(record, theirs[at])) for at in near)
+            matches = ((at, self.rule.compare(record, unmatched[at])) for at in near)
             if match := next((it for it in matches if it[1].verdict != DIFFERING), None):
                 self.count(match[1], record, unmatched.pop(match[0]))
             else:
@@ -99,24 +103,40 @@ class RecordTally:
         self.largest_relative_error = max(self.largest_relative_error, likeness.relative_error)
 
 
-def buckets_of(actual: Records, reference: Records) -> Iterator[list[Iterable[bytes]]]:
+def buckets_of(actual: Records, reference: Records) -> Iterator[list[list[bytes]]]:
     """The lines of both sides, a share of the keys at a time if they do not fit in memory."""
     tables = actual.table, reference.table
-    if not any(table.spill for table in tables):
-        yield [chain.from_iterable(side.blocks()) for side in (actual, reference)]
-        return
-    for sides in zip(*(Buckets(table, table, lambda line: hash(key_of(line))) for table in tables)):
-        yield [chain.from_iterable(lines for lines, _ in blocks) for blocks in sides]
+    is_on_disk = any(table.spill for table in tables)
+    buckets = zip(*(Buckets(table, table, hash_of_key) for table in tables)) if is_on_disk else [tables]
+    for sides in buckets:
+        yield [list(chain.from_iterable(lines for lines, _ in blocks)) for blocks in sides]
 
 
-def by_key(lines: Counter[bytes], without: Counter[bytes]) -> dict[bytes, list[Fields]]:
-    records: dict[bytes, list[Fields]] = {}
-    times_without = without.get
-    for line, times in lines.items():
-        if times > times_without(line, 0):
-            fields = line.split(b"\t")
-            records.setdefault(fields[0], []).extend([fields] * (times - without[line]))
-    return records
+def hash_of_key(line: bytes) -> int:
+    return hash(key_of(line))
+
+
+def unmatched_lines(ours: list[bytes], theirs: list[bytes]) -> tuple[list[bytes], list[bytes], set[bytes]]:
+    """The lines that each side has more often than the other; and of our such lines, those that they have too."""
+    known = set(theirs)
+    surplus = list(filterfalse(known.__contains__, ours))
+    distinct = len(known)
+    known.difference_update(ours)
+    has_repeats = distinct < len(theirs) or len(ours) - len(surplus) > distinct - len(known)
+    if not has_repeats:
+        return surplus, list(filter(known.__contains__, theirs)) if known else [], set()
+    balance = Counter(ours)
+    balance.subtract(theirs)
+    with_repeats = list(balance.elements())
+    return with_repeats, list((-balance).elements()), set(with_repeats).difference(surplus)
+
+
+def by_key(lines: list[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]]:
+    return groupby(sorted(lines, key=key_of), key_of)
+
+
+def fields_of(lines: Iterable[bytes]) -> list[Fields]:
+    return [line.split(b"\t") for line in lines]
 
 
 def sorting_key(record: Fields) -> Any:
@@ -137,18 +157,15 @@ class RecordComparison:
         self.faults = {"missing": tally.missing, "extra": tally.extra, "repeated": tally.repeated}
         self.faults["differing"] = self.differing
         self.wrongs = sum(some.count for some in self.faults.values())
-        self.is_reordered = actual.raw != reference.raw and self.has_other_key_order
         self.order_is_judged, self.order_note = False, ""
         if actual.raw != reference.raw and not options.any_order:
             self.judge_order()
         self.problems = self.find_problems()
 
     @property
-    def has_other_key_order(self) -> bool:
-        if self.actual.table.order_digest == self.reference.table.order_digest:
-            return False
+    def is_reordered(self) -> bool:
         ours, theirs = (chain.from_iterable(side.blocks()) for side in (self.actual, self.reference))
-        return any(key_of(line) != key_of(other) for line, other in zip(ours, theirs))
+        return any(line != other and key_of(line) != key_of(other) for line, other in zip(ours, theirs))
 
     def judge_order(self) -> None:
         field = ordering_field(self.reference)

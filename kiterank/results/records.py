@@ -17,12 +17,12 @@ from kitestream.formats.ranking import RankingLayout, RankingReader
 from kitestream.formats.source import BadLine, Source
 
 NUMBER = re.compile(rb"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)")
-# Records are counted and grouped while they are compared, which takes this much more for each than a rank does.
-GROUPING_BYTES = 100
 
 
 def number_in(field: bytes) -> Number | None:
     """The integer or the finite real number that a whole field spells."""
+    if field.isdigit():
+        return int(field)
     if not (found := NUMBER.fullmatch(field)):
         return None
     if not found[1]:
@@ -46,7 +46,7 @@ class Records:
 
     def add(self, lines: list[bytes]) -> None:
         if lines:
-            self.table.add((lines, [0] * len(lines)), sum(map(len, lines)) + GROUPING_BYTES * len(lines))
+            self.table.add((lines, [0] * len(lines)), sum(map(len, lines)))
 
     def blocks(self) -> Iterator[list[bytes]]:
         return (lines for lines, _ in self.table)

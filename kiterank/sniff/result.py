@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import filterfalse, islice
 
 from kiterank.sniff.ranking import (
     LIKE_RANK,
@@ -20,7 +21,7 @@ from kitestream.formats.choices import Choices
 from kitestream.formats.dense import Dense, find_dense, is_value
 from kitestream.formats.fields import is_number, mark_of, split_loosely
 from kitestream.formats.market import find_market
-from kitestream.formats.matrix import data_lines
+from kitestream.formats.matrix import is_remark
 from kitestream.formats.pattern import compiled
 from kitestream.formats.ranking import RECORDS as ITERATION_RECORDS
 from kitestream.formats.ranking import RankingLayout
@@ -37,6 +38,10 @@ Rows = list[list[bytes]]
 
 def is_most(some: int, total: int) -> bool:
     return 2 * some > total
+
+
+def some_data_lines(lines: list[bytes]) -> list[bytes]:
+    return list(islice(filterfalse(is_remark, filter(None, lines)), LINES_TRIED))
 
 
 def fields_of(line: bytes, most: int = 0) -> list[bytes]:
@@ -59,19 +64,25 @@ class Look:
         if self.says_it_is_a_matrix:
             return RECORDS if self.has_several_tags else MATRIX
         if self.is_grid:
-            return RECORDS if self.is_keyed_table and self.starts_with_key_and_tab else MATRIX
+            has_keys = self.is_keyed_table or self.has_ids_and_fractions
+            return RECORDS if has_keys and self.starts_with_key_and_tab else MATRIX
         return RANKING if self.is_ranking else RECORDS
 
     @cached_property
+    def raw_lines(self) -> list[bytes]:
+        """The first that are no comments."""
+        return some_data_lines(self.head)
+
+    @cached_property
     def lines(self) -> list[bytes]:
-        """Those that are no comments, with blanks for a separator that the user gave."""
-        lines = data_lines(self.head)[:LINES_TRIED]
+        """The same, with blanks for a separator that the user gave."""
+        lines = self.raw_lines
         return [line.replace(mark_of(self.separator), b" ") for line in lines] if self.separator else lines
 
     @cached_property
     def separator(self) -> str:
         """--separator, if this is a side whose lines have it."""
-        given, lines = self.choices.separator, data_lines(self.head)[:LINES_TRIED]
+        given, lines = self.choices.separator, self.raw_lines
         return given if given and is_most(sum(mark_of(given) in line for line in lines), len(lines)) else ""
 
     # Rankings.
@@ -144,7 +155,7 @@ class Look:
     @cached_property
     def is_cells(self) -> bool:
         """True for `(1,2)<TAB>5` and `0,1<TAB>36`. But `1,5<TAB>2,5` is two numbers with decimal commas."""
-        lines = [] if self.choices.pattern else data_lines(self.head)[:LINES_TRIED]
+        lines = [] if self.choices.pattern else self.raw_lines
         values = [found[5] for found in map(CELL.fullmatch, lines) if found and is_value(found[5])]
         return is_most(len(values), len(lines)) and (b"," not in b"".join(values) or is_cells(self.head))
 
@@ -206,7 +217,7 @@ class Look:
         """The lines below any titles, cut as a grid's rows would be."""
         if not (dense := self.dense):
             return []
-        lines = data_lines((self.lines if self.separator else self.head)[dense.preamble :])[:LINES_TRIED]
+        lines = some_data_lines((self.lines if self.separator else self.head)[dense.preamble :])
         return [split_loosely(line, dense.separator) for line in lines]
 
     @cached_property
@@ -258,7 +269,18 @@ class Look:
         """True for a grid whose rows have words for labels, and whose columns have none."""
         if not self.dense or self.is_bare_table:
             return False
-        return self.dense.margin > 0 and not data_lines(self.head[: self.dense.preamble])
+        return self.dense.margin > 0 and not some_data_lines(self.head[: self.dense.preamble])
+
+    @property
+    def has_ids_and_fractions(self) -> bool:
+        """True for a distinct whole number and then only fractions on each line, as for the centres of clusters."""
+        rows = self.table_rows
+        has_no_header = len(rows) == len(self.lines)
+        return (
+            has_no_header
+            and are_ids_and_ranks(rows)
+            and all(is_fraction(it) for row in rows for it in row[1:50])
+        )
 
     # Records.
 

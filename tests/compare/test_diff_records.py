@@ -26,6 +26,7 @@ SAME = {
     "reals of a key that repeats": ("a\t0.33333\na\t0.66667\n", "a\t0.667\na\t0.333\n"),
     "plain lines": ("pear\nan apple\n", "an apple\npear\n"),
     "several counts": ("dog\t3\t1\ncat\t2\t5\nfox\t1\t1\n", "cat\t2\t5\ndog\t3\t1\nfox\t1\t1\n"),
+    "centres of clusters": ("1\t0.5\t2.5\t1.0\n0\t3.5\t1.5\t2.0\n", "0\t3.5\t1.5\t2.0\n1\t0.5\t2.5\t1.0\n"),
     "blanks for tabs": (INDEX.replace("\t", "  "), INDEX),
     "blanks for the reference's tabs": (INDEX, INDEX.replace("\t", " ")),
     "blanks in a value too": ("cat d1 d2\ndog d1\n", "cat\td1 d2\ndog\td1\n"),
@@ -82,6 +83,19 @@ def test_commas_that_may_be_lists_or_decimals_pass_only_as_both(tmp_path, line):
     actual, reference = (each_line(line, text) for text in ("cat\t1,20\ndog\t3,10\n", "cat\t1,2\ndog\t3,1\n"))
     with pytest.raises(InputError, match="--reference-pattern .* or --format lines"):
         diff_texts(tmp_path, actual, reference)
+    assert diff_texts(tmp_path, actual, reference, format="lines")["verdict"] == "different"
+
+
+@pytest.mark.parametrize(
+    "actual",
+    ["b\tx\t7\na\ty\t5\nc\tx\t1\n", "a\ty\t5\nb\tx\t7\nc\tx\t1\nc\ty\t0\n"],
+    ids=["a zero left out", "not by value"],
+)
+def test_words_and_a_number_pass_only_as_both_triples_and_records(tmp_path, actual):
+    reference = "b\tx\t7\na\ty\t5\nc\tx\t1\nc\ty\t0\n"
+    with pytest.raises(InputError, match="--format triples or --format lines"):
+        diff_texts(tmp_path, actual, reference)
+    assert diff_texts(tmp_path, actual, reference, format="triples")["verdict"] == "same"
     assert diff_texts(tmp_path, actual, reference, format="lines")["verdict"] == "different"
 
 

@@ -47,7 +47,7 @@ def judge_one(actual: str, marker: Marker, scratch: str) -> Finding:
             if pick and not submission.tree:
                 raise InputError("no such file or folder, or an empty one", actual)
             if submission.tree and not submission.is_one_file:
-                contents = Contents(submission, pick)
+                contents = marker.contents_of(submission)
                 if pick and not contents.is_picked:
                     raise InputError(f"nothing in it matches --pick {pick}", actual)
                 if pick or contents.sets:
@@ -66,4 +66,4 @@ def judge_one(actual: str, marker: Marker, scratch: str) -> Finding:
 
 def has_iterations(path: str, scratch: str) -> bool:
     with Submission.at(path, scratch) as submission:
-        return bool(submission.tree and not submission.is_one_file and Contents(submission, None).sets)
+        return bool(submission.tree and not submission.is_one_file and Contents(submission, None, 2).sets)

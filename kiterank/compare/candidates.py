@@ -11,18 +11,18 @@ from typing import NamedTuple
 from kiterank.compare.submissions import SCRIPT_OR_DOCUMENT, Entry, Submission, is_hidden
 from kiterank.progress import listed
 from kiterank.results.stored import Stored
+from kiterank.sniff.candidate import is_named_as_input
 from kiterank.storage import files
 from kiterank.storage.partitions import PARTITION
-from kiterank.storage.surroundings import SUCCESS, check_finished
+from kiterank.storage.surroundings import check_finished
 from kitestream.mapreduce import InputError
 
 PART = re.compile(r"part-.*|\d{6}_\d+.*|.*-[mr]-\d{5}(\..*)?")
-# Such a name is an iteration's even alone, and even as a file's.
+JOB_MARK = re.compile(r"(?s)(?:(.*?)/)?(?:_SUCCESS|_temporary/.*)")
+# Such a name is an iteration's even alone.
 DATA = re.compile(r"(?i)data_?(\d{1,7})(?:\.txt)?")
 NUMBERED = re.compile(r"(|.*\D)(\d{1,7})(\D*)")
-INPUT = re.compile(
-    r"(?i)in|(.*[-_ ])?inputs?(?![a-z]).*|(graph|edges|links)\d*(\.\w+)*|init(ial)?(?![a-z]).*"
-)
+ITERATION = re.compile(r"(?i)iter|round|step|pass|loop|epoch")
 
 
 class JobOutput(NamedTuple):
@@ -32,15 +32,12 @@ class JobOutput(NamedTuple):
     entries: list[Entry]
     is_job: bool
 
-    @property
-    def is_named_as_input(self) -> bool:
-        return any(map(INPUT.fullmatch, self.place.split("/")[-1 if self.is_job else -2 :]))
-
 
 class Candidate(NamedTuple):
     place: str
     stored: Stored  # Of a set of iterations, the last.
     iterations: dict[int, Stored]  # By the number in their names, in order; none for any other result.
+    is_job: bool = False
 
 
 def matches(path: str, glob: str) -> bool:
@@ -57,9 +54,9 @@ def job_folder(entry: Entry) -> str:
     return "/".join(names)
 
 
-def outputs_among(data: list[Entry], marks: list[Entry]) -> list[JobOutput]:
-    """`marks` are the jobs' _SUCCESS files. A job that wrote nothing has only that."""
-    jobs: dict[str, list[Entry]] = {entry.folder: [] for entry in marks}
+def outputs_among(data: list[Entry], marked: set[str]) -> list[JobOutput]:
+    """`marked` are the folders that have a _SUCCESS or a _temporary, which may be all that a job has written."""
+    jobs: dict[str, list[Entry]] = {folder: [] for folder in marked}
     loose = []
     for entry in data:
         if PART.fullmatch(entry.name) or DATA.fullmatch(entry.folder.rpartition("/")[2]):
@@ -76,44 +73,64 @@ def outputs_among(data: list[Entry], marks: list[Entry]) -> list[JobOutput]:
     return sorted(found, key=lambda output: files.natural(output.place))
 
 
-def iteration_sets(outputs: list[JobOutput]) -> list[dict[int, JobOutput]]:
-    """Folders side by side whose names differ only in a number, each with one result in it."""
+def numbered_place(output: JobOutput) -> str | None:
+    """The file, or the nearest of two folders above it, whose name may have an iteration's number."""
+    names = output.place.split("/")
+    is_own_name = output.is_job or DATA.fullmatch(names[-1]) or ITERATION.search(names[-1])
+    for end in range(len(names) - (not is_own_name), max(len(names) - 2 - (not output.is_job), 0), -1):
+        if NUMBERED.fullmatch(names[end - 1]) and "=" not in names[end - 1]:
+            return "/".join(names[:end])
+    return None
+
+
+def iteration_sets(outputs: list[JobOutput], fewest: float) -> list[dict[int, JobOutput]]:
+    """Results whose paths differ only in a number. If their names do not speak of iterations, `fewest` are needed."""
     inside = defaultdict(list)
     for output in outputs:
-        is_data = DATA.fullmatch(output.place.rpartition("/")[2])
-        inside[output.place if output.is_job or is_data else output.place.rpartition("/")[0]].append(output)
-    sets: dict[tuple[str, ...], dict[int, JobOutput]] = defaultdict(dict)
-    for folder, (output, *others) in inside.items():
-        parent, _, name = folder.rpartition("/")
-        if data := DATA.fullmatch(name):
-            if int(data[1]) in sets[(parent,)]:
-                raise InputError("two of its Data folders have the same number", parent)
-            sets[(parent,)][int(data[1])] = output
-        elif (found := NUMBERED.fullmatch(name)) and not (others or "=" in name or output.is_named_as_input):
-            sets[parent, found[1], found[3]][int(found[2])] = output._replace(place=folder)
-    return [dict(sorted(some.items())) for key, some in sets.items() if len(some) > 1 or len(key) == 1]
+        inside[numbered_place(output)].append(output)
+    sets: dict[tuple[str, str, str], dict[int, JobOutput]] = defaultdict(dict)
+    for place, (output, *others) in inside.items():
+        if not place or others or is_named_as_input(output.place):
+            continue
+        parent, _, name = place.rpartition("/")
+        ((before, number, after),) = NUMBERED.findall(name)
+        numbered = sets[(parent, "data", "") if DATA.fullmatch(name) else (parent, before, after)]
+        if int(number) in numbered:
+            raise InputError(f"{numbered[int(number)].place} and {place} have the same number")
+        numbered[int(number)] = output._replace(place=place)
+
+    def are_enough(before: str, after: str, count: int) -> bool:
+        return count >= (
+            1 if (before, after) == ("data", "") else 2 if ITERATION.search(before + after) else fewest
+        )
+
+    return [
+        dict(sorted(some.items()))
+        for (_, before, after), some in sets.items()
+        if are_enough(before, after, len(some))
+    ]
 
 
 class Contents:
     """What a submission holds, but for scripts, documents and what --pick does not match."""
 
-    def __init__(self, submission: Submission, pick: str | None) -> None:
+    def __init__(self, submission: Submission, pick: str | None, fewest_folders: float) -> None:
+        """So many numbered folders of any name are a set of iterations."""
         self.submission, self.entries = submission, submission.entries()
         shown = [entry for entry in self.entries if not is_hidden(entry.path)]
         picked = [entry for entry in shown if pick and matches(entry.path, pick)]
         self.is_picked = bool(picked)
         self.data = [it for it in picked or shown if not SCRIPT_OR_DOCUMENT.fullmatch(it.name)] or picked
-        marks = [it for it in self.entries if it.name == SUCCESS and not (picked or is_hidden(it.folder))]
-        outputs = outputs_among(self.data, marks)
+        marks = (JOB_MARK.fullmatch(entry.path) for entry in ([] if picked else self.entries))
+        outputs = outputs_among(self.data, {it[1] or "" for it in marks if it and not is_hidden(it[1] or "")})
         # One folder that the user picks is a result, whatever it is called.
-        self.sets = [] if picked and len(outputs) == 1 else iteration_sets(outputs)
-        in_sets = {entry for some in self.sets for output in some.values() for entry in output.entries}
-        folders = {output.place for some in self.sets for output in some.values()}
-        self.outputs = [it for it in outputs if it.place not in folders and in_sets.isdisjoint(it.entries)]
+        self.sets = [] if picked and len(outputs) == 1 else iteration_sets(outputs, fewest_folders)
+        in_sets = {output.place for some in self.sets for output in some.values()}
+        self.outputs = [it for it in outputs if numbered_place(it) not in in_sets]
 
     def candidates(self, may_be_result: Callable[[Candidate], bool]) -> list[Candidate]:
         """Those of the reference's kind. A submission's only data is its result, whatever it holds."""
-        outputs = [it for it in self.outputs if self.is_picked or not it.is_named_as_input]
+        outputs = [it for it in self.outputs if self.is_picked or not is_named_as_input(it.place)]
         if not outputs and not self.sets:
             outputs = self.outputs
         wanted = [*outputs, *(output for some in self.sets for output in some.values())]
@@ -129,14 +146,14 @@ class Contents:
         for some in self.sets:
             iterations = {number: stored(output) for number, output in some.items()}
             found.append(Candidate(some[max(some)].place, iterations[max(some)], iterations))
-        found += [Candidate(output.place, stored(output), {}) for output in outputs]
+        found += [Candidate(output.place, stored(output), {}, output.is_job) for output in outputs]
         if not found:
             raise self.nothing_found()
         likely = list(filter(may_be_result, found)) if len(found) > 1 else []
         return likely or found
 
     def check_finished(self, output: JobOutput) -> None:
-        folder = output.place if output.is_job else output.entries[0].folder
+        folder = job_folder(output.entries[0]) if output.entries else output.place
         start = folder + "/" * bool(folder)
         beside = {it.path[len(start) :].partition("/")[0] for it in self.entries if it.path.startswith(start)}
         check_finished(self.submission.path_of(folder), beside)

@@ -7,6 +7,7 @@ import re
 from kiterank.compare.comparison import Comparison
 from kiterank.compare.sides import Side
 from kiterank.options import DiffOptions
+from kiterank.results.result import Result
 from kiterank.sniff.result import MATRIX, RANKING, RECORDS, Look
 
 DECIMAL_COMMA = re.compile(rb"\d,\d")
@@ -68,17 +69,21 @@ def is_table_or_records(side: Side) -> bool:
     if width == 1:
         return all(key.lstrip(b"-").isdigit() for key in keys)
     is_tall = len(keys) > width or len(keys) == width == 2
-    has_ids = look.starts_with_key_and_tab and all(map(bytes.isdigit, keys))
+    has_ids = look.starts_with_key_and_tab and all(key.replace(b",", b"").isdigit() for key in keys)
     return is_tall and has_ids or look.dense.margin > 0
 
 
 def is_triples_or_records(side: Side) -> bool:
-    """True for lines between tabs that only their words make triples, and no header or brackets."""
-    look = side.look
-    is_guessed = bool(look.triples and not look.triples.is_sure and any(look.triples.has_words))
-    return (
-        is_guessed and look.is_surely_triples and look.starts_with_key_and_tab and not is_told(side.options)
-    )
+    """True for triples of words that no header declares, between tabs or in brackets, as pairs of words are counted."""
+    look, triples = side.look, side.look.triples
+    if not triples or not any(triples.has_words) or is_told(side.options) or not look.is_surely_triples:
+        return False
+    is_bracketed = bool(triples.layout.pattern) and not look.choices.pattern
+    return is_bracketed or look.starts_with_key_and_tab and not triples.is_sure
+
+
+def has_one_entry_in_each_row(triples: Result) -> bool:
+    return bool(triples.axes and triples.axes[0].last == triples.table.entries)
 
 
 def has_decimal_commas(side: Side) -> bool:
@@ -95,13 +100,17 @@ def records_remain(actual: Side, reference: Side, compared: Comparison) -> bool:
     """True if the two sides may be a job's records, and might get another verdict as those than in `compared`."""
     if is_told(reference.options) or actual.look.choices.pattern:
         return False
-    if is_triples_or_records(
-        reference
-    ):  # As records they would also have to keep their zeros and their order.
-        sides = compared.actual, compared.reference
-        has_zeros = any(0 in values for side in sides for _, values in side.table)
-        is_by_value = compared.reference.falls or compared.reference.rises
-        return not compared.problems and is_triples_or_records(actual) and (has_zeros or is_by_value)
+    if is_triples_or_records(reference):
+        patterns = {side.look.triples and side.look.triples.layout.pattern for side in (actual, reference)}
+        if len(patterns) > 1 or not is_triples_or_records(actual):
+            return False
+        if compared.problems:
+            return has_one_entry_in_each_row(compared.reference)
+        # As records they would also have to keep their zeros and their order.
+        has_zeros = any(
+            0 in values for side in (compared.actual, compared.reference) for _, values in side.table
+        )
+        return has_zeros or compared.reference.falls or compared.reference.rises
     if has_decimal_commas(actual) and has_decimal_commas(reference):
         return True
     # Records forgive what a table does, and another order too. So they matter only if the table has failed.

@@ -12,7 +12,7 @@ from kiterank.results.records import Records, number_in
 from kitestream.formats.matrix import Number
 
 BRACKETS = {b"(": b")", b"[": b"]", b"{": b"}"}
-LIST_MARK = re.compile(rb"[()\[\]{}]|[,;|] *| +")
+LIST_MARK = re.compile(rb"[()\[\]{}]|[,;|] *|(?<![:= ]) +(?![:= ])")
 
 
 class Likeness(NamedTuple):
@@ -45,14 +45,18 @@ class FieldRule:
         for at, (ours, theirs) in enumerate(zip_longest(actual, reference, fillvalue=b"")):
             if ours != theirs and (found := self.compare_field(at, ours, theirs)).verdict > worst.verdict:
                 worst = found
-        if worst.verdict == DIFFERING and self.fields_are_lists and sorted(actual) == sorted(reference):
+        if (
+            worst.verdict == DIFFERING
+            and self.fields_are_lists
+            and have_same_items(actual[1:], reference[1:])
+        ):
             return Likeness(LIST_ORDER, worst.field)
         return worst
 
     def compare_field(self, at: int, ours: bytes, theirs: bytes) -> Likeness:
         value, expected = number_in(ours), number_in(theirs)
         if value is None or expected is None:
-            has_same_items = len(ours) == len(theirs) and items_of(ours) == items_of(theirs)
+            has_same_items = len(ours) == len(theirs) and have_same_items(items_of(ours), items_of(theirs))
             return Likeness(LIST_ORDER if has_same_items else DIFFERING, at)
         are_integers = isinstance(value, int) and isinstance(expected, int)
         if value == expected:  # `007` and `7` may be two names, but `7.0` is a number.
@@ -63,8 +67,13 @@ class FieldRule:
         return Likeness(self.rule_for(at).judge(b"", value, expected, error, relative), at, error, relative)
 
 
+def have_same_items(ours: list[bytes], theirs: list[bytes]) -> bool:
+    """Real numbers are a vector's, such as x and y, and their order is part of its value."""
+    return sorted(ours) == sorted(theirs) and not any(isinstance(number_in(item), float) for item in ours)
+
+
 def items_of(field: bytes) -> list[bytes]:
-    """A list's items, sorted. Each stays whole: in `a,1 b,2` and in `(a,1),(b,2)` there are two."""
+    """A list's items. Each stays whole: in `a,1 b,2` and in `(a,1),(b,2)` there are two."""
     is_enclosed = BRACKETS.get(field[:1]) == field[-1:] and not outer_marks(field)
     if is_enclosed:
         field = field[1:-1]
@@ -75,7 +84,7 @@ def items_of(field: bytes) -> list[bytes]:
     between = min(counts, key=counts.__getitem__, default=b"")
     cuts = [mark.span() for mark in marks if mark[0][:1] == between]
     starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(field)]
-    return sorted(field[start:end] for start, end in zip(starts, ends))
+    return [field[start:end] for start, end in zip(starts, ends)]
 
 
 def outer_marks(text: bytes) -> list[re.Match[bytes]]:

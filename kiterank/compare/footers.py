@@ -24,7 +24,8 @@ def footer_of(side: RawText, other: RawText) -> list[bytes]:
         return found is not None and found[1].lower() not in shared
 
     lines = [line.strip() for line in side.ending.splitlines() if line.strip()]
-    return list(takewhile(is_footer, reversed(lines)))[::-1]
+    footer = list(takewhile(is_footer, reversed(lines)))[::-1]
+    return footer if len(footer) < len(lines) else []
 
 
 def name_footers(finding: Finding, actual: RawText, reference: RawText, has_only_surplus: bool) -> None:

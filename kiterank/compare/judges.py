@@ -14,8 +14,9 @@ from kiterank.compare.footers import name_footers
 from kiterank.compare.readings import compare
 from kiterank.compare.sides import Side
 from kiterank.options import DiffOptions
+from kiterank.results.reader import ResultReader
 from kiterank.results.stored import Stored
-from kiterank.sniff.result import MATRIX
+from kiterank.sniff.result import MATRIX, RECORDS
 from kitestream.mapreduce import InputError, quoted
 
 if TYPE_CHECKING:
@@ -28,12 +29,24 @@ UNUSED_SKIP = (
 
 
 class ByteJudge:
+    """For --exact."""
+
     explainer = None
 
     def __init__(self, reference: Stored) -> None:
         self.stored = reference
         if not any(exact.chunks(reference)):
             raise InputError("the reference is empty", reference.path)
+        self.reader = ResultReader(reference)
+
+    @property
+    def kind(self) -> str:
+        with suppress(InputError):
+            return self.reader.look.kind
+        return RECORDS
+
+    def reader_of(self, stored: Stored) -> ResultReader:
+        return ResultReader(stored)
 
     def judge(self, name: str, stored: Stored, any_order: bool = False) -> Finding:
         if difference := exact.first_difference(stored, self.stored):
@@ -47,23 +60,26 @@ class Judge:
     def __init__(self, reference: Stored, options: DiffOptions, scratch: str) -> None:
         self.stored, self.options, self.scratch = reference, options, scratch
         self.reference = Side(reference, "reference", options, scratch)
+        self.reader, self.kind = self.reference.reader, self.reference.kind
         if options.each:  # A fault of the reference must not be blamed on a submission.
             compare(self.reference, self.reference, options)
         self.explainer: Explainer | None = None
         if options.graph:
             from kiterank.compare.graph import explainer
 
-            if self.reference.kind == MATRIX:
+            if self.kind == MATRIX:
                 raise InputError(f"--graph explains rankings, and {reference.path} is a matrix; leave it out")
             self.explainer = explainer.Explainer(options.graph, self.reference.ranking, options)
 
     def side_of(self, stored: Stored) -> Side:
         return Side(stored, "actual", self.options, self.scratch)
 
-    def has_values_of(self, stored: Stored) -> bool:
-        """True if a result is the same as the reference, in any order."""
+    def reader_of(self, stored: Stored) -> ResultReader:
+        return self.side_of(stored).reader
+
+    def is_same(self, stored: Stored, any_order: bool = True) -> bool:
         with suppress(InputError):
-            options = replace(self.options, any_order=True)
+            options = replace(self.options, any_order=any_order or self.options.any_order)
             return not compare(self.side_of(stored), self.reference, options).problems
         return False
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
+import shlex
 from dataclasses import replace
 
 from kiterank import progress
@@ -13,17 +16,18 @@ from kiterank.compare.judges import ByteJudge, Judge
 from kiterank.compare.submissions import Submission
 from kiterank.options import DiffOptions
 from kiterank.progress import listed
-from kiterank.results.reader import ResultReader
 from kiterank.results.stored import Stored
-from kiterank.sniff.candidate import is_start, may_be_result
+from kiterank.sniff.candidate import is_named_as_result, is_start, may_be_result
+from kiterank.sniff.result import RANKING
 from kiterank.storage import files
 from kitestream.mapreduce import InputError, KiterankError, as_ours
+
+DOCUMENT = re.compile(r"(?is).*\.(pdf|docx?|odt|png|jpe?g)")
 
 
 class Marker:
     def __init__(self, judge: Judge | ByteJudge, options: DiffOptions) -> None:
         self.judge, self.options = judge, options
-        self.reference = judge.reference.reader if isinstance(judge, Judge) else ResultReader(judge.stored)
 
     def mark(self, name: str, submission: Submission) -> Finding:
         """One row for a class. Whatever goes wrong, the others are still marked."""
@@ -41,18 +45,22 @@ class Marker:
 
     def judge_submission(self, submission: Submission) -> Finding:
         if submission.is_one_file and submission.may_read(submission.tree[0][1]):
+            if DOCUMENT.fullmatch(submission.path):
+                raise InputError("it is a document or a picture; hand in the result as text", submission.path)
             (part,) = submission.parts(submission.entries()).values()
             return self.judge.judge(submission.path, Stored(submission.path, [part]))
-        return self.judge_contents(Contents(submission, self.options.pick))
+        return self.judge_contents(self.contents_of(submission))
+
+    def contents_of(self, submission: Submission) -> Contents:
+        """Folders such as q1 and q2 are likely two exercises, unless they can be followed or are many rankings."""
+        fewest_folders = 2 if self.options.graph else 3 if self.judge.kind == RANKING else math.inf
+        return Contents(submission, self.options.pick, fewest_folders)
 
     def judge_contents(self, contents: Contents) -> Finding:
         path = contents.submission.path
         candidates = contents.candidates(self.may_be_result)
-        if (
-            os.path.islink(path)
-            and not contents.submission.is_trusted
-            and any(map(self.is_reference, candidates))
-        ):
+        is_untrusted_link = os.path.islink(path) and not contents.submission.is_trusted
+        if is_untrusted_link and any(map(self.is_reference, candidates)):
             raise InputError("it is a link to the reference's folder", path)
         if isinstance(self.judge, Judge) and (finding := self.follow(path, candidates, self.judge)):
             return finding
@@ -77,17 +85,14 @@ class Marker:
 
     def may_be_result(self, candidate: Candidate) -> bool:
         """What is empty, or cannot be read, may be one. The input is none."""
-        judge, graph = self.judge, self.options.graph
+        if candidate.iterations or is_named_as_result(candidate.place):
+            return True
         try:
-            reader = judge.side_of(candidate.stored).reader if isinstance(judge, Judge) else None
-            reader = reader or ResultReader(candidate.stored)
-            if reader.is_empty:
+            if (reader := self.judge.reader_of(candidate.stored)).is_empty:
                 return True
-            kind = judge.reference.kind if isinstance(judge, Judge) else self.reference.look.kind
-            if not may_be_result(reader.look, kind, self.reference.look):
-                return False
-            is_final = bool(candidate.iterations) or "final" in candidate.place.lower()
-            return is_final or not (is_start(reader.look) or graph and is_copy_of(candidate.stored, graph))
+            graph = self.options.graph
+            is_input = is_start(reader.look) or graph and is_copy_of(candidate.stored, graph)
+            return not is_input and may_be_result(reader.look, self.judge.kind, self.judge.reader.look)
         except (KiterankError, OSError):
             return True
 
@@ -97,17 +102,18 @@ class Marker:
         if not judge.explainer or not sets or self.options.each and not judge.explainer.can_follow:
             return None
         if len(sets) > 1:
-            places = listed([it.place for it in sets])
-            raise InputError(
-                f"it holds {len(sets)} sets of iterations ({places}); name one with --pick", path
-            )
+            globs = [re.sub(r"\d+(\D*)$", r"*\1", it.place) for it in sets]
+            advice = f"choose one, as with --pick {shlex.quote(globs[0])}"
+            raise InputError(f"it holds {len(sets)} sets of iterations ({listed(globs)}); {advice}", path)
         from kiterank.compare.trace.following import follow_work
 
         (work,) = sets
         finals = [it for it in candidates if it is not work and not self.is_reference(it)]
         wrong = next(((it, found) for it in finals if not (found := self.attempt(it)).passed), None)
-        finding = follow_work(path, work.iterations, judge, has_right_final=bool(finals and not wrong))
-        if not finding.passed and all(map(judge.has_values_of, work.iterations.values())):
+        # A loose file of another name may be a copy of the reference, and does not show that a job went on.
+        has_right_final = not wrong and any(it.is_job or is_named_as_result(it.place) for it in finals)
+        finding = follow_work(path, work.iterations, judge, has_right_final)
+        if not finding.passed and all(map(judge.is_same, work.iterations.values())):
             return None  # They are several runs of the whole job, such as output1 and output2.
         # In a class, results that disagree get no mark: one of them may have been handed out.
         is_split = bool(finals) and finding.passed == bool(wrong)
@@ -117,16 +123,15 @@ class Marker:
             finding.notes += [f"{it.place} is the same as the reference" for it in finals]
             finding.passed_over = [it.place for it in finals]
         if is_split and self.options.each:
-            return replace(
-                finding, verdict="broken", summary=f"{disagreement(candidates)}: {finding.summary}"
-            )
+            fault = finding.summary.removeprefix("different: ")
+            return replace(finding, verdict="broken", summary=f"{fault}; {disagreement(candidates)}")
         return finding
 
 
 def with_wrong_final(work: Finding, final: Candidate, found: Finding) -> Finding:
     fault = found.summary.removeprefix("different: ")
     summary = f"different: the iterations are right, but {final.place} is not: {fault}"
-    notes = [work.summary, *found.notes]
+    notes = [work.summary, *found.notes, f"if {final.place} is no result, --pick the iterations"]
     return replace(
         found, name=work.name, verdict="different", summary=summary, notes=notes, result=final.place
     )

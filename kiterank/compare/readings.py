@@ -16,7 +16,7 @@ from kiterank.options import DiffOptions
 from kiterank.results.records import Records
 from kiterank.results.result import Result
 from kiterank.sniff.records import record_layout
-from kiterank.sniff.result import MATRIX, RANKING, RECORDS
+from kiterank.sniff.result import RANKING, RECORDS
 from kitestream.formats.pattern import compiled
 from kitestream.mapreduce import InputError
 
@@ -55,24 +55,21 @@ def readings_of(actual: Side, reference: Side, options: DiffOptions) -> list[Rea
     kind = doubts.common_kind(actual, reference)
     if kind == RECORDS:
         return [as_records(actual, reference, options)]
-    try:
-        readings = (
-            [as_rankings(actual, reference, options)]
-            if kind == RANKING
-            else as_matrices(actual, reference, options)
-        )
-    except InputError:  # One side is no sound matrix after all.
-        if kind == MATRIX and (
-            doubts.is_table_or_records(reference) or doubts.is_triples_or_records(reference)
-        ):
-            return [as_records(actual, reference, options)]
-        raise
-    if kind == MATRIX and doubts.both_may_be_rankings(actual, reference):
-        readings.append(as_rankings(actual, reference, options))
+    if kind == RANKING:
+        readings = [as_rankings(actual, reference, options)]
+    else:
+        may_be_records = doubts.is_table_or_records(reference) or doubts.is_triples_or_records(reference)
+        readings = []
+        with suppress(InputError) if may_be_records else nullcontext():  # One side may be no sound matrix.
+            readings = as_matrices(actual, reference, options)
+        if not readings:
+            return [(as_records if may_be_records else as_other_kind)(actual, reference, options)]
+        if doubts.both_may_be_rankings(actual, reference):
+            readings.append(as_rankings(actual, reference, options))
     first = readings[0].compared
     if isinstance(first, Comparison) and doubts.records_remain(actual, reference, first):
-        # A report on keys suits a count for each id, and one on cells suits every other table.
-        is_likely = kind == RANKING or reference.look.has_two_bare_columns
+        # A report on cells suits a table, unless that has just one value for each key.
+        is_likely = kind == RANKING or reference.look.has_two_bare_columns or reference.look.is_surely_triples
         readings.insert(0, as_records(actual, reference, options)._replace(is_likely=is_likely))
     return readings
 
@@ -127,7 +124,7 @@ def as_matrices(actual: Side, reference: Side, options: DiffOptions) -> list[Rea
         return lists + tables  # Were the tables ruled out, a row that ends in 0 could be lost or added.
     mixed = [] if has_same_shape else list(as_list_and_table(ours, theirs, options))
     fitting = [reading for reading in mixed if reading.fits]
-    return fitting or lists + tables + mixed or [as_other_kind(actual, reference, options)]
+    return fitting or lists + tables + mixed
 
 
 def as_two_lists(ours: Forms, theirs: Forms, options: DiffOptions) -> Iterator[Reading]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,8 @@ from kitestream.formats.matrix import Number
 from kitestream.mapreduce import quoted
 
 ONLY_LIST_ORDER = "only the order inside lists differs; --any-order allows that"
+REALS_IN_TEXT = "numbers inside a longer field are compared as text; between tabs, their rounding is forgiven"
+REAL = re.compile(rb"\d+\.\d+(?:[eE][-+]?\d+)?")
 # Among the sorted records of one key, a record's match is looked for this far to either side.
 NEIGHBOURS = 4
 Fields = list[bytes]
@@ -233,9 +236,15 @@ class RecordComparison:
         for kind in "missing", "extra", "repeated":
             finding.examples += [lone_example(kind, record) for record, _, _ in self.faults[kind].few]
         finding.notes = list(filter(None, [self.order_note, *self.header_notes()]))
+        if any(
+            differ_only_in_reals(ours[at:][:1], theirs[at:][:1]) for ours, theirs, at in self.differing.few
+        ):
+            finding.notes.append(REALS_IN_TEXT)
         for side, records in ("result", self.actual), ("reference", self.reference):
-            if records.header and finding.verdict != "identical":
-                finding.notes.append(f"the {side}: its header, {quoted(records.header)}, was passed over")
+            if records.above and finding.verdict != "identical":
+                finding.notes.append(
+                    f"the {side}: passed over as its header: {', '.join(map(quoted, records.above))}"
+                )
         return finding
 
     def header_notes(self) -> Iterator[str]:
@@ -245,20 +254,31 @@ class RecordComparison:
             ("reference", self.reference, self.tally.missing),
         ):
             first, *others = next(records.blocks())[:100]
-            is_unlike = others and shape_of_record(first) not in set(map(shape_of_record, others))
+            has_letters = re.search(rb"[A-Za-z]", first)
+            is_unlike = (
+                has_letters and others and shape_of_record(first) not in set(map(shape_of_record, others))
+            )
             if is_unlike and any(record == first.split(b"\t") for record, _, _ in unmatched.few):
                 yield f"if the {side}'s first line, {quoted(first)}, is a title or a header, give --skip 1"
 
 
 def ordering_field(reference: Records) -> int | None:
-    """The first field that is a number in the first records, if those run up or down. The key comes last."""
+    """The first field whose numbers run up or down in the first records. The key comes last."""
     records = [line.split(b"\t") for line in next(reference.blocks())[:1000]]
     width = min(map(len, records))
     for field in [*range(1, width), 0] if width > 1 else []:
         numbers = [number_in(record[field]) for record in records]
-        if None not in numbers:
-            return field if is_sorted(numbers) or is_sorted(reversed(numbers)) else None
+        # A long run of ties may come before the numbers change.
+        has_direction = len(set(numbers)) > 1 or len(records) < reference.table.entries
+        if None not in numbers and has_direction and (is_sorted(numbers) or is_sorted(reversed(numbers))):
+            return field
     return None
+
+
+def differ_only_in_reals(ours: Fields, theirs: Fields) -> bool:
+    """True for two fields such as `[1.5, 2.3]` and `[1.5, 2.3000000000000003]`."""
+    shortened = [REAL.sub(lambda real: b"%.4g" % float(real[0]), b"".join(it)) for it in (ours, theirs)]
+    return shortened[0] == shortened[1] and number_in(b"".join(ours)) is None
 
 
 def text_of(fields: Fields) -> str:

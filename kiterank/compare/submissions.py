@@ -24,7 +24,7 @@ from kitestream.mapreduce import InputError, KiterankError
 
 ARCHIVE = re.compile(r"(?i)\.(zip|tar|tar\.(gz|bz2|xz)|tgz)$")
 SCRIPT_OR_DOCUMENT = re.compile(
-    r"(?i)(readme|license|makefile|report|requirements|notes|write-?up|stderr|nohup)\b.*|thumbs\.db|desktop\.ini"
+    r"(?i)(readme|license|makefile|report|requirements|notes|write-?up|stderr|nohup|logs?|timings?)\b.*|thumbs\.db|desktop\.ini"
     r"|.*\.(py|pyc|ipynb|java|class|jar|scala|sh|bat|ps1|md|pdf|docx?|odt|html?|png|jpe?g|xml|ya?ml|toml|log|err|crc)"
 )
 # What Python's readers of archives raise for bytes that make no sense.

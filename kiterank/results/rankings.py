@@ -11,6 +11,7 @@ from kiterank.results.reader import PartSource, RawText, ResultReader
 from kiterank.results.records import Records
 from kiterank.results.result import Result
 from kiterank.results.stored import Stored
+from kiterank.sniff.ranking import LIKE_RANK
 from kiterank.sniff.result import LINK
 from kitestream.formats.header import RULE
 from kitestream.formats.ranking import RECORDS, Columns, RankingLayout, RankingReader
@@ -71,7 +72,8 @@ def read_ranking(reader: ResultReader, budget: int) -> Result:
 def note_layout(result: Result, layout: RankingLayout, table_format: str) -> None:
     result.format = table_format or layout.format + (" with decimal commas" if layout.decimal_comma else "")
     above = [line for line in layout.above if not RULE.fullmatch(line)]
-    if len(above) > bool(layout.text.header):
+    is_usual_header = len(above) == 1 and LIKE_RANK.search(b" ".join(layout.text.columns))
+    if above and not is_usual_header and not table_format:
         result.remarks.append(f"lines above the ranks that were passed over: {', '.join(map(quoted, above))}")
 
 

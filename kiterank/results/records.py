@@ -41,7 +41,7 @@ class Records:
         self.path, self.format = path, "empty"
         self.table = Table(budget)  # Whole lines stand in the place of its keys.
         self.raw = RawText()
-        self.header = b""  # The names of its columns, if it has a line of them.
+        self.above: list[bytes] = []  # The header that was passed over, with any titles.
         self.columns: dict[int, Result] = {}
 
     def add(self, lines: list[bytes]) -> None:
@@ -67,13 +67,17 @@ class Records:
 def read_records(reader: ResultReader, layout: RecordLayout, budget: int) -> Records:
     records = Records(reader.path, budget)
     for source in reader.sources(records.raw):
-        if b"\0" in b"".join(source.head()[0]):
-            raise reader.not_readable("lines of text (--exact compares any bytes)")
+        head = source.head()[0]
+        for number, line in enumerate(head, source.line + 1):
+            if b"\0" in line:
+                raise source.complaint(
+                    line, "a NUL byte, so this is no text (--exact compares any bytes)", number
+                )
         records.format = source.table_format or layout.format
-        first = source.head()[0][0]
-        if source.table_format and not source.line or first and first == layout.header:
-            records.header = first
-            source.skip(1)
+        above = head[:1] if source.table_format and not source.line else list(layout.above)
+        if above and head[: len(above)] == above:
+            records.above = list(filter(None, above))
+            source.skip(len(above))
         with_tabs = tab_setter(source, layout)
         for chunk in source.read_chunks():
             if with_tabs:

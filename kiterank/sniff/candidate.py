@@ -10,6 +10,24 @@ from kiterank.sniff.result import MATRIX, RANKING, Look, fields_of, is_most
 from kitestream.formats.fields import is_number
 
 RANK = re.compile(rb"\d\.\d|\d,\d{4,}(?![\d,])|\de-\d|\b(?:nan|inf(?:inity)?)\b", re.IGNORECASE)
+INPUT_NAME = re.compile(
+    r"""(?ix)
+    ( in | graph | edges | links | init(ial)?([-_ ]?[a-z]+)?
+    | (sample|test|small|large|my)? [-_ ]? inputs? ([-_ ]?(data|files?|graph|text|matrix|[a-z]))? )
+    [-_ ]? \d* (\.(txt|[ct]sv|dat|mtx|gz))*
+    """
+)
+RESULT_NAME = re.compile(r"(?i)(?<![a-z])(out(put)?s?|results?|answers?)(?![a-z])|final")
+
+
+def is_named_as_input(path: str) -> bool:
+    """True for a path such as `input.txt` or `in/book.txt`."""
+    return any(map(INPUT_NAME.fullmatch, path.split("/")[-2:])) and not is_named_as_result(path)
+
+
+def is_named_as_result(path: str) -> bool:
+    """True for a file or folder such as `output` or `FinalRank`, which is a result whatever it holds."""
+    return RESULT_NAME.search(path.rpartition("/")[2]) is not None
 
 
 def may_be_result(look: Look, kind: str, reference: Look) -> bool:

@@ -39,6 +39,8 @@ LAYOUTS = (
     *(("csv without a header", b"{page}%b{rank}" % mark, "csv") for mark in (b",", b";", rb"\t", b"|")),
     (RECORDS, rb"{page} {rank} {links: }", ""),
     ("page:rank", rb"{page}:{rank}", ""),
+    ("Python tuples, rank first", rb"({rank}, {page})", "python"),
+    ("pairs, rank first", rb"({rank},{page})", ""),
     ("rank: page", rb"{rank}: {page}", ""),
 )
 # What a program prints where it has no rank. A line with that, or with a fraction, is no title or header.
@@ -89,6 +91,8 @@ def find_layout(head: list[bytes], choices: Choices) -> RankingLayout | None:
     for comma, layout in product((False, True) if has_commas else (False,), layouts(lines, choices)):
         layout = layout._replace(decimal_comma=comma)
         entries = fitting_lines(lines, layout)
+        if names_a_page(layout, entries):
+            continue
         above, header = lines[: entries[0].line - 1] if entries else [], layout.above[-1:]
         are_titles = len(above) <= MOST_ABOVE and all(it in header or is_title(it, layout) for it in above)
         layout = layout._replace(above=tuple(above) if are_titles else header)
@@ -99,6 +103,14 @@ def find_layout(head: list[bytes], choices: Choices) -> RankingLayout | None:
         if most[0] == len(lines) and (most[1] == len(lines) or not may_have_fractions):
             break
     return best
+
+
+def names_a_page(layout: RankingLayout, entries: list[Fitting]) -> bool:
+    """True if a header has a page or a list of them where the ranks' name should be. It is then a stray record."""
+    name = b"".join(layout.text.columns[layout.text.target :][:1])
+    if len(layout.text.columns) != 2 or name in (*RANK_COLUMNS, b"0") or LIKE_RANK.search(name):
+        return False
+    return b"," in name or name in {entry.page.lower() for entry in entries}
 
 
 def records_layout(layout: RankingLayout) -> RankingLayout:

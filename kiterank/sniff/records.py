@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from kiterank.sniff.ranking import first_lines
+from kiterank.sniff.ranking import MOST_ABOVE, first_lines
 from kiterank.sniff.result import Look, is_most
 from kitestream.formats.fields import is_number, mark_of
 from kitestream.formats.ranking import RECORDS, RankingLayout
@@ -19,7 +19,7 @@ class RecordLayout(NamedTuple):
     blanks: int = 0  # or so many runs of blanks do:
     from_the_right: bool = False  # the first ones of a line, or its last.
     pairs: RankingLayout | None = None  # Or else how a key and its count are printed, as in `(cat,2)`.
-    header: bytes = b""  # A first line that is no record.
+    above: tuple[bytes, ...] = ()  # A header, and any titles above that.
 
 
 def records_of(look: Look) -> list[list[bytes]]:
@@ -45,22 +45,34 @@ def has_counts(look: Look) -> bool:
     if not has_tabs(look):
         return counts_layout(look) is not None
     records = records_of(look)
-    return is_most(sum(len(fields) == 2 and is_number(fields[1]) for fields in records), len(records))
+    return is_most(
+        sum(len(fields) == 2 and is_number(fields[1].strip(b'"')) for fields in records), len(records)
+    )
 
 
 def record_layout(look: Look, other: Look, as_lines: bool) -> RecordLayout:
-    """How one side is cut into the fields that the other has. `as_lines` allows only tabs and blanks."""
-    first = first_lines(look.head)[0]
-    has_header = not as_lines and HEADER_OF_COUNTS.fullmatch(first[:100]) and has_counts(look)
-    return field_layout(look, other, as_lines)._replace(header=first if has_header else b"")
+    """How one side is cut into the fields that the other has. `as_lines` says that the user asks for plain lines."""
+    return field_layout(look, other, as_lines)._replace(above=lines_above_counts(look))
+
+
+def lines_above_counts(look: Look) -> tuple[bytes, ...]:
+    """A header such as `word,count`, with the lines above it, if none of those ends in a count."""
+    for at, line in enumerate(look.head[:MOST_ABOVE]):
+        if HEADER_OF_COUNTS.fullmatch(line[:100]) and has_counts(look):
+            return tuple(look.head[: at + 1])
+        if re.search(rb"[\s,;:]\d+\W*$", line[-100:]):
+            break
+    return ()
 
 
 def field_layout(look: Look, other: Look, as_lines: bool) -> RecordLayout:
     if look.separator and not has_tabs(look):
         return RecordLayout("separated", separator=mark_of(look.separator))
-    if not as_lines and has_counts(other) and has_counts(look) and is_printed_otherwise(look):
-        assert look.ranking
-        return RecordLayout(look.ranking.format, pairs=look.ranking)
+    if has_counts(other) and has_counts(look) and is_printed_otherwise(look) and look.ranking:
+        has_same_layout = bool(other.ranking and other.ranking.format == look.ranking.format)
+        if not as_lines or has_tabs(look) or has_tabs(other) or has_same_layout:
+            format = look.ranking.format.replace("page", "key").replace("rank", "count")
+            return RecordLayout(format, pairs=look.ranking)
     if has_tabs(look) or not has_tabs(other):
         return RecordLayout("records" if has_tabs(look) else "lines")
     records = records_of(other)
@@ -76,4 +88,5 @@ def is_printed_otherwise(look: Look) -> bool:
     """True for counts that have no tabs, or that have every key in quotes, as mrjob prints them."""
     if not has_tabs(look):
         return counts_layout(look) is not None
-    return all(fields[0].startswith(b'"') for fields in records_of(look)) and counts_layout(look) is not None
+    are_quoted = all(fields[0].startswith(b'"') for fields in records_of(look) if fields[1:])
+    return are_quoted and counts_layout(look) is not None

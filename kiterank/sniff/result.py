@@ -33,6 +33,12 @@ RANKING, MATRIX, RECORDS = "ranking", "matrix", "records"
 LINES_TRIED = 200
 # Whatever separates links or encloses them, as any program may print a list.
 LINK = re.compile(rb"""[^\s,;|\[\]'"]+""")
+LIST_OF_NUMBERS = re.compile(rb"[^\t]*\t\d+,\d+(?:,\d+)+,?\s*")
+# More ways in which a job prints a cell as its key, each with its template.
+KEYED_CELLS = {
+    rb"\d+ \d+\t\S+\s*": rb"{row} {column}\t{value}",
+    rb'"\d+, ?\d+"\t\S+\s*': rb'"{row},{column}"\t{value}',
+}
 Rows = list[list[bytes]]
 
 
@@ -61,6 +67,8 @@ class Look:
         """What the result is when nothing else speaks, as for a reference."""
         if self.choices.pattern:
             return RANKING if "rank" in compiled(self.choices.pattern).fields else MATRIX
+        if self.has_lists_of_numbers and not self.is_market:
+            return RECORDS
         if self.says_it_is_a_matrix:
             return RECORDS if self.has_several_tags else MATRIX
         if self.is_grid:
@@ -165,6 +173,9 @@ class Look:
         if self.is_market or self.is_cells:
             return None
         choices = self.choices._replace(no_null=True, separator=self.separator or None)
+        for line, template in () if choices.pattern else KEYED_CELLS.items():
+            if is_most(sum(re.fullmatch(line, it) is not None for it in self.raw_lines), len(self.raw_lines)):
+                choices = choices._replace(pattern=template)
         try:
             found = find_triples(Head(self.name, self.head, self.whole, choices), is_lenient=True)
         except InputError:
@@ -294,6 +305,11 @@ class Look:
         records = [line.rstrip().split(b"\t") for line in self.lines]
         is_one_value = all(len(fields) <= 2 and b"," not in fields[0] for fields in records)
         return self.starts_with_key_and_tab and is_one_value and any(b"," in it[-1] for it in records)
+
+    @property
+    def has_lists_of_numbers(self) -> bool:
+        """True if some record's whole value is a list such as `3,4,9`, which can be no number."""
+        return any(map(LIST_OF_NUMBERS.fullmatch, self.raw_lines))
 
     # What stands above the entries.
 

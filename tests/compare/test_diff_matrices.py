@@ -96,6 +96,13 @@ def test_the_first_index_is_worked_out(tmp_path, theirs, ours, first, matrix):
     assert (finding["differing"], finding["missing"], finding["extra"]) == (1, 0, 0)
 
 
+@pytest.mark.parametrize("line", ["{} {}\t{}\n", '"{},{}"\t{}\n', "[{}, {}]\t{}\n"])
+def test_other_ways_to_print_a_cell_as_a_key(tmp_path, line):
+    actual = "".join(line.format(*place, value) for place, value in np.ndenumerate(MATRIX[:3, :3]))
+    assert diff_texts(tmp_path, actual, grid(MATRIX[:3, :3]))["verdict"] == "same"
+    assert diff_texts(tmp_path, actual.replace("\t8", "\t7"), grid(MATRIX[:3, :3]))["differing"] == 1
+
+
 def test_same_format_fails_another_first_index(tmp_path):
     summary = diff_texts(tmp_path, cells(MATRIX, 0), cells(MATRIX), same_format=True)["summary"]
     assert summary == "different: another format (indices from 0 against indices from 1)"
@@ -125,6 +132,7 @@ def test_errors_in_a_few_rows_or_columns_are_said_to_lie_there(tmp_path):
     assert notes(slice(None), [0, 3]) == ["all 12 wrong cells lie in columns 1, 4"]
     assert notes(5, write=hadoops_cells) == ["all 6 wrong cells lie in row 5"]
     assert notes(range(6), range(6)) == notes(2, 2) == []
+    assert diff_texts(tmp_path, cells(matrix) + "(1,1)\t1\n", grid(matrix))["notes"] == []
 
 
 TWO_READINGS = {

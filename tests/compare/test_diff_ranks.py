@@ -139,8 +139,9 @@ WRONG = {
     "ascending": ("".join(LINES[::-1]), ONLY_ORDER),
     "a failed entry on top": ("z\tnull\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "an entry without a rank on top": ("(z,)\n" + IMPORTS, "1 unreadable line"),
-    "links on top": ("z\tb,c\ny\t\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
+    "links on top": ("z\tb,c\ny\t\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "2 unreadable lines"),
     "a count without a page on top": ("\t2\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
+    "a page's links on top": ("z\tabc\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "a log line": (IMPORTS + "Job done\n", "1 unreadable line"),
     "a matrix": ("1 2 3\n4 5 6\n", "a matrix against a ranking"),
 }

@@ -36,6 +36,10 @@ SAME = {
     "mrjob's quotes": (each_line('"{}"\t{}'), COUNTS),
     "uniq -c": (each_line("      {1} {0}"), COUNTS),
     "a header": ("word,count\n" + each_line("{},{}"), COUNTS),
+    "titles above a header": ("Lab 3: my job\n\nword\tcount\n" + COUNTS, COUNTS),
+    "all in quotes": (each_line('"{}"\t"{}"'), COUNTS),
+    "tuples with ids": ("(1949,111)\n(1950,-2)\n(1951,78)\n", "1949\t111\n1950\t-2\n1951\t78\n"),
+    "common friends": ("0,2\t3,4,9\n0,1\t5\n1,2\t7\n", "0,1\t5\n0,2\t3,4,9\n1,2\t7\n"),
     "counts as reals": (each_line("{}\t{}.0"), COUNTS),
     "a rounded real": ("a\tx\t1.23456\tp\nb\ty\t2.5\tq\n", "a\tx\t1.235\tp\nb\ty\t2.500\tq\n"),
     "counts that rise with their keys": ("b\t2\nc\t3\na\t1\n", "a\t1\nb\t2\nc\t3\n"),
@@ -68,6 +72,9 @@ DIFFERENT = {
     "a rising order": ("fir\t5\noak\t9\nash\t7\nelm\t1\n", "elm\t1\nfir\t5\nash\t7\noak\t9\n", ONLY_ORDER),
     "a falling order": ("a\t5\nb\t9\nc\t1\n", "b\t9\na\t5\nc\t1\n", ONLY_ORDER),
     "counts first, falling": ("9\tthe\n2\tcat\n5\ta\n", "9\tthe\n5\ta\n2\tcat\n", ONLY_ORDER),
+    "tuples, count first": ("(1, 'dog')\n(5, 'fox')\n(2, 'cat')\n", "(5, 'fox')\n(2, 'cat')\n(1, 'dog')\n", ONLY_ORDER),
+    "by a later field": ("c\t1996\t5\nb\t1977\t9\na\t1997\t7\n", "b\t1977\t9\na\t1997\t7\nc\t1996\t5\n", ONLY_ORDER),
+    "a place, a word and a count": ("1\tthe\t12\n2\ta\t8\n", "1\tthe\t12\n2\tof\t8\n", "1 differing of 2 keys"),
     "nothing": ("\n", COUNTS, "the result is empty"),
 }  # fmt: skip
 
@@ -115,6 +122,9 @@ def test_the_pattern_that_is_advised_makes_commas_decimals(tmp_path):
         ("d2\td1", "d1\td2", True),
         ("(d2,3), (d1,1)", "(d1,3), (d2,1)", False),
         ("d2,3 d1,1", "d1,3 d2,1", False),
+        ("d2: 1 d1: 3", "d1: 3 d2: 1", True),
+        ("d1: 1 d2: 3", "d1: 3 d2: 1", False),
+        ("2.5,1.5,0.5", "0.5,1.5,2.5", False),
         ("d1,d1,d2", "d1,d2,d2", False),
     ],
 )
@@ -125,6 +135,30 @@ def test_the_order_inside_lists(tmp_path, actual, reference, has_same_items):
         summary.startswith("different: 1 differing") and ("--any-order allows" in summary) == has_same_items
     )
     assert (diff_texts(tmp_path, *texts, any_order=True)["verdict"] == "same") == has_same_items
+
+
+def test_format_lines_keeps_the_formats_and_the_order_of_counts(tmp_path):
+    assert (
+        diff_texts(tmp_path, '"50"\t2\n"49"\t7\n"51"\t4\n', "49\t7\n50\t2\n51\t4\n", format="lines")[
+            "verdict"
+        ]
+        == "same"
+    )
+    assert diff_texts(tmp_path, "cat 2\ndog 1\nfox 5\n", "fox 5\ncat 2\ndog 1\n", format="lines")[
+        "order_wrong"
+    ]
+    assert diff_texts(tmp_path, "a,1\n", "a 1\n", format="lines")["verdict"] == "different"
+
+
+def test_pairs_of_words_that_are_not_in_the_order_of_their_counts_do_not_pass(tmp_path):
+    lines = ["(('e', 'f'), 5)\n", "(('a', 'b'), 2)\n", "(('c', 'd'), 1)\n"]
+    with pytest.raises(InputError, match="--format triples or --format lines"):
+        diff_texts(tmp_path, "".join(sorted(lines)), "".join(lines))
+
+
+def test_reals_inside_a_field_are_text_and_the_report_says_so(tmp_path):
+    finding = diff_texts(tmp_path, "c\t[1.5, 2.3000000000000003]\n", "c\t[1.5, 2.3]\n")
+    assert finding["differing"] == 1 and "compared as text" in finding["notes"][0]
 
 
 def test_a_tolerance_is_for_numbers_only(tmp_path):

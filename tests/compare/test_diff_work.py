@@ -190,12 +190,22 @@ def test_other_ways_to_count_and_to_start(course):
 THREE = {1: 1, 2: 2, 3: 3}
 
 
-def test_work_that_stops_early_fails_even_beside_a_copy_of_the_reference(course):
-    write_work(course, {1: 1})
+@pytest.mark.parametrize(("count", "cause"), [(1, "too few"), (2, "too few"), (4, "too many")])
+def test_other_numbers_of_iterations_fail_even_beside_a_copy_of_the_reference(count, cause, course):
+    write_work(course, {number: number for number in range(1, count + 1)})
     shutil.copy("reference", "work/expected.txt")
     finding = followed()
-    assert finding["summary"] == "different: Data1 is after iteration 1, and the reference is after 3"
-    assert finding["cause"] == "too few iterations"
+    assert (
+        finding["summary"]
+        == f"different: Data{count} is after iteration {count}, and the reference is after 3"
+    )
+    assert finding["cause"] == f"{cause} iterations"
+
+
+def test_a_last_folder_that_is_the_final_ranking_must_be_in_order(course):
+    write_work(course, THREE)
+    write_work(course, {4: 3}, "{p}\t{r}")
+    assert followed()["order_wrong"] and followed(any_order=True)["verdict"] == "same"
 
 
 def test_work_must_converge_where_the_reference_has(course):
@@ -212,18 +222,29 @@ def test_a_final_result_beside_the_folders_is_compared_too(course):
     finding = followed()
     assert finding["summary"].startswith("different: the iterations are right, but FinalRank is not: ")
     assert finding["cause"] == "2 iterations, damping 0.85"
+    write(course / "work/FinalRank/part-r-00000", GRAPH)
+    assert followed()["summary"].startswith("different: the iterations are right, but FinalRank is not: ")
     shutil.copy("reference", "work/FinalRank/part-r-00000")
     assert followed()["notes"] == ["FinalRank is the same as the reference"]
     os.remove("work/Data3")  # The last job may both iterate and sort.
     assert followed()["summary"] == "right in every iteration: Data1 and Data2"
 
 
-@pytest.mark.parametrize("path", ["output_iter_{}/part-00000", "run/iter{}.out/ranks.txt", "{}/part-r-00000"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "output_iter_{}/part-00000",
+        "run/pr{}.out/ranks.txt",
+        "{}/part-r-00000",
+        "iter{}.txt",
+        "it{}/out/part-0",
+    ],
+)
 def test_folders_may_share_any_name(path, course):
     write_work(course, {0: 1, 1: 2, 2: 3}, path=f"work/{path}")
     assert followed()["summary"].startswith("right in every iteration")
     write_work(course, {1: 2}, path=f"work/{path}", damping=0.8)
-    assert followed()["folder"] == path.format(1).split("/")[-2]
+    assert followed()["folder"] == next(name for name in path.split("/") if "{}" in name).format(1)
 
 
 @pytest.mark.parametrize("path", ["part-0000{}", "shard={}/part-00000", "00000{}_0"])

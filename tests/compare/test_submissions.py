@@ -95,6 +95,8 @@ DISAGREEING = {
     "all zeros": {"expected.txt": RIGHT, "result.txt": ZEROS},
     "no numbers": {"expected.txt": RIGHT, "result.txt": re.sub(rb"[\d.]+\)", b"NaN)", RIGHT)},
     "a job that wrote nothing": {"expected.txt": RIGHT, "out/_SUCCESS": b""},
+    "a job that wrote no ranks": {"expected.txt": RIGHT, "output/part-00000": b"Traceback\n"},
+    "two exercises": {"q1/part-00000": WRONG, "q2/part-00000": RIGHT},
     "beside a handed-out job": {"given/part-r-00000": RIGHT, "result.txt": WRONG},
     "beside a handed-out part": {"part-r-00000": RIGHT, "result.txt": WRONG},
     "a damaged result": {"expected.txt": RIGHT, "result.gz": gzip.compress(RIGHT)[:-9]},
@@ -108,6 +110,12 @@ def test_results_that_disagree_get_no_mark(name, tmp_path):
     tree = {**under("folder", DISAGREEING[name]), "packed.zip": zipped(DISAGREEING[name])}
     for row in diff(hand_in(tmp_path, tree), REFERENCE, each=True):
         assert row["verdict"] == "broken" and "2 results that do not agree" in row["summary"]
+
+
+def test_an_unfinished_job_beside_a_copy_of_the_reference(tmp_path):
+    hand_in(tmp_path, {"ann/expected.txt": RIGHT, "ann/job/_temporary/0/x": b"", "bob.pdf": b"%PDF"})
+    ann, bob = diff(tmp_path, REFERENCE, each=True)
+    assert "has not finished" in ann["summary"] and "it is a document" in bob["summary"]
 
 
 def test_results_that_agree_are_marked_and_named(tmp_path):

@@ -10,7 +10,7 @@ from kiterank.compare.finding import Finding
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.recipe import Recipe
 from kiterank.compare.judges import Judge
-from kiterank.compare.trace.tracer import Tracer
+from kiterank.compare.trace.tracer import Ending, Tracer
 from kiterank.results.iterations import Folder
 from kiterank.results.stored import Stored
 from kiterank.storage import files
@@ -49,7 +49,7 @@ def follow_work(work: str, stored: dict[int, Stored], judge: Judge, has_right_fi
             progress.show(f"following {some.path}")
             yield (
                 number,
-                (folder := Folder(judge.side_of(some).reader, explainer.runs.network.numbers, folder)),
+                (folder := Folder(judge.reader_of(some), explainer.runs.network.numbers, folder)),
             )
 
     folders = read()
@@ -70,8 +70,10 @@ def follow_work(work: str, stored: dict[int, Stored], judge: Judge, has_right_fi
     if list(stored) == [shift]:
         raise InputError("it holds only the start, and no iteration", work)
     numbered = ((number - shift, folder) for number, folder in chain(first, folders))
-    same_at = max(stored) - shift if judge.has_values_of(stored[max(stored)]) else None
-    return (tracer or usual).follow(numbered, same_at, has_right_final)
+    last = stored[max(stored)]
+    is_in_order = judge.is_same(last, any_order=False)
+    same_at = max(stored) - shift if is_in_order or judge.is_same(last) else None
+    return (tracer or usual).follow(numbered, Ending(same_at, is_in_order, has_right_final))
 
 
 def shift_of(tracer: Tracer, first: list[tuple[int, Folder]]) -> int:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from kiterank.compare.finding import NO_CAUSE, Example, Finding
 from kiterank.compare.graph.explainer import Explainer
 from kiterank.compare.graph.fitting import Floats
 from kiterank.compare.graph.recipe import Recipe
+from kiterank.compare.order import WRONG_ORDER
 from kiterank.compare.trace.lists import LinkLists
 from kiterank.compare.trace.mistakes import Iteration
 from kiterank.progress import counted
@@ -27,6 +29,14 @@ from kitestream.pagerank.explaining import Update, explain_page, with_text
 IN_LINKS_SHOWN, CAUSES_SHOWN = 5, 3
 # What shares that are printed with six digits can leave of a rank, with some to spare.
 NOISE = 1e-4
+
+
+class Ending(NamedTuple):
+    """What plain comparisons show of the end of a program's work."""
+
+    same_at: int | None  # The updates that the last folder should hold, if it has the reference's values.
+    is_in_order: bool  # Whether it has them in the reference's order too.
+    has_right_final: bool  # Whether a result beside the folders is the same as the reference.
 
 
 class Tracer:
@@ -89,16 +99,18 @@ class Tracer:
     def holds(self, folder: Folder, updates: int) -> bool:
         return bool(folder.records) and not self.misses(folder, self.right(updates), self.noise(folder))
 
-    def follow(
-        self, folders: Iterator[tuple[int, Folder]], same_at: int | None, has_right_final: bool
-    ) -> Finding:
-        """The folders come with the number of updates that each should hold. One may be the same as the reference."""
+    def follow(self, folders: Iterator[tuple[int, Folder]], ending: Ending) -> Finding:
+        """The folders come with the number of updates that each should hold."""
+        same_at = ending.same_at
         before, done, earlier, recipe = self.start, 0, None, self.recipe
         seen: list[str] = []
         notes: dict[str, str] = {}
         exact = enumerate(self.runs.ranks(recipe.attempt))
         for updates, folder in folders:
             if updates == same_at and seen and self.is_references(done) and self.holds(folder, done):
+                if not ending.is_in_order and not self.is_references(updates):
+                    summary = f"different: {folder.name} is the final ranking, and {WRONG_ORDER}"
+                    return Finding(self.work, "different", summary, order_wrong=True, folder=folder.name)
                 notes["last"] = f"{folder.name} has the same ranks again, and is the same as the reference"
                 break
             right = self.factor * next(ranks for number, ranks in exact if number == updates)
@@ -121,7 +133,7 @@ class Tracer:
             before, done, earlier = np.where(np.isnan(ranks), right, ranks), updates, folder
             seen.append(folder.name)
         # The job that writes the final result may do the last iteration too.
-        may_stop = has_right_final and done + 1 >= recipe.fewest
+        may_stop = ending.has_right_final and self.is_references(done + 1)
         if same_at is not None or may_stop or self.ends_as_reference(done):
             return Finding(
                 self.work, "same", f"right in every iteration: {span(seen)}", notes=list(notes.values())

@@ -73,10 +73,15 @@ def outputs_among(data: list[Entry], marked: set[str]) -> list[JobOutput]:
     return sorted(found, key=lambda output: files.natural(output.place))
 
 
+def speaks_of_iterations(place: str) -> bool:
+    name = place.rpartition("/")[2]
+    return bool(DATA.fullmatch(name) or ITERATION.search(name))
+
+
 def numbered_place(output: JobOutput) -> str | None:
     """The file, or the nearest of two folders above it, whose name may have an iteration's number."""
     names = output.place.split("/")
-    is_own_name = output.is_job or DATA.fullmatch(names[-1]) or ITERATION.search(names[-1])
+    is_own_name = output.is_job or speaks_of_iterations(output.place)
     for end in range(len(names) - (not is_own_name), max(len(names) - 2 - (not output.is_job), 0), -1):
         if NUMBERED.fullmatch(names[end - 1]) and "=" not in names[end - 1]:
             return "/".join(names[:end])

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from kiterank import progress
 from kiterank.compare import exact
-from kiterank.compare.candidates import Candidate, Contents
+from kiterank.compare.candidates import Candidate, Contents, speaks_of_iterations
 from kiterank.compare.finding import FOOTER, OTHER_LINES, Finding
 from kiterank.compare.judges import ByteJudge, Judge
 from kiterank.compare.submissions import Submission
@@ -113,8 +113,9 @@ class Marker:
         # A loose file of another name may be a copy of the reference, and does not show that a job went on.
         has_right_final = not wrong and any(it.is_job or is_named_as_result(it.place) for it in finals)
         finding = follow_work(path, work.iterations, judge, has_right_final)
-        if not finding.passed and all(map(judge.is_same, work.iterations.values())):
-            return None  # They are several runs of the whole job, such as output1 and output2.
+        may_be_whole_runs = len(work.iterations) == 1 or not speaks_of_iterations(work.place)
+        if not finding.passed and may_be_whole_runs and all(map(judge.is_same, work.iterations.values())):
+            return None  # Each is the result of the whole job, as output1 and output2 may be.
         # In a class, results that disagree get no mark: one of them may have been handed out.
         is_split = bool(finals) and finding.passed == bool(wrong)
         if finding.passed and wrong:

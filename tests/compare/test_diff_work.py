@@ -258,6 +258,9 @@ def test_two_runs_of_the_whole_job_are_no_iterations(course):
     for number in 1, 2:
         write(course / f"work/output{number}/part-00000", (course / "reference").read_text())
     assert followed()["verdict"] == "identical"
+    for number in 1, 2:
+        os.rename(f"work/output{number}", f"work/Data{number}")
+    assert followed()["folder"] == "Data1"
 
 
 @pytest.mark.parametrize(

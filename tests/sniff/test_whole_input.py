@@ -23,6 +23,7 @@ RING = [("1", "2"), ("2", "3"), ("3", "1"), ("1", "3")]
 STOPS = {
     "a total": ({"g.txt": PAIRS + "Total\t12000\n"}, "g.txt:12001: 'Total' is no whole number"),
     "a total under a header": ({"g.csv": UNDER_A_HEADER + "Total,\n"}, "g.csv:12002: 'Total'"),
+    "a total of weights, below names": ({"g.csv": "source,target,weight\n" + rows("{},{},0.5", NAMED) + "Total,,6000.0\n"}, "g.csv:12002: this looks like a total"),
     "a stray -1": ({"g.txt": PAIRS + "5\t-1\n" + PAIRS}, "g.txt:12001: '-1'"),
     "a stray in a short file": ({"g.txt": FEW + "sum,3\n2,sum\n"}, "g.txt:5: 'sum'"),
     "a stray beside weights": ({"g.csv": "src,dst,weight\n" + rows("{},{},0.5", LONG) + "7,all,1\n"}, "g.csv:12002: 'all'"),
@@ -57,7 +58,14 @@ def test_what_stops_a_reader_on_the_master(kind, tmp_path):
 
 @both_kinds_of_stage
 @pytest.mark.parametrize(
-    "kind", ["a stray -1", "a stray beside weights", "another header", "quotes in one of many small parts"]
+    "kind",
+    [
+        "a stray -1",
+        "a stray beside weights",
+        "a total of weights, below names",
+        "another header",
+        "quotes in one of many small parts",
+    ],
 )
 def test_the_same_stops_a_job_at_the_same_line(kind, stages, tmp_path):
     files, message = STOPS[kind]

@@ -1,4 +1,4 @@
-"""Finding the lines among a table's rows that are no rows: headers, rules and footers."""
+"""Finding the lines among a table's rows that are no rows: headers, rules, footers and totals."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from kitestream.formats.header import (
 )
 from kitestream.formats.layout import Layout
 from kitestream.formats.source import Source
+from kitestream.mapreduce import InputError
 
 OTHER_HEADER_WORDS = b"weight", b"value", b"count", b"type", b"id"
 # Every usual name of a link's target has one of the first, and every rule or footer one of the second.
@@ -37,6 +38,11 @@ def line_of_header_words(own: list[bytes], separator: str) -> bytes:
     word = b"|".join([SOURCE.pattern, TARGET.pattern, *OTHER_HEADER_WORDS, *map(re.escape, own)])
     gap = rb"""[ \t|"'%b]""" % re.escape(mark_of(separator))
     return rb"%b*(?:%b)(?:%b+(?:%b))+(?:%b|,)*" % (gap, word, gap, word, gap)
+
+
+def line_of_a_total(separator: str) -> bytes:
+    """An expression for a spreadsheet's last row, such as `Total,,7.5`: that word, no target, and a sum."""
+    return line_of([rb"(?:grand )?totals?:?", b"", rb"[-+\d.,]+"], separator)
 
 
 def starts_of(words: Iterable[bytes], separator: str) -> bytes:
@@ -72,6 +78,11 @@ class NonRows:
             )
             words += [*SOURCE_WORDS, *TARGET_WORDS, *NUMBERED_WORDS, *OTHER_HEADER_WORDS]
             self.letters += IN_A_HEADER
+        self.total = None
+        if layout.checked and layout.weight >= 0 and layout.separator != "space":
+            self.total = re.compile(line_of_a_total(layout.separator), re.I)
+            kinds.append(self.total.pattern)
+            words += [b"total", b"grand"]
         self.suspects = None
         if kinds:
             start = starts_of(words, layout.separator)
@@ -89,6 +100,9 @@ class NonRows:
         layout, line = self.layout, found[1]
         if self.dropped and self.dropped.fullmatch(line):
             return b"\n"
+        if self.total and self.total.fullmatch(line):
+            cause = f"this looks like a total; remove it, or give {layout.as_option} if it is a page"
+            raise self.complaint(found, cause)
         fields = split_loosely(line.lower(), layout.separator, layout.quote or QUOTE)
         if not find_ends(fields) and set(fields) != set(layout.columns):
             return found[0]  # A link such as `to end`.
@@ -97,5 +111,8 @@ class NonRows:
             if layout.header
             else "this looks like a header; move it to the top, or give --no-header"
         )
+        raise self.complaint(found, f"{cause} if it is a link")
+
+    def complaint(self, found: re.Match[bytes], cause: str) -> InputError:
         number = self.source.line + 1 + found.string.count(b"\n", 0, found.start())
-        raise self.source.complaint(line, f"{cause} if it is a link", number)
+        return self.source.complaint(found[1], cause, number)

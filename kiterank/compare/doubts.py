@@ -42,8 +42,9 @@ def can_be_matrices(actual: Look, reference: Side) -> bool:
         return False
     if actual.is_bare_table:  # It lacks the keys, as only a grid or one column may.
         return all(len(row) == 1 for row in actual.bare_rows) if is_vector else theirs.is_grid
-    is_records_between_blanks = actual.is_keyed_table and actual.dense and actual.dense.separator == "space"
-    return is_table_or_triples and not (reference.kind == RECORDS and is_records_between_blanks)
+    is_between_blanks = actual.is_keyed_table and actual.dense and actual.dense.separator == "space"
+    may_be_records = actual.starts_with_key_and_tab or is_between_blanks
+    return is_table_or_triples and not (reference.kind == RECORDS and may_be_records)
 
 
 def is_triples_or_ranking(side: Side) -> bool:
@@ -96,6 +97,17 @@ def has_decimal_commas(side: Side) -> bool:
     return bool(look.ranking and look.ranking.decimal_comma and not look.ranking.text.header)
 
 
+def commas_may_be_lists(side: Side, other: Side) -> bool:
+    """True if one side has decimal commas, and the other has such commas too, or else only whole numbers."""
+    if not has_decimal_commas(side):
+        return False
+    has_points = any(re.search(rb"\d\.\d", line) for line in other.look.lines)
+    is_list_shaped = side.look.has_keys_and_lists or side.look.kind == RANKING
+    return (
+        has_decimal_commas(other) or is_list_shaped and not has_points and not other.look.says_it_is_a_matrix
+    )
+
+
 def records_remain(actual: Side, reference: Side, compared: Comparison) -> bool:
     """True if the two sides may be a job's records, and might get another verdict as those than in `compared`."""
     if is_told(reference.options) or actual.look.choices.pattern:
@@ -111,8 +123,20 @@ def records_remain(actual: Side, reference: Side, compared: Comparison) -> bool:
             0 in values for side in (compared.actual, compared.reference) for _, values in side.table
         )
         return has_zeros or compared.reference.falls or compared.reference.rises
-    if has_decimal_commas(actual) and has_decimal_commas(reference):
+    if commas_may_be_lists(actual, reference) or commas_may_be_lists(reference, actual):
         return True
-    # Records forgive what a table does, and another order too. So they matter only if the table has failed.
     is_table = reference.kind == MATRIX and not actual.look.says_it_is_a_matrix
-    return bool(compared.problems) and is_table and is_table_or_records(reference)
+    # Records forgive what a table does, and another order too; but they have no titles.
+    may_differ = (
+        compared.problems or has_record_for_title(actual.look) or has_record_for_title(reference.look)
+    )
+    return is_table and bool(may_differ) and is_table_or_records(reference)
+
+
+def has_record_for_title(look: Look) -> bool:
+    """True if a grid's reader would pass over a line such as `<TAB>2` on top, or `#tag<TAB>2` anywhere."""
+    above = look.head[: look.dense.preamble] if look.dense else []
+    passed_over = [*above, *(line for line in look.head if line.startswith((b"#", b"%")))]
+    return look.has_two_bare_columns and any(
+        re.fullmatch(rb"[^\t]*\t[-\d.]+\s*", line) for line in passed_over
+    )

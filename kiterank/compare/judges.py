@@ -17,6 +17,7 @@ from kiterank.options import DiffOptions
 from kiterank.results.reader import ResultReader
 from kiterank.results.stored import Stored
 from kiterank.sniff.result import MATRIX, RECORDS
+from kiterank.sniff.titles import has_header
 from kitestream.mapreduce import InputError, quoted
 
 if TYPE_CHECKING:
@@ -104,5 +105,5 @@ class Judge:
         """Stop if --skip found no use. But in a class it may be meant for other submissions."""
         if actual.reader.description.may_skip and not self.options.each:
             readers = actual.reader, self.reference.reader
-            if not any(it.skipped or it.is_empty or it.look.has_header for it in readers):
+            if not any(it.skipped or it.is_empty or has_header(it.look) for it in readers):
                 raise InputError(UNUSED_SKIP, actual.path)

@@ -75,9 +75,8 @@ def beside_table(listing: Forms, table: Result) -> Result:
         return listing.listed(base, labels)
 
     result = read(0 if listing.starts_at_0 else 1)
-    if (
-        base := likeliest_base(result, table.extent)
-    ) != result.first_index and result.first_index is not None:
+    base = likeliest_base(result, table.extent)
+    if result.first_index not in (None, base):
         result = read(base)
     # Cells list their zeros too, so that a cut file does not pass.
     if listing.triples or listing.told == "triples":

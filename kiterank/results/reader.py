@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from kiterank.results.stored import Stored
 from kiterank.sniff.result import Look
+from kiterank.sniff.titles import has_header, is_like_an_entry
 from kiterank.storage.text import TableText
 from kitestream.formats.choices import Choices
 from kitestream.formats.source import Source
@@ -109,12 +110,14 @@ class ResultReader:
         if not (most := self.description.may_skip) or source.table_format:
             return 0
         head, whole = source.head()
-        if self.look_at(source, head, whole).has_header:
+        if has_header(self.look_at(source, head, whole)):
             return 0
         if not self.entries_look and any(map(bytes.strip, head[most:])):
             self.entries_look = self.look_at(source, head[most:], whole)
         below = self.entries_look or self.look_at(source, head, whole)
-        entries = (at for at, line in enumerate(head[:most]) if line.strip() and below.is_like_an_entry(line))
+        entries = (
+            at for at, line in enumerate(head[:most]) if line.strip() and is_like_an_entry(line, below)
+        )
         lines = next(entries, most)
         self.skipped = self.skipped or head[:lines]
         return lines

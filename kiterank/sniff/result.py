@@ -50,9 +50,9 @@ def some_data_lines(lines: list[bytes]) -> list[bytes]:
     return list(islice(filterfalse(is_remark, filter(None, lines)), LINES_TRIED))
 
 
-def fields_of(line: bytes, most: int = 0) -> list[bytes]:
-    """A line's words and numbers, whatever separates them."""
-    return re.split(rb"[\s,;|]+", line.replace(b'"', b"").strip(b" \t,;"), maxsplit=most)[: most or None]
+def fields_of(line: bytes, most: int) -> list[bytes]:
+    """A line's first words and numbers, whatever separates them."""
+    return re.split(rb"[\s,;|]+", line.replace(b'"', b"").strip(b" \t,;"), maxsplit=most)[:most]
 
 
 class Look:
@@ -73,7 +73,8 @@ class Look:
             return RECORDS if self.has_several_tags else MATRIX
         if self.is_grid:
             has_keys = self.is_keyed_table or self.has_ids_and_fractions
-            return RECORDS if has_keys and self.starts_with_key_and_tab else MATRIX
+            is_records = has_keys and self.starts_with_key_and_tab or self.has_rows_like_comments
+            return RECORDS if is_records else MATRIX
         return RANKING if self.is_ranking else RECORDS
 
     @cached_property
@@ -118,9 +119,8 @@ class Look:
         # Commas that make a number on some lines only, as in `1,2` above `1,2,3`, separate the items of lists.
         fits = len(self.entries) == lines if self.ranking.decimal_comma else is_most(len(self.entries), lines)
         has_ranks = any(is_fraction(it.rank) for it in self.entries) or LIKE_RANK.search(self.rank_column)
-        has_one_rank_each = len({it.page for it in self.entries}) == len(
-            {(it.page, it.rank) for it in self.entries}
-        )
+        pairs = {(it.page, it.rank) for it in self.entries}
+        has_one_rank_each = len(dict(pairs)) == len(pairs)
         return fits and bool(has_ranks) and has_one_rank_each and (not self.links or self.links_name_pages)
 
     @cached_property
@@ -283,6 +283,14 @@ class Look:
         return self.dense.margin > 0 and not some_data_lines(self.head[: self.dense.preamble])
 
     @property
+    def has_rows_like_comments(self) -> bool:
+        """True for a labelled row such as `#tag,1,2`, which a grid's reader would pass over."""
+        if not (dense := self.dense) or not dense.margin:
+            return False
+        rows = (split_loosely(line, dense.separator) for line in self.head if re.match(rb"[#%]\w", line))
+        return any(len(row) == dense.margin + dense.columns and is_number(row[-1]) for row in rows)
+
+    @property
     def has_ids_and_fractions(self) -> bool:
         """True for a distinct whole number and then only fractions on each line, as for the centres of clusters."""
         rows = self.table_rows
@@ -311,39 +319,8 @@ class Look:
         """True if some record's whole value is a list such as `3,4,9`, which can be no number."""
         return any(map(LIST_OF_NUMBERS.fullmatch, self.raw_lines))
 
-    # What stands above the entries.
-
-    @property
-    def has_header(self) -> bool:
-        """True if the reader of this kind knows by itself where the entries start."""
-        if self.kind == RANKING:
-            return bool(self.ranking and self.ranking.text.header)
-        is_labelled = self.is_grid and self.dense and self.dense.labels
-        is_declared = self.triples and self.triples.is_sure and self.triples.layout.header
-        return self.kind == MATRIX and bool(self.is_market or is_labelled or is_declared)
-
-    def is_like_an_entry(self, line: bytes) -> bool:
-        """True if a line that stands above these has the shape of their entries."""
-        if self.kind == RANKING:
-            found = fitting_lines([line], self.ranking._replace(above=())) if self.ranking else []
-            return bool(found) and is_fraction(found[0].rank) in {is_fraction(it.rank) for it in self.entries}
-        if self.is_market:
-            return False
-        shape = numbers_in if self.kind == MATRIX else shape_of_record
-        return shape(line) in set(map(shape, first_lines(self.head)))
-
 
 def are_ids_and_ranks(rows: Rows) -> bool:
     """True if each row starts with a whole number that no other has, and most go on with a fraction."""
     has_ids = len({row[0] for row in rows}) == len(rows) and all(row[1:] and row[0].isdigit() for row in rows)
     return has_ids and is_most(sum(is_fraction(row[1]) for row in rows), len(rows))
-
-
-def numbers_in(line: bytes) -> object:
-    return len(re.findall(rb"(?<![\w.])\.?\d[\w.]*", line))
-
-
-def shape_of_record(line: bytes) -> object:
-    """Whether a line has a tab, and whether its value has a digit."""
-    _, tab, value = line.rstrip().partition(b"\t")
-    return bool(tab), bool(re.search(rb"\d", value if tab else line))

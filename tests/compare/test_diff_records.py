@@ -1,5 +1,7 @@
 """Any job's output, compared as records; and options that must not change the wrong side."""
 
+from contextlib import suppress
+
 import pandas
 import pytest
 
@@ -58,6 +60,8 @@ ONLY_ORDER = "the order is wrong, though all values agree; --any-order allows th
 DIFFERENT = {
     "a lost document": (INDEX.replace("d2,d3", "d2"), INDEX, "1 differing of 3 keys"),
     "a count for the empty word": ("\t2\n" + COUNTS, COUNTS, "1 extra of 4 keys"),
+    "several counts for the empty word": ("\t2\t7\ncat\t2\t5\ndog\t3\t1\n", "cat\t2\t5\ndog\t3\t1\n", "1 extra of 2 keys"),
+    "a row like a comment": ("a,1,2\n#b,3,5\nc,5,6\n", "a,1,2\n#b,3,4\nc,5,6\n", "1 missing, 1 extra of 3 keys"),
     "a title": ("My result\n" + COUNTS, COUNTS, "1 extra of 4 keys"),
     "a key like a comment": (COUNTS, COUNTS + "#tag\t1\n", "1 missing of 5 keys"),
     "a lost column": (COUNTS, each_line("{}\t{}\td1"), "4 differing of 4 keys"),
@@ -104,6 +108,15 @@ def test_words_and_a_number_pass_only_as_both_triples_and_records(tmp_path, actu
         diff_texts(tmp_path, actual, reference)
     assert diff_texts(tmp_path, actual, reference, format="triples")["verdict"] == "same"
     assert diff_texts(tmp_path, actual, reference, format="lines")["verdict"] == "different"
+
+
+@pytest.mark.parametrize("key", ["7", "cat"])
+def test_a_list_with_document_0_is_no_whole_number(tmp_path, key):
+    texts = f"{key}\t3,0\n8\t4,0\n", f"{key}\t3\n8\t4\n"
+    for actual, reference in texts, texts[::-1]:
+        with suppress(InputError):
+            assert diff_texts(tmp_path, actual, reference)["verdict"] == "different"
+        assert diff_texts(tmp_path, actual, reference, format="lines")["differing"] == 2
 
 
 def test_the_pattern_that_is_advised_makes_commas_decimals(tmp_path):

@@ -21,6 +21,7 @@ from kitestream.mapreduce import InputError
 
 LINES_TRIED, MOST_ABOVE = 500, 8
 TABBED_RECORDS = rb"{page}\t{rank}\t{links: }"
+SPACED_RECORDS = rb"{page} {rank} {links: }"
 # A format's name, its template, and how names are quoted. Of equals, the first wins.
 LAYOUTS = (
     ("Python tuples", rb"({page}, {rank})", "python"),
@@ -37,7 +38,7 @@ LAYOUTS = (
     ("page rank", rb"{page} {rank}", ""),
     ("rank page", rb"{rank} {page}", ""),
     *(("csv without a header", b"{page}%b{rank}" % mark, "csv") for mark in (b",", b";", rb"\t", b"|")),
-    (RECORDS, rb"{page} {rank} {links: }", ""),
+    (RECORDS, SPACED_RECORDS, ""),
     ("page:rank", rb"{page}:{rank}", ""),
     ("Python tuples, rank first", rb"({rank}, {page})", "python"),
     ("pairs, rank first", rb"({rank},{page})", ""),
@@ -91,7 +92,7 @@ def find_layout(head: list[bytes], choices: Choices) -> RankingLayout | None:
     for comma, layout in product((False, True) if has_commas else (False,), layouts(lines, choices)):
         layout = layout._replace(decimal_comma=comma)
         entries = fitting_lines(lines, layout)
-        if names_a_page(layout, entries):
+        if names_a_page(layout, entries) or takes_prose_for_links(layout, entries):
             continue
         above, header = lines[: entries[0].line - 1] if entries else [], layout.above[-1:]
         are_titles = len(above) <= MOST_ABOVE and all(it in header or is_title(it, layout) for it in above)
@@ -111,6 +112,15 @@ def names_a_page(layout: RankingLayout, entries: list[Fitting]) -> bool:
     if len(layout.text.columns) != 2 or name in (*RANK_COLUMNS, b"0") or LIKE_RANK.search(name):
         return False
     return b"," in name or name in {entry.page.lower() for entry in entries}
+
+
+def takes_prose_for_links(layout: RankingLayout, entries: list[Fitting]) -> bool:
+    """Any sentence with a number fits `page rank link link`. So most lines must have links, or some link be a page."""
+    if layout.text.template != SPACED_RECORDS:
+        return False
+    lists = [entry.last_field for entry in entries if entry.last_field.strip() and is_fraction(entry.rank)]
+    links = set(re.split(rb"[\s,]+", b" ".join(lists)))
+    return 2 * len(lists) <= len(entries) and links.isdisjoint(entry.page for entry in entries)
 
 
 def records_layout(layout: RankingLayout) -> RankingLayout:

@@ -142,6 +142,10 @@ WRONG = {
     "links on top": ("z\tb,c\ny\t\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "2 unreadable lines"),
     "a count without a page on top": ("\t2\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
     "a page's links on top": ("z\tabc\n" + printed(IMPORTED, "{}\t{:.10f}\n"), "1 unreadable line"),
+    "a log line with a fraction": (
+        printed(IMPORTED, "{} {:.10f}\n") + "It took 1.5 seconds\n",
+        "1 unreadable line",
+    ),
     "a log line": (IMPORTS + "Job done\n", "1 unreadable line"),
     "a matrix": ("1 2 3\n4 5 6\n", "a matrix against a ranking"),
 }

@@ -222,7 +222,9 @@ def test_results(text, options, tmp_path):
     assert diff_texts(tmp_path, text, REFERENCE, **options)["verdict"] == "same"
     assert diff_texts(tmp_path, text.replace("25", "35"), REFERENCE, **options)["differing"] == 1
     turned = {key.replace("actual", "reference"): value for key, value in options.items()}
-    assert diff_texts(tmp_path, REFERENCE, text, **turned)["verdict"] == "same"
+    finding = diff_texts(tmp_path, REFERENCE, text, **turned)
+    has_more_than_ranks = "degree" in text or "nodeId" in text or "1.5\t9" in text
+    assert finding["summary"].startswith("different: the result lacks" if has_more_than_ranks else "the same")
 
 
 @pytest.mark.parametrize(

@@ -69,9 +69,9 @@ class Look:
             return RANKING if "rank" in compiled(self.choices.pattern).fields else MATRIX
         if self.has_lists_of_numbers and not self.is_market:
             return RECORDS
-        if self.says_it_is_a_matrix:
-            return RECORDS if self.has_several_tags else MATRIX
-        if self.is_grid:
+        if self.says_it_is_a_matrix and not self.has_several_tags:
+            return MATRIX
+        if self.is_grid and not self.has_several_tags:
             has_keys = self.is_keyed_table or self.has_ids_and_fractions
             is_records = has_keys and self.starts_with_key_and_tab or self.has_rows_like_comments
             return RECORDS if is_records else MATRIX
@@ -199,7 +199,7 @@ class Look:
         if not self.triples or not self.triples.has_tags or self.triples.is_sure:
             return False
         layout = self.triples.layout
-        rows = (split_loosely(line, layout.separator) for line in self.lines[1:])
+        rows = (split_loosely(line, layout.separator) for line in self.lines[bool(layout.header) :])
         return len({row[layout.type] for row in rows if len(row) == layout.width}) > 1
 
     @property
@@ -258,10 +258,8 @@ class Look:
         """True for a table of numbers, unless its header, its first column or its links make it a ranking."""
         if not self.may_be_grid or self.is_ragged or self.has_keys_and_lists:
             return False
-        names_the_rank = self.rank_column in RANK_COLUMNS and (
-            self.ranking and self.ranking.other_columns or LIKE_RANK.search(self.rank_column)
-        )
-        if names_the_rank:
+        has_further_columns = bool(self.ranking and self.ranking.other_columns)
+        if LIKE_RANK.search(self.rank_column) or has_further_columns and self.rank_column in RANK_COLUMNS:
             return False
         if self.has_two_bare_columns:
             return not any(are_ids_and_ranks([row[::step] for row in self.bare_rows]) for step in (1, -1))

@@ -9,6 +9,7 @@ from kiterank.compare.sides import Side
 from kiterank.options import DiffOptions
 from kiterank.results.result import Result
 from kiterank.sniff.result import MATRIX, RANKING, RECORDS, Look
+from kitestream.formats.fields import is_number
 
 DECIMAL_COMMA = re.compile(rb"\d,\d")
 
@@ -43,7 +44,8 @@ def can_be_matrices(actual: Look, reference: Side) -> bool:
     if actual.is_bare_table:  # It lacks the keys, as only a grid or one column may.
         return all(len(row) == 1 for row in actual.bare_rows) if is_vector else theirs.is_grid
     is_between_blanks = actual.is_keyed_table and actual.dense and actual.dense.separator == "space"
-    may_be_records = actual.starts_with_key_and_tab or is_between_blanks
+    has_column_names = actual.dense and actual.dense.labels and not any(map(is_number, actual.dense.labels))
+    may_be_records = is_between_blanks or actual.starts_with_key_and_tab and not has_column_names
     return is_table_or_triples and not (reference.kind == RECORDS and may_be_records)
 
 

@@ -152,6 +152,8 @@ class Look:
 
     @property
     def has_ranks_and_links(self) -> bool:
+        if self.is_bare_table and not are_ids_and_ranks(self.bare_rows):  # A grid's zeros are no pages.
+            return False
         return any(is_fraction(it.rank) for it in self.entries) and self.links_name_pages
 
     # Matrices.

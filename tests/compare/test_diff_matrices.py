@@ -103,6 +103,17 @@ def test_other_ways_to_print_a_cell_as_a_key(tmp_path, line):
     assert diff_texts(tmp_path, actual.replace("\t8", "\t7"), grid(MATRIX[:3, :3]))["differing"] == 1
 
 
+def test_a_grid_of_reals_and_zeros_between_tabs_is_no_ranking_with_links(tmp_path):
+    matrix = [[2.5, 0, 0, 1.5], [0, 1.5, 0, 0], [7.5, 3.5, 0, 2.5]]
+    reference = "".join("\t".join(map(str, row)) + "\n" for row in matrix)
+    assert diff_texts(tmp_path, hadoops_cells(np.array(matrix)), reference)["verdict"] == "same"
+
+
+@pytest.mark.parametrize("reference", ["a,x,1\na,y,2\nb,x,3\nb,y,4\n", "a\t1\t2\nb\t3\t4\n"])
+def test_a_labelled_grid_makes_a_matrix_of_a_reference_that_could_be_records(tmp_path, reference):
+    assert diff_texts(tmp_path, "n\tx\ty\na\t1\t2\nb\t3\t4\n", reference)["verdict"] == "same"
+
+
 def test_same_format_fails_another_first_index(tmp_path):
     summary = diff_texts(tmp_path, cells(MATRIX, 0), cells(MATRIX), same_format=True)["summary"]
     assert summary == "different: another format (indices from 0 against indices from 1)"

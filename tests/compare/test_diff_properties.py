@@ -94,7 +94,10 @@ class Grid:
 
     def __init__(self, chance):
         self.chance, self.width = chance, chance.choice([1, 2, 3, 3, 3, 4, 7])
-        self.value = chance.choice([lambda: chance.randint(0, 5), lambda: round(chance.uniform(-9, 9), 3)])
+        whole, real = lambda: chance.randint(0, 5), lambda: round(chance.uniform(-9, 9), 3)
+        self.value = chance.choice(
+            [whole, real, lambda: chance.choice([0, real()])] if self.width != 2 else [whole, real]
+        )
         rows = list(dict.fromkeys(self.new_entry() for _ in range(chance.randint(4, 25))))
         self.entries = sorted(rows) if chance.random() < 0.5 else rows
         self.formats = [self.printer(between) for between in (" ", "\t", ";", "   ")]

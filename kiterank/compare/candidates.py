@@ -104,16 +104,12 @@ def iteration_sets(outputs: list[JobOutput], fewest: float) -> list[dict[int, Jo
             raise InputError(f"{numbered[int(number)].place} and {place} have the same number")
         numbered[int(number)] = output._replace(place=place)
 
-    def are_enough(before: str, after: str, count: int) -> bool:
-        return count >= (
-            1 if (before, after) == ("data", "") else 2 if ITERATION.search(before + after) else fewest
-        )
-
-    return [
-        dict(sorted(some.items()))
-        for (_, before, after), some in sets.items()
-        if are_enough(before, after, len(some))
-    ]
+    found = []
+    for (_, before, after), numbered in sets.items():
+        needed = 1 if (before, after) == ("data", "") else 2 if ITERATION.search(before + after) else fewest
+        if len(numbered) >= needed:
+            found.append(dict(sorted(numbered.items())))
+    return found
 
 
 class Contents:

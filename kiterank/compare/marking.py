@@ -65,18 +65,18 @@ class Marker:
         if isinstance(self.judge, Judge) and (finding := self.follow(path, candidates, self.judge)):
             return finding
         first, *others = candidates
-        finding = self.judge_candidate(first) if not others else self.attempt(first)
+        finding = self.attempt(first) if others else self.judge.judge(first.stored.path, first.stored)
         for other in others:
             if not agree(finding, self.attempt(other)):
                 raise InputError(disagreement(candidates), path)
         return replace(finding, result=first.place or None, passed_over=[it.place for it in others])
 
-    def judge_candidate(self, candidate: Candidate) -> Finding:
-        return self.judge.judge(candidate.stored.path, candidate.stored, any_order=bool(candidate.iterations))
-
     def attempt(self, candidate: Candidate) -> Finding:
+        """The finding for one of several results. Beside a final result, the last iteration need not be sorted."""
         try:
-            return self.judge_candidate(candidate)
+            return self.judge.judge(
+                candidate.stored.path, candidate.stored, any_order=bool(candidate.iterations)
+            )
         except InputError as error:
             return Finding(candidate.place, "broken", str(error))
 

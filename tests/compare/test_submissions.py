@@ -122,10 +122,12 @@ def test_results_that_agree_are_marked_and_named(tmp_path):
     iterations = {"iter_1/part-00000": WRONG, "iter_2/part-00000": b"".join(sorted(RIGHT.splitlines(True)))}
     tree = {**under("right", {**JOB, "copy.txt": RIGHT}), **under("steps", {**iterations, **JOB})}
     tree |= under("wrong", {"a.txt": WRONG, "b.txt": WRONG.replace(b"\n", b"\r\n")})
+    tree |= under("unsorted", iterations)
     rows = diff(hand_in(tmp_path, tree), REFERENCE, each=True)
     assert [(row["verdict"], row["result"], row["passed_over"]) for row in rows] == [
         ("identical", "copy.txt", ["out"]),
         ("same", "iter_2", ["out"]),
+        ("different", "iter_2", []),
         ("different", "a.txt", ["b.txt"]),
     ]
     assert "in copy.txt; agrees with out" in run(tmp_path, REFERENCE, each=True)[1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import islice, product
 
 from kiterank.compare.graph.observed import Observed
@@ -10,6 +9,7 @@ from kiterank.compare.graph.recipe import Method, Recipe
 from kiterank.compare.graph.runs import Runs
 from kiterank.compare.graph.search import HORIZONS, Search
 from kiterank.options import DiffOptions
+from kiterank.results.precision import Allowance
 from kitestream.pagerank.rule import usual_dead_ends
 
 USUAL_DAMPINGS = [twentieths / 20 for twentieths in range(20, 0, -1)]
@@ -21,17 +21,13 @@ class Settings:
         self.allowances = observed.allowances(options.tolerance)
 
     def allows(self, method: Method) -> bool:
-        (convention, dead_ends), options = method.flags, self.options
-        given = (
-            (options.convention, convention),
-            (options.dead_ends, dead_ends or usual_dead_ends(convention)),
-        )
-        return all(setting in (None, own) for setting, own in given)
+        convention, dead_ends = method.flags
+        has_convention = self.options.convention in (None, convention)
+        return has_convention and self.options.dead_ends in (None, dead_ends or usual_dead_ends(convention))
 
     def with_usual_damping(self) -> Recipe | None:
-        return self.first_of(
-            self.methods(), [self.usual.damping if self.options.damping is None else self.options.damping]
-        )
+        damping = self.usual.damping if self.options.damping is None else self.options.damping
+        return self.first_of(self.methods(), [damping])
 
     def with_other_damping(self) -> Recipe | None:
         methods = [method for method in self.methods() if method.links == self.usual.method.links]
@@ -45,36 +41,32 @@ class Settings:
 
     def methods(self) -> list[Method]:
         """The likeliest first."""
-        searches = (Search(self.runs, self.observed, it, self.usual) for it in self.allowances[:1])
-        found = [it for search in searches for it in search.methods(["1", "1/N"]) if self.allows(it)]
+        search = Search(self.runs, self.observed, Allowance(), self.usual)
+        found = filter(self.allows, search.methods(["1", "1/N"]))
         return sorted(found, key=lambda method: method.distance(self.usual.method))
 
     def first_of(
         self, methods: list[Method], dampings: list[float], most_updates: int = HORIZONS[1]
     ) -> Recipe | None:
-        tried = product(methods, dampings)
-        return next(
-            (it for method, damping in tried for it in self.recipes(method, damping, most_updates)), None
-        )
+        for method, damping, allowance in product(methods, dampings, self.allowances):
+            with_start = method._replace(start=self.options.start or method.start)
+            if recipe := self.confirm(with_start, damping, allowance, most_updates):
+                return recipe
+        return None
 
-    def recipes(self, method: Method, damping: float, most_updates: int) -> Iterator[Recipe]:
-        """At each precision that the reference may have."""
-        method, iterations = (
-            method._replace(start=self.options.start or method.start),
-            self.options.iterations,
+    def confirm(
+        self, method: Method, damping: float, allowance: Allowance, most_updates: int
+    ) -> Recipe | None:
+        """The recipe, if it gives the reference: after the iterations that were given, or else after any number."""
+        iterations, updates = self.options.iterations, method.usual_updates
+        if iterations is not None:
+            updates = max(iterations - (method.convention == "neo4j"), 0)
+        search = Search(
+            self.runs, self.observed, allowance, Recipe(method, damping, updates, updates, updates)
         )
-        updates = (
-            method.usual_updates
-            if iterations is None
-            else max(iterations - (method.convention == "neo4j"), 0)
-        )
-        likely = Recipe(method, damping, updates, updates, updates)
-        for allowance in self.allowances:
-            search = Search(self.runs, self.observed, allowance, likely)
-            recipe = search.confirm(method, damping, max(updates, most_updates)) or search.find_rounded()
-            if recipe and iterations is None:
-                yield recipe
-            elif recipe and self.observed.matches(
-                recipe, next(islice(self.runs.ranks(recipe.attempt), updates, None))
-            ):
-                yield recipe._replace(updates=updates, fewest=updates, most=updates)
+        recipe = search.confirm(method, damping, max(updates, most_updates)) or search.find_rounded()
+        if not recipe or iterations is None:
+            return recipe
+        ranks = next(islice(self.runs.ranks(recipe.attempt), updates, None))
+        exact = recipe._replace(updates=updates, fewest=updates, most=updates)
+        return exact if self.observed.matches(recipe, ranks) else None

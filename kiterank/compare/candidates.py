@@ -13,6 +13,7 @@ from kiterank.progress import listed
 from kiterank.results.stored import Stored
 from kiterank.sniff.candidate import is_named_as_input
 from kiterank.storage import files
+from kiterank.storage.listing import check_written
 from kiterank.storage.partitions import PARTITION
 from kiterank.storage.surroundings import check_finished
 from kitestream.mapreduce import InputError
@@ -158,6 +159,8 @@ class Contents:
         start = folder + "/" * bool(folder)
         beside = {it.path[len(start) :].partition("/")[0] for it in self.entries if it.path.startswith(start)}
         check_finished(self.submission.path_of(folder), beside)
+        for entry in output.entries if output.is_job else ():
+            check_written(self.submission.path_of(entry.path), self.submission.path)
 
     def nothing_found(self) -> InputError:
         if links := [path for path in self.submission.links if not is_hidden(path)]:

@@ -75,6 +75,15 @@ def is_hidden(file: File, path: str) -> bool:
     return file.name.startswith(("_", ".")) or any(map(BOOKKEEPING.fullmatch, untyped))
 
 
+def check_written(file: str, named: str) -> None:
+    """Refuse a file whose name says that it is still being written, unless the path that the user `named` says so."""
+    for ending, writer in UNFINISHED.items():
+        if file.endswith(ending) and not named.endswith(ending):
+            cause = f"{writer} is still writing this file, or was stopped while it did"
+            advice = "wait until it is renamed, delete it, or name only the finished files with a glob"
+            raise InputError(f"{cause}; {advice}", file)
+
+
 def checked(path: str, found: list[File]) -> list[File]:
     """The files in order, unless one of them cannot be whole."""
     if not found:
@@ -83,11 +92,7 @@ def checked(path: str, found: list[File]) -> list[File]:
     for file in found:
         if file.is_folder:
             raise InputError(f"a folder inside {path}; name the files with a glob", file.path)
-        for ending, writer in UNFINISHED.items():
-            if file.name.endswith(ending) and not path.endswith(ending):
-                cause = f"{writer} is still writing this file, or was stopped while it did"
-                advice = "wait until it is renamed, delete it, or name only the finished files with a glob"
-                raise InputError(f"{cause}; {advice}", file.path)
+        check_written(file.path, path)
         if not file.size and compression(file.path) not in ("", *ONLY_HADOOP):
             raise damaged_archive(file.path, "it has no bytes")
     return found

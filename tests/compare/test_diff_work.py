@@ -208,6 +208,13 @@ def test_a_last_folder_that_is_the_final_ranking_must_be_in_order(course):
     assert followed()["order_wrong"] and followed(any_order=True)["verdict"] == "same"
 
 
+def test_a_folder_that_is_still_being_copied_is_not_followed(course):
+    write_work(course, THREE, path="work/Data{}/part-00000")
+    os.rename("work/Data3/part-00000", "work/Data3/part-00000._COPYING_")
+    with pytest.raises(InputError, match="Data3/part-00000._COPYING_: .*still writing"):
+        followed()
+
+
 def test_work_must_converge_where_the_reference_has(course):
     (course / "reference").write_text(printed(power_iteration(LINKS, 400)))
     write_work(course, THREE)

@@ -15,11 +15,11 @@ from kiterank.sniff.candidate import is_named_as_input
 from kiterank.storage import files
 from kiterank.storage.listing import check_written
 from kiterank.storage.partitions import PARTITION
-from kiterank.storage.surroundings import check_finished
+from kiterank.storage.surroundings import SUCCESS, TEMPORARY, check_finished
 from kitestream.mapreduce import InputError
 
 PART = re.compile(r"part-.*|\d{6}_\d+.*|.*-[mr]-\d{5}(\..*)?")
-JOB_MARK = re.compile(r"(?s)(?:(.*?)/)?(?:_SUCCESS|_temporary/.*)")
+JOB_MARK = re.compile(rf"(?s)(?:(.*?)/)?({SUCCESS}|{TEMPORARY})(?:/.*)?")
 # Such a name is an iteration's even alone.
 DATA = re.compile(r"(?i)data_?(\d{1,7})(?:\.txt)?")
 NUMBERED = re.compile(r"(|.*\D)(\d{1,7})(\D*)")
@@ -53,6 +53,14 @@ def job_folder(entry: Entry) -> str:
     while names and PARTITION.fullmatch(names[-1]):
         names.pop()
     return "/".join(names)
+
+
+def job_marks(entries: list[Entry]) -> dict[str, set[str]]:
+    """For each folder that has a _SUCCESS or a _temporary, which of the two it has."""
+    marks = defaultdict(set)
+    for found in filter(None, (JOB_MARK.fullmatch(entry.path) for entry in entries)):
+        marks[found[1] or ""].add(found[2])
+    return dict(marks)
 
 
 def outputs_among(data: list[Entry], marked: set[str]) -> list[JobOutput]:
@@ -117,14 +125,15 @@ class Contents:
     """What a submission holds, but for scripts, documents and what --pick does not match."""
 
     def __init__(self, submission: Submission, pick: str | None, fewest_folders: float) -> None:
-        """So many numbered folders of any name are a set of iterations."""
-        self.submission, self.entries = submission, submission.entries()
-        shown = [entry for entry in self.entries if not is_hidden(entry.path)]
+        """`fewest_folders` is how many numbered folders of any name it takes to make a set of iterations."""
+        entries = submission.entries()
+        self.submission, self.marks = submission, job_marks(entries)
+        shown = [entry for entry in entries if not is_hidden(entry.path)]
         picked = [entry for entry in shown if pick and matches(entry.path, pick)]
         self.is_picked = bool(picked)
         self.data = [it for it in picked or shown if not SCRIPT_OR_DOCUMENT.fullmatch(it.name)] or picked
-        marks = (JOB_MARK.fullmatch(entry.path) for entry in ([] if picked else self.entries))
-        outputs = outputs_among(self.data, {it[1] or "" for it in marks if it and not is_hidden(it[1] or "")})
+        marked = set() if picked else {folder for folder in self.marks if not is_hidden(folder)}
+        outputs = outputs_among(self.data, marked)
         # One folder that the user picks is a result, whatever it is called.
         self.sets = [] if picked and len(outputs) == 1 else iteration_sets(outputs, fewest_folders)
         in_sets = {output.place for some in self.sets for output in some.values()}
@@ -156,9 +165,7 @@ class Contents:
 
     def check_finished(self, output: JobOutput) -> None:
         folder = job_folder(output.entries[0]) if output.entries else output.place
-        start = folder + "/" * bool(folder)
-        beside = {it.path[len(start) :].partition("/")[0] for it in self.entries if it.path.startswith(start)}
-        check_finished(self.submission.path_of(folder), beside)
+        check_finished(self.submission.path_of(folder), self.marks.get(folder, set()))
         for entry in output.entries if output.is_job else ():
             check_written(self.submission.path_of(entry.path), self.submission.path)
 

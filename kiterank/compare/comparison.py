@@ -53,10 +53,7 @@ class Comparison:
     @property
     def wrongs(self) -> int:
         """How many entries are wrong in some way."""
-        tally = self.tally
-        return (
-            tally.differing + tally.missing.count + tally.extra.count + self.actual.bad_lines if tally else 0
-        )
+        return self.tally.wrong + self.actual.bad_lines if self.tally else 0
 
     @property
     def has_only_other_lines(self) -> bool:

@@ -73,10 +73,9 @@ def examples_of(tally: Tally) -> list[Example]:
 
 def where_errors_lie(tally: Tally) -> list[str]:
     """A note for rows, or for columns, if a few of them hold all the wrong cells."""
-    wrong = tally.differing + tally.missing.count + tally.extra.count
-    if (
-        not wrong or wrong != tally.located
-    ):  # Zeros that a sparse reference leaves out have no place in the count.
+    wrong = tally.wrong
+    # Zeros that a sparse reference leaves out are counted as missing, but not located.
+    if not wrong or wrong != tally.located:
         return []
     notes = []
     for axis, noun in enumerate(("row", "column")):

@@ -59,7 +59,7 @@ def is_sorted(items: Iterable[Any]) -> bool:
 
 
 def first_break(rule: DiffRule, direction: int) -> Break | None:
-    """Values that count as equal are ties. Each is held against the furthest so far, lest ties creep back."""
+    """Values that count as equal are ties. Each is compared with the furthest so far, so that ties cannot add up."""
     if direction == UNORDERED or (rule.actual.falls if direction == FALLING else rule.actual.rises):
         return None
     earlier: Key = b""

@@ -30,9 +30,8 @@ class Reading(NamedTuple):
     option: str  # What chooses it.
     compared: Compared
     is_likely: bool = True  # Whether to report it, if no reading passes.
-    fits: bool = (
-        True  # Of triples: whether the cells that are not zero take up the same rectangle on both sides.
-    )
+    # Of triples: whether the cells that are not zero take up the same rectangle on both sides.
+    fits: bool = True
 
 
 def compare(actual: Side, reference: Side, options: DiffOptions) -> Compared:
@@ -95,10 +94,10 @@ def as_records(actual: Side, reference: Side, options: DiffOptions) -> Reading:
 
 def as_rankings(actual: Side, reference: Side, options: DiffOptions) -> Reading:
     theirs = reference.ranking
-    forms = Forms(actual)
     if actual.look.may_be_ranking or not (actual.look.may_be_grid or actual.look.says_it_is_a_matrix):
         ours = actual.ranking
     else:
+        forms = Forms(actual)
         ours = forms.table or forms.listed(1, [None, None])
     compared = Comparison(ours, theirs, options)
     if not compared.tally or compared.tally.missing.count == theirs.table.entries:  # No page is shared.
@@ -121,7 +120,8 @@ def as_matrices(actual: Side, reference: Side, options: DiffOptions) -> list[Rea
             return tables
     lists = list(as_two_lists(ours, theirs, options))
     if any(reading.fits for reading in lists):
-        return lists + tables  # Were the tables ruled out, a row that ends in 0 could be lost or added.
+        # The grids must pass too: as triples, a row that ends in 0 could be lost or added.
+        return lists + tables
     mixed = [] if has_same_shape else list(as_list_and_table(ours, theirs, options))
     fitting = [reading for reading in mixed if reading.fits]
     return fitting or lists + tables + mixed

@@ -44,7 +44,9 @@ class RecordTally:
         self.unequal: dict[int, FirstFew] = defaultdict(FirstFew)  # By verdict.
         self.largest_error: Number = 0
         self.largest_relative_error = 0.0
-        if actual.raw != reference.raw or not reference.raw.ending:
+        # A ranking's further columns are compared as records too, and have no bytes of their own.
+        has_same_bytes = reference.raw.ending and actual.raw == reference.raw
+        if not has_same_bytes:
             for ours, theirs in buckets_of(actual, reference):
                 self.join(ours, theirs)
         ties = self.unequal.pop(TIE, FirstFew())
@@ -54,7 +56,7 @@ class RecordTally:
     def join(self, ours: list[bytes], theirs: list[bytes]) -> None:
         """Lines that both sides have cancel out, so only the others are cut into fields."""
         surplus, lacking, again = unmatched_lines(ours, theirs)
-        # Joined, a million keys' lines leave Python's garbage collector nothing to walk through.
+        # Each key's lines are kept as one text, since a million lists would keep the garbage collector busy.
         unmatched = {key: b"\n".join(lines) for key, lines in by_key(lacking)}
         for key, lines in by_key(surplus):
             expected = unmatched.pop(key).split(b"\n") if key in unmatched else []

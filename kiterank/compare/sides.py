@@ -1,4 +1,4 @@
-"""One side of a comparison, read as each kind at most once."""
+"""One side of a comparison: its kind, and its entries as a ranking, a matrix or records."""
 
 from __future__ import annotations
 

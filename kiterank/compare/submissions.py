@@ -125,12 +125,14 @@ class Submission:
         return not self.tree[0][0] and not self.tree[0][1].is_folder and not ARCHIVE.search(self.path)
 
     def may_read(self, file: File) -> bool:
-        """A link could lead to the reference, and a pipe would never end."""
+        """False for a link that leads outside, perhaps to the reference, and for a pipe, which would never end."""
         if self.is_trusted or not files.is_local(file.path):
             return True
-        home = os.path.join(os.path.realpath(self.path), "")
-        is_inside = os.path.realpath(file.path).startswith(home) or not os.path.islink(file.path)
-        return is_inside and os.path.isfile(file.path)
+        if os.path.islink(file.path):
+            home = os.path.join(os.path.realpath(self.path), "")
+            if not os.path.realpath(file.path).startswith(home):
+                return False
+        return os.path.isfile(file.path)
 
     def entries(self) -> list[Entry]:
         """All its files, also those in archives. A folder stands as a hidden file in it."""

@@ -72,6 +72,11 @@ class Tally:
             self.missing.zeros += absent
 
     @property
+    def wrong(self) -> int:
+        """How many entries are differing, missing or extra."""
+        return self.differing + self.missing.count + self.extra.count
+
+    @property
     def same_keys(self) -> bool:
         return not (self.missing.count or self.extra.count or self.repeated.count)
 

@@ -13,19 +13,20 @@ from kiterank.results.result import Result
 from kiterank.results.table import Table
 from kiterank.sniff.records import RecordLayout
 from kitestream.formats.matrix import Number
+from kitestream.formats.pattern import POINT_NUMBER
 from kitestream.formats.ranking import RankingLayout, RankingReader
 from kitestream.formats.source import BadLine, Source
 
-NUMBER = re.compile(rb"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)")
+NUMBER = re.compile(POINT_NUMBER)
 
 
 def number_in(field: bytes) -> Number | None:
     """The integer or the finite real number that a whole field spells."""
     if field.isdigit():
         return int(field)
-    if not (found := NUMBER.fullmatch(field)):
+    if not NUMBER.fullmatch(field):
         return None
-    if not found[1]:
+    if field[1:].isdigit() and field[:1] in b"+-":
         return int(field)
     return number if math.isfinite(number := float(field)) else None
 

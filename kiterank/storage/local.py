@@ -23,7 +23,7 @@ def describe(path: str) -> File:
 
 
 def names_in(folder: str) -> list[str]:
-    """None for a folder that is closed to us."""
+    """The names of a folder's entries, or an empty list if it cannot be listed."""
     with suppress(OSError):
         return os.listdir(folder)
     return []

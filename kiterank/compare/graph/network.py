@@ -36,9 +36,8 @@ class Network:
             dataclasses.replace(options, reverse=False, undirected=False, drop_self_links=False)
         )
         self.given = Links.under(options)
-        self.start = np.full(
-            len(self.numbers), np.nan
-        )  # The ranks of --start FILE, for the pages that it has.
+        # The ranks of --start FILE, for the pages that it has.
+        self.start = np.full(len(self.numbers), np.nan)
         if earlier := file_of_start(options.start):
             for page, rank in read_ranks(Stored.at(earlier)):
                 if page in self.numbers:

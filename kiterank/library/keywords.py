@@ -1,4 +1,4 @@
-"""The types of the library's keywords. options.py has their defaults and their help."""
+"""The types of the library's keywords. kiterank/options/ has their defaults and their help."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Read a graph in any format into tables of names and arrays of ids, and send them to the partitions.
 
-In:  the user's lines, a personalization, ranks to start from, or what pagerank_pages_mapper.py writes
+In:  the user's lines, a personalization or groups of them, ranks to start from, or what pagerank_pages_mapper.py writes
 Out: partition <TAB> a batch: some of its names, and the links that touch it
 
 kitestream/stages/pagerank/partitioner.py describes a batch.
@@ -16,7 +16,13 @@ from kitestream.mapreduce import run
 from kitestream.sniff.whole_input.bulk_reader import bulk_reader_for
 from kitestream.stages.pagerank.graph_input import open_split
 from kitestream.stages.pagerank.partitioner import send_graph, send_rows
-from kitestream.stages.pagerank.side_inputs import LISTED, is_page_list, is_personalization, is_start
+from kitestream.stages.pagerank.side_inputs import (
+    LISTED,
+    is_groups,
+    is_page_list,
+    is_personalization,
+    is_start,
+)
 from kitestream.stages.task_input import task_input
 
 
@@ -30,9 +36,11 @@ def main(
 ) -> None:
     rows = whole_lines(sys.stdin.buffer.read, 4 * CHUNK, "standard input")
     if is_personalization():
-        send_rows("personalization", rows, partitions, ["value", "text"])
+        send_rows("personalization", rows, partitions, ["values", "text"])
+    elif is_groups():
+        send_rows("seeds", rows, partitions, ["values", "text", "groups"])
     elif is_start():
-        send_rows("start", rows, partitions, ["value"])
+        send_rows("start", rows, partitions, ["values"])
     elif named and is_page_list():
         send_rows("labels", rows, partitions, ["text"], mark=LISTED)
     else:

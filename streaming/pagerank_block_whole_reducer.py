@@ -11,10 +11,12 @@ from kitestream.arrays.sizing import DEFAULT_MEMORY
 from kitestream.mapreduce import increment, output, run, task_threads
 from kitestream.pagerank.printing import Ranked
 from kitestream.pagerank.rule import Rule
+from kitestream.pagerank.shown import seen_pages
 from kitestream.pagerank.sizing import Sizing
 from kitestream.pagerank.solver import Stop
 from kitestream.stages.messages import receive
 from kitestream.stages.pagerank.partition import Partition
+from kitestream.stages.pagerank.showing import shown_pages
 from kitestream.stages.pagerank.solving import solve_and_report
 from kitestream.stages.pagerank.vectors import initial_vectors, start_of
 
@@ -31,6 +33,8 @@ def main(
     merge: bool = False,
     format: str = "pairs",
     top: int = 0,
+    only: str = "",
+    unseen: bool = False,
     history: bool = False,
     memory: int = DEFAULT_MEMORY,
 ) -> None:
@@ -47,8 +51,10 @@ def main(
     rule = Rule(damping, convention, pages, personalized, dead_ends)
     stop = Stop(updates, tolerance)
     ranks = solve_and_report(graph, rule, start_of(vectors, rule, pages, start), stop, history).ranks
+    is_shown = shown_pages(names, only, seen_pages(graph, vectors["personalization"] > 0) if unseen else None)
     del graph, vectors  # Sorting and printing need their memory.
-    output.writelines(Ranked(names, rule.shown(ranks)).lines(format, top, threads=task_threads()))
+    ranked = Ranked(names, rule.shown(ranks))
+    output.writelines(ranked.lines(format, top, threads=task_threads(), is_shown=is_shown))
 
 
 if __name__ == "__main__":

@@ -36,6 +36,8 @@ def ranking(facts: Facts) -> list[str]:
         graph.append(counted(facts["comment_lines"], "comment line"))
     line = f"the graph has {', '.join(graph)}"
     lines = [line, convergence(facts)]
+    if facts["groups"]:
+        lines[1] = f"for {counted(facts['groups'], 'group')}, {lines[1]}"
     if facts["new_pages"] is None:
         return lines
     new, gone = counted(facts["new_pages"], "new page"), counted(facts["gone_pages"], "page")
@@ -56,7 +58,7 @@ def convergence(facts: Facts) -> str:
     else:
         distance = f"more would move at most {percent(bound / total)} of the total rank"
     if facts["converged"]:
-        return f"the ranks converged in {iterations}; {distance}"
+        return f"the ranks converged in {'at most ' if facts['groups'] else ''}{iterations}; {distance}"
     return f"these are the ranks after exactly {iterations}; {distance}"
 
 

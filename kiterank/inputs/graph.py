@@ -14,9 +14,12 @@ from kiterank.options import GraphOptions, ReadingOptions
 from kiterank.runner.scratch import scratch_folder
 from kiterank.runner.steps import WHOLE_FILES
 from kiterank.storage.inputs import Input
-from kitestream.formats.layout import LinkChanges
+from kitestream.formats.fields import QUOTE, field_at, split_loosely
+from kitestream.formats.header import locate_header
+from kitestream.formats.layout import Layout, LinkChanges, prefixes_for
 from kitestream.formats.market import check_entries
 from kitestream.mapreduce import InputError, quoted
+from kitestream.sniff.column_names import without_table_name
 from kitestream.sniff.graph.choosing import choose_reading, judge_first_line
 from kitestream.sniff.head import Head
 from kitestream.sniff.lines import ParsedLine, show_links
@@ -41,6 +44,19 @@ def link_changes(options: ReadingOptions, is_undirected: bool) -> LinkChanges:
     return LinkChanges(undirected, options.reverse and not undirected, drop_self_links)
 
 
+def column_names(source: Input, layout: Layout) -> list[bytes]:
+    """Return the layout's header in the letter case that the input has."""
+    dialect = layout.dialect
+    if source.table:
+        spelled = {field.name.encode().lower(): field.name.encode() for field in source.table.table.fields}
+    elif dialect.header and (found := locate_header(source.head, dialect, set(dialect.header[1:]).issubset)):
+        fields = split_loosely(source.head[found.number - 1], dialect.separator, dialect.quote or QUOTE)
+        spelled = dict(zip(found.fields, fields))
+    else:
+        spelled = {}
+    return without_table_name([spelled.get(name, name) for name in dialect.header])
+
+
 class Graph:
     def __init__(
         self,
@@ -61,6 +77,11 @@ class Graph:
         elif not reading:
             reading, self.lines_as_written = choose_reading(self.head)
         changes = link_changes(options, reading.layout.changes.undirected)
+        # A program's objects have their prefixes already.
+        if source.choices.bipartite or reading.layout.changes.prefixes:
+            names, columns = column_names(source, reading.layout), reading.layout.columns
+            prefixes = prefixes_for(field_at(names, columns.source), field_at(names, columns.target))
+            changes = LinkChanges(undirected=True, prefixes=prefixes)
         self.layout = reading.layout._replace(changes=changes)
         self.reading = Reading(self.layout, reading.checks)
         self.market, self.weighted = self.layout.market, self.layout.weighted
@@ -86,9 +107,10 @@ class Graph:
 
     def check_declared_pages(self) -> None:
         market = self.market
-        if market and market.rows > 2 * min(market.entries, self.input.size) + MOST_PAGES_ONLY_DECLARED:
+        pages = max(market.rows, market.columns) if market else 0
+        if market and pages > 2 * min(market.entries, self.input.size) + MOST_PAGES_ONLY_DECLARED:
             limit = f"the limit for those that no entry can name is {MOST_PAGES_ONLY_DECLARED}"
-            cause = f"the header declares {market.rows} pages, and {limit}"
+            cause = f"the header declares {pages} pages, and {limit}"
             raise InputError(
                 f"{cause}; correct the header, or give the links as an edge list", self.input.name
             )
@@ -129,7 +151,7 @@ class Graph:
         named = self.page_list or self
         table, header, columns = named.input.table, named.layout.dialect.header, named.layout.columns
         ends = [header[column] for column in (columns.source, columns.target) if column < len(header)]
-        return bool(table and all(map(table.table.holds_numbers, ends)))
+        return bool(table and not named.layout.changes.prefixes and all(map(table.table.holds_numbers, ends)))
 
     def check(self, evidence: Evidence) -> None:
         """Make the checks and remarks that need every line to have been read."""

@@ -14,6 +14,7 @@ SECONDS_PER_RECORD, SECONDS_PER_BYTE = 1.5e-6, 2e-8
 SECONDS_FOR_NUMPY, SECONDS_FOR_NUMPY_AND_SCIPY = 0.2, 0.35
 # What the `blocks` stages spend on one link, on one core.
 SECONDS_IN_ONE_TASK = 5e-9  # For an update, if one task makes them all.
+SECONDS_IN_A_BLOCK = 1e-9  # For an update of one group, among a block of them.
 SECONDS_AS_A_JOB = 60e-9  # For an update that is a job of its own.
 SECONDS_TO_LOAD = 60e-9  # To shuffle and sort it, before the first update.
 SLOWER_WITH_WEIGHTS = 4

@@ -14,10 +14,7 @@ from kitestream.mapreduce.errors import RecordTooLong
 MOST_RECORDS_TO_READ, MOST_BYTES_TO_READ = 300_000, 16 << 20
 # Past this, falling back unasked would turn seconds into hours.
 MOST_FOR_FALLBACK = 10_000_000
-REMEDIES = (
-    "install them on the workers, name a Python like the Master's with --python, "
-    "ship one with --python-archive, or give --stages lines"
-)
+REMEDIES = "install them on the workers, name a Python like the Master's with --python, ship one with --python-archive"
 
 
 def choose(run: Run, effort: Effort) -> tuple[str, str]:
@@ -29,6 +26,15 @@ def choose(run: Run, effort: Effort) -> tuple[str, str]:
     if is_small and effort.seconds_in_lines(speed) < effort.seconds_in_blocks(speed):
         return "lines", "as the faster"
     return "blocks", f"as faster than {progress.counted(effort.lines_jobs, 'job')} of lines"
+
+
+def run_blocks(run: Run, blocks: Pipeline, option: str) -> str:
+    """Execute a pipeline for an option that the `lines` stages do not have, and return "blocks"."""
+    try:
+        run.execute(blocks)
+    except MissingLibrary as missing:
+        raise EngineError(f"{missing}; {option} needs NumPy and SciPy: {REMEDIES}") from None
+    return "blocks"
 
 
 def run_stages(run: Run, effort: Effort, lines: Pipeline, blocks: Pipeline) -> str:
@@ -53,7 +59,7 @@ def run_stages(run: Run, effort: Effort, lines: Pipeline, blocks: Pipeline) -> s
     except MissingLibrary as missing:
         lines_have_failed = chosen == "lines"
         if lines_have_failed or asked == "blocks" or effort.records > MOST_FOR_FALLBACK:
-            raise EngineError(f"{missing}; {REMEDIES}") from None
+            raise EngineError(f"{missing}; {REMEDIES}, or give --stages lines") from None
         progress.say(f"going on with the slower --stages lines, since {missing}")
         run.execute(lines)
         return "lines"

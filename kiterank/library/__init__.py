@@ -5,27 +5,30 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from kiterank.compare import compare_results
 from kiterank.jobs.matmul import multiply_matrices
 from kiterank.jobs.pagerank import explain_rank, rank_pages
+from kiterank.jobs.pagerank.job import SideObjects
 from kiterank.library import lines
 from kiterank.library.calls import asks_for_a_job, is_path, library_call
 from kiterank.library.frames import collected
 from kiterank.library.graphs import GRAPH, Links, links_of
+from kiterank.library.group_ranking import GroupsInProcess
+from kiterank.library.groups import GivenGroups, groups_of
 from kiterank.library.labels import Labels
 from kiterank.library.matrices import factor_of
 from kiterank.library.outputs import JobOutput, Written
 from kiterank.library.page_values import PageValues, personalization_of, start_of
 from kiterank.library.products import multiply_in_process
 from kiterank.library.ranking import RankingInProcess
-from kiterank.library.results import PageNames, Product, Ranking, Verdict, labels_in
+from kiterank.library.results import InOutput, PageNames, Product, Ranking, Verdict, labels_in
 from kiterank.options import DiffOptions, ExplainOptions, PageRankOptions, ProductOptions, RunOptions
 from kiterank.runner.run import Summary
-from kiterank.storage.inputs import InMemory, InputSpec
+from kiterank.storage.inputs import InputSpec
 from kitestream.arrays.fields import NotClean
 from kitestream.mapreduce import InputError
 from kitestream.pagerank.explaining import with_text
@@ -48,7 +51,8 @@ def pagerank(graph: Any, /, **options: Unpack[PageRankKeywords]) -> Ranking:
 
     The options are those of `kiterank pagerank --help`: damping, iterations, tolerance, convention, top, weight,
     engine and so on. `personalize` may be some pages, and both it and `start` a frame, an earlier result, or a
-    mapping from page to number. `progress=True` prints what is being done, and a function is given each line.
+    mapping from page to number. `personalize_each` may be some pages, a frame, or a mapping from each group to such a
+    personalization. `progress=True` prints what is being done, and a function is given each line.
     """
     with pagerank_call(PageRankOptions, graph, options) as call:
         with suppress(NotClean):
@@ -57,9 +61,11 @@ def pagerank(graph: Any, /, **options: Unpack[PageRankKeywords]) -> Ranking:
             return Ranking(ranking.summary(), in_order)
         stream = BytesIO()
         parsed = call.options if call.options.output else replace(call.options, output_format="tsv")
-        input, seeds, start = call.job_inputs()
-        summary = rank_pages(input, parsed, stream, seeds, start, history=True)
-        return Ranking(summary, (output_of(summary, stream, parsed), call.page_names(summary)))
+        input, objects = call.job_inputs()
+        summary = rank_pages(input, parsed, stream, objects, history=True)
+        page_names = call.page_names(summary)
+        group_names = PageNames(call.group_labels.pages) if call.groups else page_names
+        return Ranking(summary, InOutput(output_of(summary, stream, parsed), page_names, group_names))
 
 
 def explain(graph: Any, page: Any, /, **options: Unpack[PageRankKeywords]) -> Arithmetic:
@@ -77,9 +83,9 @@ def explained(call: PageRankCall[ExplainOptions], page: Any) -> tuple[Arithmetic
     """Return a page's arithmetic with names for pages, and what turns those back."""
     with suppress(NotClean):
         return with_text(call.in_process().explain(page, call.labels)), PageNames(call.labels.pages)
-    input, seeds, start = call.job_inputs()
+    input, objects = call.job_inputs()
     name = os.fsencode(str(page)) if isinstance(input, str) else call.labels[page]
-    summary, arithmetic = explain_rank(input, name, call.options, BytesIO(), seeds, start)
+    summary, arithmetic = explain_rank(input, name, call.options, BytesIO(), objects)
     if not arithmetic:
         raise InputError("a dry run has nothing to explain")
     return arithmetic, call.page_names(summary)
@@ -91,23 +97,29 @@ class PageRankCall(Generic[AnyPageRankOptions]):
 
     options: AnyPageRankOptions
     graph: Links | str
-    # These two are set only for a program's objects. A path stays in the options.
+    # These three are set only for a program's objects. A path stays in the options.
     seeds: PageValues | None
+    groups: GivenGroups | None
     start: PageValues | None
-    labels: Labels
+    labels: Labels = field(default_factory=Labels)
+    group_labels: Labels = field(default_factory=Labels)
 
     def in_process(self) -> RankingInProcess:
         """Raises NotClean if a job is to be run."""
         if isinstance(self.graph, str) or asks_for_a_job(self.options):
             raise NotClean
+        self.options.check_personalization(bool(self.seeds), bool(self.groups), bool(self.start))
+        if self.groups:
+            return GroupsInProcess(self.graph, self.groups, self.options)
         return RankingInProcess(self.graph, self.seeds, self.start, self.options)
 
-    def job_inputs(self) -> tuple[InputSpec, InMemory | None, InMemory | None]:
-        """Return the graph, the personalization and the start as a job takes them."""
+    def job_inputs(self) -> tuple[InputSpec, SideObjects]:
+        """Return the graph, and the other objects, as a job takes them."""
         graph, labels = self.graph, self.labels
-        return (
-            graph if isinstance(graph, str) else lines.graph_lines(graph, self.options, labels),
+        input = graph if isinstance(graph, str) else lines.graph_lines(graph, self.options, labels)
+        return input, SideObjects(
             self.seeds and lines.personalization_lines(self.seeds, labels),
+            self.groups and lines.groups_lines(self.groups, self.group_labels, labels),
             self.start and lines.start_lines(self.start, labels),
         )
 
@@ -124,12 +136,18 @@ def pagerank_call(
     """Do what `library_call` does, and also turn the objects among the arguments into arrays."""
     keywords = dict(options)
     seeds = None if is_path(keywords.get("personalize")) else keywords.pop("personalize", None)
+    takes_groups = kind is PageRankOptions and not is_path(keywords.get("personalize_each"))
+    groups = keywords.pop("personalize_each", None) if takes_groups else None
     if start := start_of(keywords.get("start")):
         del keywords["start"]
     with library_call(kind, keywords) as parsed:
         links = os.fspath(graph) if is_path(graph) else links_of(collected(graph, GRAPH), parsed)
         yield PageRankCall(
-            parsed, links, None if seeds is None else personalization_of(seeds), start, Labels()
+            parsed,
+            links,
+            None if seeds is None else personalization_of(seeds),
+            None if groups is None else groups_of(groups),
+            start,
         )
 
 

@@ -27,7 +27,7 @@ NETWORKX_KEYWORDS = {
 }
 # Any of these asks for a job: it names a path, or says how the job is to run.
 OPTIONS_OF_A_JOB = (
-    *("output", "summary", "pages", "personalize", "start_file"),
+    *("output", "summary", "pages", "personalize", "personalize_each", "start_file"),
     *("engine", "master", "work", "mappers", "reducers", "dry_run"),
     *(field.name for field in fields(ClusterOptions)),
 )

@@ -184,6 +184,7 @@ class LinkColumns(NamedTuple):
     targets: Column
     weights: Array | None = None
     are_undirected: Array | None = None  # From a column Type.
+    names: tuple[bytes, ...] = ()  # Of the columns of the sources and the targets, if they have any.
 
 
 def links_in_frame(frame: Any, options: ReadingOptions, name: str, matrix_values: bool) -> LinkColumns:
@@ -205,7 +206,10 @@ def links_in_frame(frame: Any, options: ReadingOptions, name: str, matrix_values
         are_undirected = np.array([str(word).lower() == "undirected" for word in words], bool)
     weights = None if columns.weight is None else values_in(column(columns.weight))
     ends = pages_in(column(columns.source), name), pages_in(column(columns.target), name)
-    return LinkColumns(*ends, weights, are_undirected)
+    labels = list(frame.columns)
+    # pandas numbers the columns that have no names.
+    end_names = (labels[end].encode() if isinstance(labels[end], str) else b"" for end in columns[:2])
+    return LinkColumns(*ends, weights, are_undirected, tuple(end_names))
 
 
 def has_pages_in_index(frame: Any, name: str) -> bool:

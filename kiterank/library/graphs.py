@@ -13,6 +13,7 @@ import numpy as np
 from kiterank.inputs.graph import link_changes
 from kiterank.library.arrays import entries_of, items_of, piece_of
 from kiterank.library.frames import LinkColumns, as_column, check_ids, index_names, is_frame, links_in_frame
+from kiterank.library.labels import Labels
 from kiterank.library.numbers import clean_numbers, objects_of
 from kiterank.library.pages import NO_PAGE, Column, Pages, as_list, number_pages
 from kiterank.library.results import Product
@@ -22,7 +23,7 @@ from kitestream.arrays.links import EdgeList
 from kitestream.arrays.types import Array
 from kitestream.formats.dialect import Dialect
 from kitestream.formats.fields import TAB
-from kitestream.formats.layout import Columns, Layout
+from kitestream.formats.layout import Columns, Layout, prefixes_for
 from kitestream.mapreduce import InputError
 
 OWN_LINES = Dialect(TAB, comments=False)  # The dialect of the lines that are made from objects.
@@ -70,10 +71,17 @@ def links_of(graph: Any, options: ReadingOptions, name: str = GRAPH) -> Links:
     if options.where or options.null:
         raise InputError("where and null are for files; leave the rows out yourself, or put None", name)
     if is_frame(graph):
-        return numbered(links_in_frame(graph, options, name, matrix_values=name != GRAPH), name)
+        columns = links_in_frame(graph, options, name, matrix_values=name != GRAPH)
+        links = numbered(columns, name)
+        return bipartite_of_list(links, prefixes_for(*columns.names)) if options.choices.bipartite else links
     if options.source or options.target:
         raise InputError("source and target choose columns of a file or a frame; try reverse=True", GRAPH)
-    links = links_of_other_kinds(graph, options, name)
+    if not options.choices.bipartite:
+        links = links_of_other_kinds(graph, options, name)
+    elif not (is_networkx(graph) or is_igraph(graph)) and is_adjacency_matrix(graph, options.format):
+        links = bipartite_of_matrix(graph)
+    else:
+        links = bipartite_of_list(links_of_other_kinds(graph, options, name), prefixes_for())
     if options.choices.for_known_columns.weight == "none":
         return links._replace(rows=links.rows._replace(weights=None))
     return links
@@ -209,6 +217,44 @@ def links_of_matrix(matrix: Any) -> Links:
         raise InputError(f"a {rows} by {columns} array is not square; for rows of links {advice}", GRAPH)
     first = matrix.summary["first_index"] if isinstance(matrix, Product) else 0
     return Links(Pages(np.arange(first, first + rows)), EdgeList(sources, targets, weights))
+
+
+def bipartite(
+    sources: Sequence[Any], targets: Sequence[Any], rows: EdgeList, prefixes: tuple[bytes, bytes]
+) -> Links:
+    """Return the graph of two sets of pages, which become texts with a prefix. Each set has its own ids in `rows`."""
+    pages = []
+    for prefix, side in zip(prefixes, (sources, targets)):
+        labels = Labels()
+        pages += [(prefix + labels[page]).decode() for page in side]
+    if len(set(pages)) < len(pages):
+        raise InputError("the labels of the rows must all differ, and so must those of the columns", GRAPH)
+    moved_targets = np.where(rows.targets == NO_PAGE, NO_PAGE, rows.targets + len(sources))
+    return Links(Pages(pages), rows._replace(targets=moved_targets), is_undirected=True)
+
+
+def bipartite_of_list(links: Links, prefixes: tuple[bytes, bytes]) -> Links:
+    if links.is_undirected:
+        raise InputError("an undirected graph has no sources and targets; leave out bipartite", GRAPH)
+    # The last item is the one that NO_PAGE, as an index, takes.
+    is_source, is_target = np.zeros((2, len(links.pages) + 1), bool)
+    is_source[links.rows.sources] = is_target[links.rows.targets] = True
+    is_source |= ~is_target  # A page without links is a source.
+    sides, ends = [], []
+    for is_on_side, ids in (is_source[:-1], links.rows.sources), (is_target[:-1], links.rows.targets):
+        sides.append(links.pages.take(np.flatnonzero(is_on_side)).to_list())
+        ends.append(np.append(np.cumsum(is_on_side) - 1, NO_PAGE).take(ids))
+    return bipartite(sides[0], sides[1], EdgeList(ends[0], ends[1], links.rows.weights), prefixes)
+
+
+def bipartite_of_matrix(matrix: Any) -> Links:
+    """The rows are the sources, and the columns are the targets."""
+    (rows, columns), piece = piece_of(matrix, GRAPH)
+    is_product = isinstance(matrix, Product)
+    sources, targets = (
+        (matrix.row_labels, matrix.column_labels) if is_product else (range(rows), range(columns))
+    )
+    return bipartite(sources, targets, EdgeList(*entries_of(piece)), prefixes_for())
 
 
 def is_networkx(graph: Any) -> bool:

@@ -33,6 +33,7 @@ class GraphKeywords(ReadingKeywords, total=False):
     format: Optional[Literal["links", "edges", "adjacency", "matrix", "csv", "mtx", "triples", "lines"]]
     merge_duplicates: bool
     drop_self_links: bool
+    bipartite: bool
 
 
 class RunKeywords(ReadingKeywords, total=False):
@@ -70,6 +71,9 @@ class PageRankKeywords(GraphKeywords, RunKeywords, total=False):
     tolerance: Optional[float]
     convention: Literal["classic", "probability", "neo4j"]
     personalize: Union[PathName, Mapping[Any, float], Iterable[Any], None]
+    personalize_each: Any
+    only: Optional[str]
+    unseen: bool
     top: Optional[int]
 
 

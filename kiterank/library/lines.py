@@ -11,6 +11,7 @@ import numpy as np
 from kiterank.library.arrays import check_finite, entries_of, labels_of, piece_of
 from kiterank.library.frames import is_frame, list_of
 from kiterank.library.graphs import GRAPH, OWN_LINES, Links
+from kiterank.library.groups import GROUPS, GivenGroups
 from kiterank.library.labels import Labels
 from kiterank.library.matrices import GivenFactor, Listed
 from kiterank.library.numbers import number_text, number_texts, numbers_of
@@ -32,6 +33,7 @@ from kitestream.matmul.tiles import Piece
 
 LINE_ENDS = Texts.of([b"\n", b"\tundirected\n"])
 TRIPLES_HEADER = ["row", "column", "value"]
+GROUPS_HEADER = ["group", "page", "rank"]
 
 
 def graph_lines(links: Links, options: ReadingOptions, labels: Labels, name: str = GRAPH) -> InMemory:
@@ -68,6 +70,12 @@ def personalization_lines(seeds: PageValues, labels: Labels) -> InMemory:
     return InMemory(PERSONALIZATION, page_lines(seeds, labels), Layout("edges", OWN_LINES))
 
 
+def groups_lines(given: GivenGroups, group_labels: Labels, labels: Labels) -> InMemory:
+    rows = zip(given.groups, page_lines(given.seeds, labels))
+    lines = (b"%b\t%b" % (group_labels[group], line) for group, line in rows)
+    return InMemory(GROUPS, lines, Layout("edges", OWN_LINES))
+
+
 def start_lines(start: PageValues, labels: Labels) -> InMemory:
     return InMemory(START, page_lines(start, labels), Layout("edges", Dialect(pattern=rb"{page}\t{rank}")))
 
@@ -98,13 +106,15 @@ def factor_lines(factor: GivenFactor, options: ReadingOptions, labels: Labels) -
 
 
 def triples_lines(result: Any, name: str) -> InMemory:
-    """Return a product, a frame of triples or a labelled matrix as lines of row label, column label and value."""
+    """Return a product, the ranks of groups, or a frame as lines of row label, column label and value."""
     labels = Labels()
     triples: Iterable[tuple[Any, Any, Any]]
     if isinstance(result, Product):
         triples = result.triples()
-    elif list(map(str, result.columns)) == TRIPLES_HEADER:
-        triples = zip(list_of(result["row"]), list_of(result["column"]), list_of(result["value"]))
+    elif isinstance(result, Ranking):
+        triples = ((group, *entry) for group, ranks in result.ranks.items() for entry in ranks.items())
+    elif (header := list(map(str, result.columns))) in (TRIPLES_HEADER, GROUPS_HEADER):
+        triples = zip(*(list_of(result[column]) for column in header))
     else:
         shape, piece = piece_of(result, name)
         rows, columns = (side or range(size) for side, size in zip(labels_of(result), shape))
@@ -129,6 +139,8 @@ def result_lines(result: Any, name: str, by_label: bool) -> InMemory:
     labels = Labels()
     ranks: Iterable[tuple[Any, Any]]
     header = list(map(str, result.columns)) if is_frame(result) else []
+    if header == GROUPS_HEADER or (isinstance(result, Ranking) and result.summary["groups"]):
+        return triples_lines(result, name)
     if isinstance(result, Ranking):
         ranks = result.ranks.items()
     elif header == ["page", "rank"]:

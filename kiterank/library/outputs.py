@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from kiterank.inputs.grid import Grid
+from kiterank.inputs.personalization import read_rows, stated_dialect
 from kiterank.results.rankings import ranked_chunks
 from kiterank.results.stored import Stored
 from kiterank.runner.run import Summary
@@ -19,13 +20,20 @@ from kiterank.storage.files import file_system, is_local
 from kiterank.storage.inputs import InMemory, Input
 from kiterank.storage.snapshot import Snapshot
 from kitestream.arrays.types import Array
+from kitestream.formats.dialect import Dialect
+from kitestream.formats.fields import COMMA, QUOTE, TAB
 from kitestream.formats.matrix import TRIPLES_NOTE
+from kitestream.formats.ranks import GROUP_CSV_HEADER, unguard
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError
 from kitestream.matmul.product import read_value
 from kitestream.matmul.tiles import Piece, as_array
 from kitestream.stages.matmul.bulk_reading import read_pieces
 from kitestream.stages.matmul.reading import FactorReader
+
+GROUPS_AS_CSV = Dialect(
+    COMMA, quote=QUOTE, comments=False, header=tuple(GROUP_CSV_HEADER.strip().split(COMMA))
+)
 
 
 class Written:
@@ -69,6 +77,19 @@ class JobOutput:
             chunks = list(ranked_chunks(Stored.at(path)))
         names = [name for chunk in chunks for name in chunk.names.to_bytes()]
         return names, np.concatenate([chunk.ranks for chunk in chunks])
+
+    def group_ranks(self) -> list[tuple[bytes, bytes, float]]:
+        """Return the group, the page and the rank of each line of a result of --personalize-each."""
+        is_csv = self.summary["output_format"] == "csv"
+
+        def parse(fields: list[bytes], _line: bytes) -> tuple[bytes, bytes, float]:
+            group, page, rank = map(unguard, fields) if is_csv else fields
+            return group, page, float(rank)
+
+        with self.reading() as path, scratch_folder() as scratch:
+            source = Input(path or InMemory("the result", [self.text]), "utf-8", scratch)
+            dialect = stated_dialect(source) or (GROUPS_AS_CSV if is_csv else Dialect(TAB, comments=False))
+            return [row for file in source.files for row, _ in read_rows(source, file, dialect, parse)]
 
     def pieces(self, labels: Sequence[Sequence[bytes] | None]) -> list[Piece]:
         """Return a product, whose rows and columns have these labels."""

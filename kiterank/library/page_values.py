@@ -25,6 +25,8 @@ def pages_and_numbers(given: Any, name: str) -> tuple[list[Any], Array | None] |
     """Return the pages and numbers of a ranking, a frame or a mapping; or None if this is none of those."""
     given = collected(given, name)
     if isinstance(given, Ranking):
+        if given.summary["groups"]:
+            raise InputError("this result has many groups; give one of them, as in result.ranks[group]", name)
         return given.in_order.pages.to_list(), given.in_order.ranks
     if hasattr(given, "to_pylist"):  # Arrow's arrays would give scalars of their own.
         return given.to_pylist(), None

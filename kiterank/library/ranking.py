@@ -24,7 +24,7 @@ from kiterank.options import PageRankOptions
 from kiterank.progress import counted
 from kiterank.runner.run import Summary, run_facts
 from kiterank.runner.signals import end_if_program_ends
-from kitestream.arrays.csr import graph_of_unsorted
+from kitestream.arrays.csr import StripedGraph, graph_of_unsorted
 from kitestream.arrays.edges import as_weights
 from kitestream.arrays.fields import NotClean, require
 from kitestream.arrays.links import EdgeList
@@ -32,6 +32,7 @@ from kitestream.arrays.types import Array
 from kitestream.pagerank.explaining import Update, explain_page
 from kitestream.pagerank.explanation import Arithmetic
 from kitestream.pagerank.printing import by_rank
+from kitestream.pagerank.shown import matching_pages, seen_pages
 from kitestream.pagerank.solver import Solution, Stop, solve, starting_point
 from kitestream.sniff.lines import ParsedLine, show_links
 from kitestream.sniff.whole_input.evidence import Evidence
@@ -64,9 +65,12 @@ class RankingInProcess(RankingState):
             self.rule, self.pages, personalization, options.start or "", earlier_ranks
         )
         progress.say(f"reading {GRAPH} in this process: {self.input['first_links']}")
-        self.graph = graph_of_unsorted(links, self.pages, options.merge_duplicates, CORES)
+        self.graph = self.graph_of(links)
         counts = self.graph.counts()
         self.links, self.dead_ends = counts["links"], counts["dead_ends"]
+
+    def graph_of(self, links: EdgeList) -> StripedGraph:
+        return graph_of_unsorted(links, self.pages, self.options.merge_duplicates, CORES)
 
     def ids_of(self, given: PageValues) -> Array:
         try:
@@ -111,9 +115,24 @@ class RankingInProcess(RankingState):
         progress.report(f"ranked {counted(self.pages, 'page')} in {counted(solution.updates, 'update')}")
         return solution
 
+    def wanted_pages(self) -> Array | None:
+        """Return for each page whether it matches `only`, or None if that is not given."""
+        if not self.options.only:
+            return None
+        is_match = matching_pages(self.all_pages.names(np.arange(self.pages)), self.options.only)
+        if not is_match.any():
+            raise self.no_page_matches()
+        return is_match
+
     def ranks(self) -> InOrder:
+        is_wanted = self.wanted_pages()
         ranks = self.rule.shown(self.solved().ranks)
-        order = by_rank(ranks, self.all_pages.names)[: self.options.top]
+        order = by_rank(ranks, self.all_pages.names)
+        if is_wanted is not None:
+            order = order[is_wanted.take(order)]
+        if self.options.unseen:
+            order = order[~seen_pages(self.graph, self.start.personalization > 0).take(order)]
+        order = order[: self.options.top]
         return InOrder(self.all_pages.take(order), ranks.take(order))
 
     def explain(self, page: Any, labels: Labels) -> Arithmetic:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,10 +42,19 @@ class PageNames(NamedTuple):
 
 
 class InOrder(NamedTuple):
-    """Pages and their ranks, highest first."""
+    """Pages and their ranks, highest first. With groups, that holds within each."""
 
     pages: Pages
     ranks: Array
+    groups: Pages | None = None  # One for each of the pages.
+
+
+class InOutput(NamedTuple):
+    """A ranking that a job has made."""
+
+    output: JobOutput
+    page_names: PageNames
+    group_names: PageNames
 
 
 def for_pandas(column: Column) -> Any:
@@ -53,39 +64,55 @@ def for_pandas(column: Column) -> Any:
 class Ranking:
     """The result of `pagerank`."""
 
-    def __init__(self, summary: Summary, source: InOrder | tuple[JobOutput, PageNames]) -> None:
+    def __init__(self, summary: Summary, source: InOrder | InOutput) -> None:
         self.summary = summary  # What --summary writes. For a dry run, its `commands`.
         self.source = source
 
     def __repr__(self) -> str:
         if "commands" in self.summary:
             return "<Ranking: a dry run>"
-        counts = (counted(self.summary[f"{noun}s"], noun) for noun in ("page", "link", "iteration"))
+        nouns = ["group"] * bool(self.summary["groups"]) + ["page", "link", "iteration"]
+        counts = (counted(self.summary[f"{noun}s"], noun) for noun in nouns)
         return f"<Ranking: {', '.join(counts)}>"
 
     @cached_property
     def in_order(self) -> InOrder:
         if isinstance(self.source, InOrder):
             return self.source
-        output, page_names = self.source
+        output, page_names, group_names = self.source
+        if self.summary.get("groups"):
+            rows = output.group_ranks()
+            groups = Pages([group_names.page(group) for group, _, _ in rows])
+            pages = Pages([page_names.page(page) for _, page, _ in rows])
+            return InOrder(pages, np.array([rank for _, _, rank in rows]), groups)
         names, ranks = output.ranks()
         order = np.argsort(-ranks, kind="stable")
         return InOrder(Pages(list(map(page_names.page, names))).take(order), ranks.take(order))
 
     @cached_property
-    def ranks(self) -> Mapping[Any, float]:
-        """From page to rank, highest first."""
-        pages, ranks = self.in_order
-        if len(by_page := dict(zip(pages.to_list(), ranks.tolist()))) < len(ranks):
+    def ranks(self) -> Mapping[Any, Any]:
+        """From page to rank, highest first. With `personalize_each`, from each group to such a mapping."""
+        pages, ranks, groups = self.in_order
+        entries = zip(pages.to_list(), ranks.tolist())
+        if groups is None:
+            mapping: dict[Any, Any] = dict(entries)
+            held = len(mapping)
+        else:
+            mapping = {
+                group: dict(islice(entries, rows)) for group, rows in Counter(groups.to_list()).items()
+            }
+            held = sum(map(len, mapping.values()))
+        if held < len(ranks):
             raise InputError("some pages share a name, which a mapping cannot hold; use to_pandas()")
-        return by_page
+        return mapping
 
     def to_pandas(self) -> Any:
-        """A frame with the columns `page` and `rank`."""
+        """A frame with the columns `page` and `rank`, after `group` if there are groups."""
         import pandas  # type: ignore[import-untyped]
 
-        pages, ranks = self.in_order
-        return pandas.DataFrame({"page": for_pandas(pages.items), "rank": ranks})
+        pages, ranks, groups = self.in_order
+        group_column = {} if groups is None else {"group": for_pandas(groups.items)}
+        return pandas.DataFrame({**group_column, "page": for_pandas(pages.items), "rank": ranks})
 
 
 class Side(NamedTuple):

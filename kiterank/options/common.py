@@ -112,6 +112,14 @@ class GraphOptions(ReadingOptions):
 
     merge_duplicates: bool = option(False, "Make repeated links one; their weights add up.")
     drop_self_links: bool = option(False, "Leave out links from a page to itself. The page stays.")
+    bipartite: bool = option(
+        False,
+        "Sources and targets are different things: prefix each with its column's name, and link both ways.",
+    )
+
+    @property
+    def choices(self) -> Choices:
+        return super().choices._replace(bipartite=self.bipartite)
 
 
 @dataclass(frozen=True)

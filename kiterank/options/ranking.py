@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from kiterank.flags import choice, number, option, whole
+from kiterank.flags import Kind, choice, dashed, number, option, whole
 from kiterank.options.common import (
     GraphOptions,
     Options,
@@ -16,7 +16,7 @@ from kiterank.values import (
     NUMBER,
     START,
 )
-from kitestream.formats.ranks import FORMATS
+from kitestream.formats.ranks import FORMATS, GROUP_FORMATS
 from kitestream.mapreduce import InputError
 
 
@@ -68,7 +68,18 @@ class DrawOptions(RankingOptions, GraphOptions):
 
 
 @dataclass(frozen=True)
-class PageRankOptions(RankingOptions, ViewOptions, GraphOptions, RunOptions):
+class RecommendingOptions(Options):
+    """Recommending"""
+
+    personalize_each: str | None = option(
+        None, "Rank once for each group in this file: a page a line, or group, page and an optional weight."
+    )
+    only: str | None = option(None, "Print only the pages whose names match, such as 'film:*'.", Kind("GLOB"))
+    unseen: bool = option(False, "Leave out a personalization's own pages, and those that they link to.")
+
+
+@dataclass(frozen=True)
+class PageRankOptions(RankingOptions, RecommendingOptions, ViewOptions, GraphOptions, RunOptions):
     """Ranking"""
 
     plan: str = option(
@@ -84,9 +95,30 @@ class PageRankOptions(RankingOptions, ViewOptions, GraphOptions, RunOptions):
         if self.plan != "auto" and self.stages == "lines":
             raise InputError("--plan is for the blocks stages; leave it out, or --stages lines")
 
+    def check_personalization(self, is_single: bool, has_groups: bool, has_start: bool) -> None:
+        """Refuse what does not go together. The library may give these three inputs as objects, not as options."""
+        if self.unseen and not (is_single or has_groups):
+            raise InputError("--unseen needs --personalize or --personalize-each")
+        conflicts = {
+            "--personalize": is_single,
+            "--start": has_start or self.start,
+            "--stages lines": self.stages == "lines",
+            "--plan partitioned": self.plan == "partitioned",
+            f"--output-format {self.output_format}": self.output_format not in (None, *GROUP_FORMATS),
+        }
+        for flag, is_given in conflicts.items():
+            if has_groups and is_given:
+                raise InputError(f"--personalize-each does not work with {flag}; leave one out")
+
 
 @dataclass(frozen=True)
 class ExplainOptions(PageRankOptions):
     """Explaining"""
 
     top: int | None = option(10, "List this many in-links, those of the largest shares.", whole(1, 100_000))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for field in fields(RecommendingOptions):
+            if getattr(self, field.name):
+                raise InputError(f"explain shows one page of one ranking; leave out {dashed(field.name)}")

@@ -1,4 +1,6 @@
-"""The PageRank job. lines.py and blocks.py hold its two pipelines, and job.py what they share."""
+"""The PageRank job. lines.py and blocks.py hold its two pipelines, groups.py that for many personalizations,
+and job.py what they share.
+"""
 
 from __future__ import annotations
 
@@ -7,31 +9,25 @@ from typing import IO
 
 from kiterank import progress
 from kiterank.jobs.estimates import SECONDS_FOR_NUMPY, Effort
-from kiterank.jobs.pagerank import blocks, lines
-from kiterank.jobs.pagerank.job import PageRankJob
-from kiterank.jobs.stages import run_stages
+from kiterank.jobs.pagerank import blocks, groups, lines
+from kiterank.jobs.pagerank.job import NO_OBJECTS, PageRankJob, SideObjects
+from kiterank.jobs.stages import run_blocks, run_stages
 from kiterank.options import ExplainOptions, PageRankOptions
 from kiterank.runner.opening import open_run
 from kiterank.runner.run import Run, Summary
-from kiterank.storage.inputs import InMemory, InputSpec
+from kiterank.storage.inputs import InputSpec
 from kitestream.mapreduce import InputError
 from kitestream.pagerank.explanation import Arithmetic
 
 
-def open_job(
-    graph: InputSpec,
-    personalization: InMemory | None,
-    start: InMemory | None,
-    options: PageRankOptions,
-    run: Run,
-) -> PageRankJob:
-    job = PageRankJob(
-        graph, personalization or options.personalize, start or options.start_file, options, run
-    )
+def open_job(graph: InputSpec, objects: SideObjects, options: PageRankOptions, run: Run) -> PageRankJob:
+    job = PageRankJob(graph, objects, options, run)
     job.wants_history = bool(options.summary)
     progress.say(f"reading {job.graph.input.name} as {job.graph.description}: {job.graph.first_links}")
     if page_list := job.graph.page_list:
         progress.say(f"reading {page_list.input.name} as {page_list.description}")
+    if job.groups:
+        progress.say(f"reading {job.groups.file} as {job.groups.description}")
     return job
 
 
@@ -52,8 +48,7 @@ def rank_pages(
     graph: InputSpec,
     options: PageRankOptions,
     stream: IO[bytes],
-    personalization: InMemory | None = None,
-    start: InMemory | None = None,
+    objects: SideObjects = NO_OBJECTS,
     history: bool = False,
 ) -> Summary:
     """Rank the pages, write the result to `stream` or --output, and return the summary.
@@ -62,9 +57,13 @@ def rank_pages(
     can cost time.
     """
     with open_run(options, [graph], stream) as run:
-        job = open_job(graph, personalization, start, options, run)
+        job = open_job(graph, objects, options, run)
         job.wants_history |= history
-        stages = run_stages(run, effort_of(job), lines.pipeline(job), blocks.pipeline(job))
+        if job.groups:
+            run.engine.prepare(["scipy.sparse"])
+            stages = run_blocks(run, groups.pipeline(job, job.groups), "--personalize-each")
+        else:
+            stages = run_stages(run, effort_of(job), lines.pipeline(job), blocks.pipeline(job))
         return run.finish(job.facts() | {"stages": stages})
 
 
@@ -73,8 +72,7 @@ def explain_rank(
     page: bytes,
     options: ExplainOptions,
     stream: IO[bytes],
-    personalization: InMemory | None = None,
-    start: InMemory | None = None,
+    objects: SideObjects = NO_OBJECTS,
 ) -> tuple[Summary, Arithmetic | None]:
     """Return the summary, and the arithmetic that gave one page its rank. A dry run has no arithmetic.
 
@@ -84,7 +82,7 @@ def explain_rank(
         raise InputError("the page's name is empty, or holds a NUL")
     with open_run(options, [graph], stream) as run:
         run.user_files.protect(filter(None, [options.start_file]))
-        job = open_job(graph, personalization, start, replace(options, output_format="tsv"), run)
+        job = open_job(graph, objects, replace(options, output_format="tsv"), run)
         job.require_an_update()
         job.page_to_explain = page
         run.execute(blocks.explain_pipeline(job))

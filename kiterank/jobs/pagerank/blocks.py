@@ -11,29 +11,23 @@ from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 from kiterank import progress
 from kiterank.jobs.pagerank import plans
 from kiterank.jobs.pagerank.job import PageRankJob
-from kiterank.runner.steps import WHOLE_FILES, Pipeline, Script, Step
+from kiterank.jobs.pagerank.printing import PRINTING_JOBS, forward, print_result
+from kiterank.runner.steps import Pipeline, Script, Step
 from kitestream.mapreduce import InputError
 from kitestream.pagerank.explanation import Arithmetic, InLink
 from kitestream.runtime.counters import Counters
 
 MOST_ATTEMPTS = 4  # At the first job, each with more partitions than the last.
-PRINTING_JOBS = 2  # Ranks and Result.
 TABLE_READER_MB = 100  # For pyarrow and its buffers.
 # The most copies of the packed graph that a run has on disk at once.
 COPIES_IN_ONE_JOB = 1
 COPIES_IN_SEVERAL_JOBS = 3.5
 # A generator of steps that returns the names of those whose output still exists. The last of them has the ranks.
 IterationSteps = Generator[Step, Counters, tuple[str, ...]]
-
-
-def forward(*kinds: str) -> Script:
-    """Return the mapper that passes on only the messages of these kinds."""
-    return Script("blocks/pagerank_block_forward_mapper.py", kinds=",".join(kinds))
 
 
 def pipeline(job: PageRankJob) -> Pipeline:
@@ -43,17 +37,18 @@ def pipeline(job: PageRankJob) -> Pipeline:
     if plan.is_whole:
         job.take_graph(counters)
         job.take_updates(counters)
+        job.check_only(counters)
         return
     stages.plan_again(counters)
     if plan.is_streamed and plan.prints_at_once:
         reducer = stages.streaming_reducer(**stages.stop_options(), **stages.view_options(), room=plan.room)
-        yield from stages.stream_and_print(reducer)
+        job.check_only((yield from stages.stream_and_print(reducer)))
         return
     if plan.is_streamed:
         remaining = yield from stages.iterate_streamed()
     else:
         remaining = yield from stages.iterate_partitioned()
-    yield from stages.print_result(remaining)
+    yield from print_result(job, plan, stages.step, stages.step_name("Names"), remaining)
 
 
 def explain_pipeline(job: PageRankJob) -> Pipeline:
@@ -122,7 +117,9 @@ class BlockStages:
             "pagerank_block_read_mapper.py", partitions=partitions, memory=mapper_memory
         )
         # Otherwise the plan may still change, and `plan_again` announces it.
-        is_plan_final = self.plan.is_whole or (self.options.dry_run and not job.page_to_explain)
+        is_plan_final = self.plan.is_whole or (
+            self.options.dry_run and not (job.page_to_explain or job.groups)
+        )
         step = partial(
             self.step,
             files=job.personalization_files + job.start_files,
@@ -194,7 +191,12 @@ class BlockStages:
         }
 
     def view_options(self) -> dict[str, object]:
-        return {"format": self.job.format, "top": self.options.top}
+        return {
+            "format": self.job.format,
+            "top": self.options.top,
+            "only": self.job.only,
+            "unseen": self.options.unseen,
+        }
 
     def streaming_reducer(
         self, script: str = "blocks/pagerank_block_stream_reducer.py", /, **more_options: object
@@ -252,6 +254,7 @@ class BlockStages:
         """Yield the step Links, and then one step for each iteration."""
         job, partitions = self.job, self.plan.partitions
         names, links = self.step_name("Names"), self.step_name("Links")
+        later_jobs = PRINTING_JOBS + int(self.options.unseen)
         start_options = {"start": job.start, "pages": job.pages} if job.start else {}
         reducer = Script(
             "blocks/pagerank_block_links_reducer.py",
@@ -268,7 +271,7 @@ class BlockStages:
             folders=(names,),
             side=names,
             doing="sorting the links",
-            later_jobs=job.jobs_to_come(PRINTING_JOBS),
+            later_jobs=job.jobs_to_come(later_jobs),
         )
         job.take_graph(counters)
 
@@ -293,59 +296,8 @@ class BlockStages:
                 check=job.check_pages,
                 repeats_until=job.stopping_rule,
                 doing=job.next_iteration,
-                later_jobs=job.jobs_to_come(PRINTING_JOBS - 1),
+                later_jobs=job.jobs_to_come(later_jobs - 1),
             )
             job.take_update(counters)
             previous = name
         return links, previous
-
-    def print_result(self, remaining: tuple[str, ...]) -> Pipeline:
-        """Yield the steps Ranks and Result. The last of the `remaining` steps has the ranks."""
-        job, names = self.job, self.step_name("Names")
-        top = self.options.top
-        if top and 0 < job.pages <= top:  # It would leave no page out.
-            top = None
-        parts = self.plan.parts(top)
-        reducer = Script(
-            "blocks/pagerank_block_ranks_reducer.py",
-            convention=job.convention,
-            personalized=job.personalized,
-            pages=job.pages_if_probability,
-            format=job.format,
-            top=top,
-            parts=parts,
-        )
-        counters = yield self.step(
-            "Ranks",
-            forward("ranks"),
-            reducer,
-            reducers=self.plan.partitions,
-            folders=(remaining[-1],),
-            side=names,
-            last_use=(names, *remaining),
-            is_kept=False,
-            doing="naming the pages",
-            later_jobs=1,
-            check=job.check_pages,
-        )
-
-        cuts = Path(job.resources.scratch, "cuts")
-        cuts.write_text("".join(f"{line}\n" for (line,) in counters.sorted_messages("cut")))
-        mapper = Script(
-            "blocks/pagerank_block_view_mapper.py",
-            format=job.format,
-            parts=parts,
-            cuts="cuts" if parts > 1 else None,
-        )
-        yield self.step(
-            "Result",
-            mapper,
-            Script("blocks/pagerank_block_view_reducer.py", format=job.format, top=top),
-            reducers=parts,
-            folders=("Ranks",),
-            ship={"cuts": str(cuts)} if parts > 1 else {},
-            smallest_split=WHOLE_FILES,
-            check=None if top else job.check_pages,
-            final=True,
-            doing="sorting the result",
-        )

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 from math import log
+from typing import NamedTuple
 
 from kiterank.inputs.graph import Graph
+from kiterank.inputs.groups import Groups, read_groups
 from kiterank.inputs.personalization import read_personalization
 from kiterank.jobs.pagerank.state import RankingState, describe_input
 from kiterank.options import PageRankOptions
@@ -14,12 +16,13 @@ from kiterank.runner.run import Run, Summary
 from kiterank.runner.steps import WHOLE_FILES, Pipeline, Script, Step
 from kiterank.storage.base import File
 from kiterank.storage.endings import choose_format
-from kiterank.storage.inputs import InputSpec
+from kiterank.storage.inputs import InMemory, InputSpec
 from kitestream.formats.ranks import FORMATS, default_format
 from kitestream.mapreduce import EngineError, InputError
 from kitestream.mapreduce.units import from_units
 from kitestream.pagerank.convergence import Repeats, has_converged
 from kitestream.pagerank.explanation import Arithmetic
+from kitestream.pagerank.only import write_glob
 from kitestream.pagerank.rule import usual_dead_ends
 from kitestream.pagerank.start import FROM_FILE, check_total, rank_for_all
 from kitestream.runtime.counters import Counters
@@ -29,24 +32,33 @@ PAGES = "Pages"  # The name of the step that reads --pages.
 MOST_PAGES = 30_000_000_000
 
 
+class SideObjects(NamedTuple):
+    """What the library was given as objects, in the place of --personalize, --personalize-each and --start."""
+
+    personalization: InMemory | None = None
+    groups: InMemory | None = None
+    start: InMemory | None = None
+
+
+NO_OBJECTS = SideObjects()
+
+
 class PageRankJob(RankingState):
-    def __init__(
-        self,
-        graph: InputSpec,
-        personalization: InputSpec | None,
-        start: InputSpec | None,
-        options: PageRankOptions,
-        run: Run,
-    ) -> None:
+    def __init__(self, graph: InputSpec, objects: SideObjects, options: PageRankOptions, run: Run) -> None:
         super().__init__(options)
         self.user_files, self.resources = run.user_files, run.resources
-        self.choose_output_format()
+        personalization = objects.personalization or options.personalize
+        groups, start = objects.groups or options.personalize_each, objects.start or options.start_file
+        options.check_personalization(bool(personalization), bool(groups), bool(start))
+        self.choose_output_format(has_groups=bool(groups))
         self.open_graph(graph)
         self.open_personalization(personalization)
+        self.open_groups(groups)
         self.open_start(start)
         self.choose_script_options()
         if self.output_format == "parquet":
-            run.parquet = lambda: {"page": str if self.graph.has_text_names else int, "rank": float}
+            columns: dict[str, type] = {"page": str if self.graph.has_text_names else int, "rank": float}
+            run.parquet = lambda: {"group": int, **columns} if groups else columns
 
         # The caller may set these two.
         self.wants_history = False
@@ -57,9 +69,9 @@ class PageRankJob(RankingState):
         self.repeats = Repeats()
         self.explained: Arithmetic | None = None
 
-    def choose_output_format(self) -> None:
+    def choose_output_format(self, has_groups: bool) -> None:
         options = self.options
-        default = default_format(options.convention)
+        default = "tsv" if has_groups else default_format(options.convention)
         self.output_format = choose_format(options.output, options.output_format, FORMATS, default)
         # What the scripts print. The Master makes Parquet from that.
         self.format = "tsv" if self.output_format == "parquet" else self.output_format
@@ -78,6 +90,13 @@ class PageRankJob(RankingState):
             source = self.user_files.open(personalization, self.options.encoding)
             copy, self.personalized = read_personalization(source, self.graph, self.options.convention)
             self.personalization_files = (copy,)
+
+    def open_groups(self, groups: InputSpec | None) -> None:
+        self.groups: Groups | None = None
+        if groups:
+            source = self.user_files.open(groups, self.options.encoding)
+            self.groups = read_groups(source, self.graph, self.options.convention)
+            self.personalization_files, self.group_count = (self.groups.copy,), len(self.groups.names)
 
     def open_start(self, start: InputSpec | None) -> None:
         self.earlier_ranks = EarlierRanks(self.user_files.open_result(start), self.graph) if start else None
@@ -100,6 +119,7 @@ class PageRankJob(RankingState):
         }
         # These are for one that updates them.
         self.update_options = self.rule_options | {"dead_ends": None if dead_ends == usual else dead_ends}
+        self.only = options.only and write_glob(options.only)
         self.merge: str | None = None
         if options.merge_duplicates:
             self.merge = "weights" if self.graph.weighted else "links"
@@ -174,6 +194,10 @@ class PageRankJob(RankingState):
     def check_pages(self, counters: Counters) -> None:
         if (seen := counters["pages"]) != self.pages:
             raise EngineError(f"a step saw {seen} of {self.pages} pages; was the work folder changed?")
+
+    def check_only(self, counters: Counters) -> None:
+        if self.only and not self.options.dry_run and not counters["matching_pages"]:
+            raise self.no_page_matches()
 
     def take_graph(self, counters: Counters) -> None:
         self.links, self.dead_ends = counters["links"], counters["dead_ends"]

@@ -9,7 +9,8 @@ from kitestream.pagerank.rule import scale_for
 
 def pipeline(job: PageRankJob) -> Pipeline:
     opening_jobs = 2 if job.start else 1  # They build the records, and apply --start.
-    closing_jobs = 2 if job.page_list_steps else 1  # They name the pages, and print.
+    # They apply --unseen, name the pages, and print.
+    closing_jobs = int(job.options.unseen) + len(job.page_list_steps) + 1
     yield from job.read_pages(job.jobs_to_come(opening_jobs + closing_jobs))
     size = job.graph.input.size
     step = partial(Step, size=size, reducers=job.resources.reducers_for(size), check=job.check_pages)
@@ -69,6 +70,20 @@ def pipeline(job: PageRankJob) -> Pipeline:
         if job.may_stop:
             break
 
+    if job.options.unseen:
+        yield step(
+            "Unseen",
+            Script("pagerank_seen_mapper.py"),
+            Script("pagerank_seen_reducer.py"),
+            folders=(data,),
+            last_use=(data,),
+            is_kept=False,
+            check=None,
+            doing="marking the seen pages",
+            later_jobs=closing_jobs - 1,
+        )
+        data = "Unseen"
+
     if job.page_list_steps:
         mapper, reducer = Script("pagerank_name_mapper.py"), Script("pagerank_name_reducer.py")
         inputs = (data, *job.page_list_steps)
@@ -78,6 +93,7 @@ def pipeline(job: PageRankJob) -> Pipeline:
             reducer,
             folders=inputs,
             last_use=inputs,
+            is_kept=not job.options.unseen,
             check=None,
             doing="naming the pages",
             later_jobs=1,
@@ -87,6 +103,9 @@ def pipeline(job: PageRankJob) -> Pipeline:
     view = {"format": job.format, "top": job.options.top}
     # The records of personalized ranks are already on the printed scale.
     scaling = {} if job.personalized else {"convention": job.convention, "pages": job.pages_if_probability}
-    mapper = Script("pagerank_view_mapper.py", **view, **scaling)
+    mapper = Script("pagerank_view_mapper.py", **view, **scaling, only=job.only)
     reducer = Script("pagerank_view_reducer.py", **view)
-    yield step("Result", mapper, reducer, reducers=1, folders=(data,), final=True, doing="sorting the result")
+    counters = yield step(
+        "Result", mapper, reducer, reducers=1, folders=(data,), final=True, doing="sorting the result"
+    )
+    job.check_only(counters)

@@ -25,14 +25,17 @@ class Planner:
         self.job, self.options, self.resources = job, job.options, job.resources
         self.memory = job.resources.memory * MB
         self.weighted, self.merge = graph.weighted, bool(job.merge)
-        self.may_be_whole = self.options.plan == "auto"
+        self.may_be_whole = self.options.plan == "auto" and not job.groups
+        # With groups, --reducers is the number of tasks that share those, unless one task is to stream the graph.
+        shares_groups = job.groups and self.options.plan == "auto"
+        self.asked_partitions = None if shares_groups else self.options.reducers
         self.links = graph.about_links
         if graph.market:
             self.pages = graph.market.rows
         else:
             self.pages = min(graph.about_lines, self.links // FEWEST_LINKS_PER_PAGE)
         self.name_bytes = self.pages * (graph.name_length + MEAN_PADDING)
-        self.partitions = self.options.reducers or self.fewest_partitions()
+        self.partitions = self.asked_partitions or self.fewest_partitions()
 
     def fewest_partitions(self) -> int:
         return next(filter(self.fits, range(1, MOST_PARTITIONS)), MOST_PARTITIONS)
@@ -47,7 +50,7 @@ class Planner:
         room_per_task = (self.memory - BASE) // MB
         needed_for_data = needed - self.partitions * BASE // MB
         more = max(self.partitions + 1, 1 + int(GROWTH_MARGIN * needed_for_data / room_per_task))
-        if self.options.reducers:
+        if self.asked_partitions:
             advice = f"give about --reducers {more}, or more memory, or leave --reducers out"
             cause = f"does not fit --reducers {self.partitions} at this --memory; {advice}"
             raise InputError(cause, self.job.graph.input.name)
@@ -122,11 +125,11 @@ class Planner:
         """How many jobs the plan has, without that for --pages. None if that depends on the iterations."""
         if self.is_whole:
             return 1
-        if self.job.page_to_explain or (self.is_streamed and self.prints_at_once):
+        if self.job.page_to_explain or self.job.groups or (self.is_streamed and self.prints_at_once):
             return 2
         if self.is_streamed:
             return 4 if self.iterations.fit_one_job else None
-        return None if self.options.tolerance else 4 + self.job.updates
+        return None if self.options.tolerance else 4 + self.job.updates + int(self.options.unseen)
 
     def __str__(self) -> str:
         jobs = counted(self.jobs, "job") if self.jobs else "4 jobs or more"

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import shlex
+
 from kiterank.options import PageRankOptions
 from kiterank.runner.run import Summary
 from kitestream.formats.layout import Layout
-from kitestream.mapreduce import InputError
+from kitestream.mapreduce import InputError, quoted
 from kitestream.mapreduce.units import from_units
 from kitestream.pagerank.convergence import has_converged
+from kitestream.pagerank.outcome import Outcome
 from kitestream.pagerank.rule import Rule
 from kitestream.sniff.whole_input.evidence import Evidence
 
@@ -51,6 +54,7 @@ class RankingState:
         self.options = options
         self.choose_iterations()
         self.personalized: float | None = None  # The total weight.
+        self.group_count: int | None = None  # For --personalize-each.
         self.pages = self.links = self.dead_ends = 0
         self.has_earlier_ranks = False  # True if --start names a result.
         self.new_pages = self.gone_pages = 0  # Compared with that result.
@@ -69,7 +73,7 @@ class RankingState:
             raise InputError(f"--iterations {self.iterations}: too few for --tolerance or --convention neo4j")
         self.stopping_rule = f"the change is under {tolerance:g} of the total rank" if tolerance else ""
 
-    def take_change(self, change: int, total: int, number: int) -> None:
+    def take_change(self, change: int, total: int, number: int, whose: str = "") -> None:
         """Record the change that update `number` made. With a tolerance, running out of iterations is an error."""
         tolerance = self.options.tolerance
         self.updates_made, self.total = number, total
@@ -77,8 +81,16 @@ class RankingState:
         self.converged = has_converged(change, self.total, tolerance or 0)
         if tolerance and not self.converged and number == self.updates:
             still = f"the change is still {change / (self.total or 1):.3g}, and --tolerance is {tolerance:g}"
-            cause = f"the ranks did not converge by iteration {self.iterations}: {still}"
+            cause = f"the ranks{whose} did not converge by iteration {self.iterations}: {still}"
             raise InputError(f"{cause}; raise --iterations or --tolerance")
+
+    def take_outcome(self, outcome: Outcome, group: bytes) -> None:
+        """Record how the groups ended. The summary shows the one that is furthest from converged, named `group`."""
+        if outcome.updates:
+            self.take_change(outcome.change, outcome.total, outcome.updates, f" of the group {quoted(group)}")
+
+    def no_page_matches(self) -> InputError:
+        return InputError(f"--only {shlex.quote(self.options.only or '')} matches no page's whole name")
 
     @property
     def rule(self) -> Rule:
@@ -87,7 +99,7 @@ class RankingState:
             options.damping,
             options.convention,
             self.pages or 1,
-            self.personalized or 0,
+            1.0 if self.group_count else self.personalized or 0,
             options.dead_ends or "",
         )
 
@@ -103,9 +115,10 @@ class RankingState:
             "pages": self.pages,
             "links": self.links,
             "dead_ends": self.dead_ends,
+            "groups": self.group_count,
             "iterations": self.idle_iterations + self.updates_made,
             "converged": self.converged,
-            "changes": [0.0, *changes] if self.idle_iterations else changes,
+            "changes": [0.0, *changes] if self.idle_iterations and not self.group_count else changes,
             "total_rank": total if changes else None,
             "error_bound": error_bound(changes[-1], self.options.damping) if changes else None,
             "input": input,

@@ -27,6 +27,7 @@ from kitestream.arrays.name_table import Names
 from kitestream.arrays.names import BATCH
 from kitestream.arrays.number_table import parse_market
 from kitestream.arrays.numbers import Codes, plain_numbers, plain_pairs
+from kitestream.arrays.prefixing import Prefixer
 from kitestream.arrays.texts import Texts
 from kitestream.arrays.types import Array
 from kitestream.formats.fields import COMMA, CTRL_A, QUOTE, SEMICOLON, TAB
@@ -60,6 +61,7 @@ class BulkReader:
         dialect, columns = reader.layout.dialect, reader.layout.columns
         # Whoever takes the edges may put an empty table here between two of them.
         self.names: Names | Codes = Names()
+        self.prefixer: Prefixer | None = None  # For a bipartite graph.
         self.cutter = Cutter(reader)
         # The words in the column Type. They recur, so their table is kept from chunk to chunk.
         self.words = Names()
@@ -68,6 +70,17 @@ class BulkReader:
         self.reads_only_the_ends = (
             self.layout.format == "edges" and not reads_other_columns and not dialect.null
         )
+
+    @property
+    def written_names(self) -> Names | Codes:
+        """The table in which to look up a name as the input has it."""
+        return self.prefixer.written if self.prefixer else self.names
+
+    def renew_prefixer(self) -> None:
+        """Call this before each chunk. A prefixer serves one table of names, and only until it is full."""
+        is_usable = self.prefixer and self.prefixer.pages is self.names and not self.prefixer.is_full
+        if self.reader.is_bipartite and not is_usable:
+            self.prefixer = Prefixer(self.layout.changes.prefixes, self.names)
 
     def edges(self) -> Iterator[Edges]:
         """Yield the edges of the whole split, with the layout's changes."""
@@ -79,6 +92,7 @@ class BulkReader:
 
     def read_table(self, batch: Batch) -> Iterable[Edges]:
         """Read a table's columns as they are stored or, if that cannot be done, as text."""
+        self.renew_prefixer()
         try:
             return [self.changed(self.read_stored(batch))]
         except (NotClean, BadLine):
@@ -106,7 +120,7 @@ class BulkReader:
         sources, targets = (
             self.ids(end.text.tobytes(), role, *end)
             if isinstance(end, Texts)
-            else self.names.ids_of_numbers(end)
+            else self.written_names.ids_of_numbers(end)
             for role, end in zip(("sources", "targets"), ends)
         )
         self.reader.source.line += len(sources)
@@ -151,12 +165,15 @@ class BulkReader:
 
     def read_clean(self, chunk: bytes) -> Edges:
         """Read a chunk at once. Raises NotClean or BadLine, with nothing changed, if that cannot be done."""
+        self.renew_prefixer()
         if isinstance(self.reader, MarketGraphReader):
             return self.changed(self.read_market(self.reader.market, chunk))
         require(self.layout.is_list)
         return self.changed(self.read_text(chunk))
 
     def changed(self, edges: Edges) -> Edges:
+        if self.prefixer:
+            edges = self.prefixer.prefixed(edges)
         changes, links, alone = self.layout.changes, edges.links, edges.alone
         if changes.drop_self_links:
             alone = np.concatenate([alone, links.sources[links.sources == links.targets]])
@@ -172,7 +189,7 @@ class BulkReader:
         self.counts.rows += entries.lines
         self.reader.source.line += chunk.count(b"\n")
         sources, targets = (
-            self.names.ids_of_numbers(ends[is_link]) for ends in (entries.rows, entries.columns)
+            self.written_names.ids_of_numbers(ends[is_link]) for ends in (entries.rows, entries.columns)
         )
         return Edges(sources, targets, weights)
 
@@ -202,19 +219,19 @@ class BulkReader:
             return None
         if (numbers := plain_pairs(chunk, self.cutter.separator[0])) is None:
             return None
-        ends = self.names.ids_of_numbers(numbers).reshape(-1, 2)
+        ends = self.written_names.ids_of_numbers(numbers).reshape(-1, 2)
         return Edges(ends[:, columns.source], ends[:, columns.target], None)
 
     def ids(self, chunk: bytes, end: str, text: Array, starts: Array, lengths: Array) -> Array:
         """Return the ids of some fields of the chunk. `end` says whether they are "sources" or "targets"."""
         if (numbers := plain_numbers(text, starts, lengths)) is not None:
-            return self.names.ids_of_numbers(numbers)
+            return self.written_names.ids_of_numbers(numbers)
         if self.layout.dialect.float_ids and b"." in chunk:
             have_point_zero = are_float_ids(text, starts, lengths)
             if count := int(np.count_nonzero(have_point_zero)):
                 self.counts.float_ids += count
                 lengths = lengths - 2 * have_point_zero
-        return self.names.ids(text, starts, lengths)
+        return self.written_names.ids(text, starts, lengths)
 
     def nulls_in(self, chunk: bytes) -> list[bytes]:
         """Return the words for a missing value that the chunk may have."""

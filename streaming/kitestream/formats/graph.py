@@ -45,6 +45,11 @@ def both_ways(row: Row) -> Iterator[Row]:
         yield from reversed_links(others)
 
 
+def not_square(rows: int, columns: int, file: str = "") -> InputError:
+    cause = f"a graph's matrix must be square, and this one is {rows} by {columns}"
+    return InputError(f"{cause}; if its rows and columns are different things, give --bipartite", file)
+
+
 class GraphReader(ABC):
     """Turns the chunks of one split into pages and links."""
 
@@ -54,6 +59,8 @@ class GraphReader(ABC):
         self.piece = 0  # If the current chunk is a piece of one long line, its number from 1.
         # The page that starts each line, if a subclass keeps those. Whoever uses them empties the list.
         self.line_starts: list[bytes] = []
+        self.is_bipartite = bool(layout.changes.prefixes)
+        self.source_prefix, self.target_prefix = layout.changes.prefixes or (b"", b"")
 
     @abstractmethod
     def read_as_written(self, chunk: bytes) -> Iterator[Row]:
@@ -76,11 +83,17 @@ class GraphReader(ABC):
     def read(self, chunk: bytes) -> Iterable[Row]:
         """Return a chunk's rows, with the layout's changes."""
         changes, rows = self.layout.changes, self.read_as_written(chunk)
+        if self.is_bipartite:
+            rows = map(self.with_prefixes, rows)
         if changes.drop_self_links:
             rows = map(without_self_links, rows)
         if changes.undirected or changes.reverse:
             return chain.from_iterable(map(both_ways if changes.undirected else reversed_links, rows))
         return rows
+
+    def with_prefixes(self, row: Row) -> Row:
+        page, links, weights = row
+        return self.source_prefix + page, [self.target_prefix + link for link in links], weights
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows of the whole split."""
@@ -157,7 +170,7 @@ class GridGraphReader(GraphReader):
 
     def read_as_written(self, chunk: bytes) -> Iterator[Row]:
         for number, label, values in self.grid.read(chunk):
-            if number > len(self.pages):
+            if number > len(self.pages) and not self.is_bipartite:
                 continue  # `finish` reports the wrong shape.
             try:
                 row = self.as_row(number, label, values)
@@ -165,22 +178,28 @@ class GridGraphReader(GraphReader):
                 self.source.reject(
                     b" ".join([label, *(str(value).encode() for value in values)]).strip(), cause
                 )
-                row = self.pages[number - 1], [], None
+                row = self.page_of_row(number, label if self.is_bipartite else b""), [], None
             yield row
 
-    def as_row(self, number: int, label: bytes, values: list[Number]) -> Row:
+    def page_of_row(self, number: int, label: bytes) -> bytes:
+        if self.is_bipartite:  # Its rows are other things than its columns.
+            return b" ".join(label.split()) or b"%d" % number
         is_row_number = label not in self.known_pages and label in (b"%d" % number, b"%d" % (number - 1))
-        page = label if label and self.grid.layout.labels and not is_row_number else self.pages[number - 1]
-        if page not in self.known_pages:
+        return label if label and self.grid.layout.labels and not is_row_number else self.pages[number - 1]
+
+    def as_row(self, number: int, label: bytes, values: list[Number]) -> Row:
+        page = self.page_of_row(number, label)
+        if page not in self.known_pages and not self.is_bipartite:
             raise BadLine("the row's label is not among the columns' labels")
         weights = [check_weight(value) for value in values if value] if self.layout.weighted else None
         return page, list(compress(self.pages, values)), weights
 
     def finish(self) -> Iterator[Row]:
         rows = super().finish()
+        if self.is_bipartite:
+            return ((self.target_prefix + page, [], None) for page in self.pages)
         if self.grid.rows != len(self.pages):
-            shape = f"{self.grid.rows} by {len(self.pages)}"
-            raise InputError(f"a graph's matrix must be square, and this one is {shape}", self.source.name)
+            raise not_square(self.grid.rows, len(self.pages), self.source.name)
         return rows
 
 
@@ -205,5 +224,12 @@ class MarketGraphReader(GraphReader):
     def finish(self) -> Iterator[Row]:
         super().finish()
         self.counts.matrix_lines += self.market.entries
-        pages = self.market.header.rows if self.source.start == 0 else 0
-        return ((b"%d" % page, [], None) for page in range(1, pages + 1))
+        header = self.market.header
+        # Unless the graph is bipartite, both prefixes are empty, and this has one item.
+        sizes = {self.source_prefix: header.rows, self.target_prefix: header.columns}
+        return (
+            (b"%b%d" % (prefix, page), [], None)
+            for prefix, size in sizes.items()
+            if self.source.start == 0
+            for page in range(1, size + 1)
+        )

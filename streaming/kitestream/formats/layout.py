@@ -50,6 +50,17 @@ class LinkChanges(NamedTuple):
     undirected: bool = False
     reverse: bool = False
     drop_self_links: bool = False
+    # For a bipartite graph: what is put before the name of each source, and of each target. This is done first.
+    prefixes: tuple[bytes, ...] = ()
+
+
+def prefixes_for(source_column: bytes = b"", target_column: bytes = b"") -> tuple[bytes, bytes]:
+    """Return the prefixes of a bipartite graph whose ends stand in columns of these names, if they have any."""
+    names = [b" ".join(name.split()) for name in (source_column, target_column)]
+    # With the columns `a` and `a:b`, the page `a:b:c` could be on either side.
+    if not all(names) or names[0] == names[1] or any(b":" in name for name in names):
+        return b"source:", b"target:"
+    return names[0] + b":", names[1] + b":"
 
 
 COLUMN_FROM_1 = Spelling(lambda column: str(column + 1), lambda text: int(text) - 1)
@@ -137,7 +148,9 @@ class Layout(NamedTuple):
             words.append(names if dialect.table else f"with a header ({names})")
         if columns.weight is not None:
             words.append(self.describe_weights(columns.weight))
-        if self.changes.undirected or self.changes.reverse:
+        if self.changes.prefixes:
+            words.append("bipartite")
+        elif self.changes.undirected or self.changes.reverse:
             words.append("undirected" if self.changes.undirected else "reversed")
         return ", ".join(words)
 

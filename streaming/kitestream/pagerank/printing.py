@@ -74,15 +74,23 @@ class Ranked(NamedTuple):
         # All pages count as tied, so the keys decide.
         return break_ties(order, np.ones(len(order) - 1, bool), keys)
 
-    def order(self, format: str, top: int = 0) -> Array:
-        """Return the ids of the pages to print, in the format's order."""
-        if format == "nodes" and not top:
-            return self.by_node()
-        order = self.by_rank()[: top or None]
+    def order(self, format: str, top: int = 0, is_shown: Array | None = None) -> Array:
+        """Return the ids of the pages to print, in the format's order. Without `is_shown`, any page may be printed."""
+        order = self.by_node() if format == "nodes" and not top else self.by_rank()
+        if is_shown is not None:
+            order = order[is_shown.take(order)]
+        if not top:
+            return order
+        order = order[:top]
         return order.take(self.take(order).by_node()) if format == "nodes" else order
 
     def lines(
-        self, format: str, top: int = 0, is_first_part: bool = True, threads: int = 1
+        self,
+        format: str,
+        top: int = 0,
+        is_first_part: bool = True,
+        threads: int = 1,
+        is_shown: Array | None = None,
     ) -> Iterator[bytes]:
         """Yield the text of the result, many lines at a time."""
         if format == "csv" and is_first_part:
@@ -97,7 +105,16 @@ class Ranked(NamedTuple):
             )
             return join_columns([before, pages, between, numbers, after]).tobytes()
 
-        yield from computed_ahead(text, self.names.batches(self.order(format, top), LINES_AT_ONCE), threads)
+        order = self.order(format, top, is_shown)
+        yield from computed_ahead(text, self.names.batches(order, LINES_AT_ONCE), threads)
+
+
+def group_lines(groups: NameList, ranked: Ranked, format: str) -> bytes:
+    """Return the lines `group, page, rank` as tsv or csv. `groups` has a name for each of the ranked pages."""
+    fields = csv_fields if format == "csv" else Texts.of_names
+    _, between, after = punctuation_of(format)
+    ranks = real_texts(ranked.ranks, full_precision)
+    return join_columns([fields(groups), between, fields(ranked.names), between, ranks, after]).tobytes()
 
 
 def falling_order(ranks: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from math import frexp
 
 from kitestream.mapreduce import InputError
-from kitestream.mapreduce.units import from_units
+from kitestream.mapreduce.units import UNITS
 
 TYPE_CHECKING = False  # Importing `typing` would add a quarter to a script's start-up time.
 if TYPE_CHECKING:
@@ -69,15 +69,15 @@ class Rule:
     def start(self, personalization: Ranks) -> Ranks:
         return (1 - self.damping if self.convention == "neo4j" else 1.0) * self.jump(personalization)
 
-    def from_dead_ends(self, dangling: int, jump: Ranks) -> Ranks:
+    def from_dead_ends(self, dangling: int | Ranks, jump: Ranks) -> Ranks:
         """Return a page's part of the `dangling` units that all dead ends held. It is in proportion to `jump`."""
         if not self.pages:
             raise InputError(
                 "spreading the dead ends' rank, as probability does, needs --pages and --dangling"
             )
-        return from_units(dangling) * jump / self.total
+        return dangling / UNITS * jump / self.total
 
-    def update(self, incoming: Ranks, personalization: Ranks, dangling: int) -> Ranks:
+    def update(self, incoming: Ranks, personalization: Ranks, dangling: int | Ranks) -> Ranks:
         """Return the new rank. This is the formula of pagerank_iterate_reducer.py, for the `blocks` stages."""
         jump = self.jump(personalization)
         if self.spreads:

@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
-from kitestream.arrays.sizing import BASE, gathering_bytes
+from kitestream.arrays.sizing import BASE, MB, gathering_bytes
+
+SCIPY_BYTES = 60 * MB  # For the library, and for a stripe as it takes one.
+WIDEST_BLOCK = (
+    32  # With more groups at once, a block leaves the processor's cache, and each group takes longer.
+)
 
 
 class Sizing(NamedTuple):
@@ -29,6 +34,16 @@ def printing_bytes(pages: float, name_bytes: float, format: str) -> int:
     """Return the memory for sorting and printing in the worst case, which is when all ranks are equal."""
     per_page, copies = (150, 4) if format == "nodes" else (110, 2)
     return int(BASE + per_page * pages + copies * name_bytes)
+
+
+def group_bytes(pages: float, name_bytes: float, seeds: int, width: int) -> int:
+    """Return the memory for ranking blocks of `width` groups while the links are on disk.
+
+    In each group a page needs 8 bytes each for its old rank, its new rank and its share, and twice that for working
+    copies and for the group's result. The rest is for its name, its divisor, and sorting one group's pages.
+    """
+    per_page, per_seed = 100 + 42 * width, 100
+    return int(BASE + SCIPY_BYTES + per_page * pages + 2 * name_bytes + per_seed * seeds)
 
 
 def streaming_bytes(pages: float, personalized: bool) -> int:

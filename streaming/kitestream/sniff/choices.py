@@ -24,6 +24,7 @@ class Choices(NamedTuple):
     no_null: bool = False
     where: tuple[Condition, ...] = ()
     has_pages: bool = False  # A file lists the pages by their ids.
+    bipartite: bool = False  # Sources and targets are different things, so a matrix may have any shape.
     matrix_values: bool = False  # The input is a factor of a product, so its weights are values.
     ignores_weights: bool = False  # Weights that turn up do not count, as with the library's `weight=None`.
 

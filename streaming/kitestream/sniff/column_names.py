@@ -26,6 +26,9 @@ VALUE = re.compile(rb"[vx]|val|values?|data|entry|count|weights?", re.I)
 # A list of pages.
 PAGE_ID = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?id|node|vertex|page|index", re.I)
 PAGE_NAME = re.compile(rb"(?:(?:node|vertex|page)[ _.-]?)?(?:name|label|title|url)", re.I)
+# The groups of --personalize-each.
+GROUP = re.compile(rb"group(?:[ _.-]?(?:id|name))?", re.I)
+SEED = re.compile(rb"page(?:[ _.-]?(?:id|name))?|seed", re.I)
 # The second column of a personalization, and of a job's counts.
 PERSONAL_WEIGHT = re.compile(rb"weight|rank|value|score|personali[sz]ation", re.I)
 COUNT = re.compile(rb"counts?|freq(?:uency)?|rank|score|value", re.I)

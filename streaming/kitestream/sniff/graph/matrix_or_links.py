@@ -8,8 +8,9 @@ from enum import Enum, auto
 from kitestream.formats.archives import plain_name
 from kitestream.formats.comments import data_lines
 from kitestream.formats.fields import COMMA, field_at, split_loosely
+from kitestream.formats.graph import not_square
 from kitestream.formats.grid import GridLayout
-from kitestream.formats.layout import THIRD, Columns, Layout
+from kitestream.formats.layout import THIRD, Columns, Layout, LinkChanges, prefixes_for
 from kitestream.formats.market import read_market_header
 from kitestream.formats.numbers import is_number
 from kitestream.formats.source import is_shortened
@@ -36,12 +37,10 @@ def declared_matrix(head: Head) -> Reading | None:
     """A Matrix Market banner, the ending .mtx or --format says that the graph is a matrix."""
     format = head.choices.format
     if format in (None, "mtx", "matrix") and (market := read_market_header(head.lines, head.name)):
-        if market.rows != market.columns:
-            raise InputError(
-                f"a graph's matrix must be square, and this one is {market.rows} by {market.columns}"
-            )
+        if market.rows != market.columns and not head.choices.bipartite:
+            raise not_square(market.rows, market.columns)
         columns = entries_as_weights(head, has_values=market.field != "pattern")
-        return Reading(Layout("mtx", columns=columns, market=market))
+        return Reading(Layout("mtx", columns=columns, changes=changes_of(head), market=market))
     if format == "mtx" or not format and plain_name(head.name).lower().endswith(".mtx"):
         raise InputError("no %%MatrixMarket banner; add it, or give another --format", head.name, 1)
     return as_grid(head) if format == "matrix" else None
@@ -62,7 +61,13 @@ def matrix_by_its_numbers(head: Head) -> Reading | None:
 
 
 def as_grid(head: Head) -> Reading:
-    return Reading(Layout("matrix", grid_dialect(head), entries_as_weights(head, has_values=True)))
+    columns = entries_as_weights(head, has_values=True)
+    return Reading(Layout("matrix", grid_dialect(head), columns, changes_of(head)))
+
+
+def changes_of(head: Head) -> LinkChanges:
+    """A reader takes a matrix that is not square only if it has the prefixes of a bipartite graph."""
+    return LinkChanges(prefixes=prefixes_for() if head.choices.bipartite else ())
 
 
 def entries_as_weights(head: Head, has_values: bool) -> Columns:

@@ -52,7 +52,7 @@ class CheckedBulkReader(BulkReader):
 
     def count_links_to_first_line(self, edges: Edges, lines: int) -> None:
         evidence = self.reader.evidence
-        first_line = self.names.ids_of(NameList.from_bytes(sorted(self.reader.first_line_names)))
+        first_line = self.written_names.ids_of(NameList.from_bytes(sorted(self.reader.first_line_names)))
         evidence.lines_for_first_line += lines
         evidence.links_for_first_line += len(edges.sources)
         if not evidence.links_to_first_line:  # One is enough.
@@ -66,7 +66,8 @@ class CheckedBulkReader(BulkReader):
             if word[:1] in chunk and (found := np.count_nonzero(among(text, starts, lengths, [word]))):
                 null_like[word] += int(found)
         # Only a name that is new to the table can be odd, so looking for those costs next to nothing.
-        table = self.names.table if isinstance(self.names, Codes) else self.names
+        names = self.written_names
+        table = names.table if isinstance(names, Codes) else names
         known = table.count
         ids = super().ids(chunk, end, text, starts, lengths)
         if self.reader.looks_for_odd_names:

@@ -110,7 +110,7 @@ class CheckedGraphReader(ListGraphReader):
         return self.reading.expects_one_line_per_page and self.piece <= 1
 
     def keep_line_start(self, page: bytes, _links: list[bytes]) -> None:
-        self.line_starts.append(page)
+        self.line_starts.append(self.source_prefix + page)
 
     def may_have_lists(self, chunk: bytes) -> bool:
         """Once a source has such a mark, the marks belong to names, and nobody need look further."""

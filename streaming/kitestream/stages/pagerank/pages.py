@@ -15,6 +15,7 @@ from zlib import crc32
 from kitestream.mapreduce import increment
 from kitestream.mapreduce.units import to_units
 
+SEEN = b"seen"  # After the last iteration, this replaces the rank of a page that --unseen leaves out.
 PRIME = (1 << 64) - 59  # The largest of 64 bits.
 
 

@@ -204,8 +204,9 @@ def send_rows(
 ) -> None:
     """Send rows about pages to those pages' partitions. Every partition gets at least one message.
 
-    The chunks are our own lines of tab-separated fields, of which the first is a page. `columns` says for each
-    further field whether it is a "value" or a "text". Each line starts with the `mark`, and may be only that.
+    The chunks are our own lines of tab-separated fields, of which the first is a page. `columns` names the
+    further fields. One called "text" is sent as that, and any other as numbers.
+    Each line starts with the `mark`, and may be only that.
     """
     fields_per_row = 1 + len(columns)
     for chunk in chain(chunks, [b""]):
@@ -221,15 +222,13 @@ def send_rows(
             starts.reshape(-1, fields_per_row).T, (ends - starts).reshape(-1, fields_per_row).T
         )
         fields = {name: Texts(text, *column) for name, column in zip(columns, other_columns)}
-        values = reals_in(fields["value"]) if "value" in fields else NO_IDS
+        numbers = {name: reals_in(column) for name, column in fields.items() if name != "text"}
         table = Owners(partitions)
         codes = table.codes.ids(text, *page_column)
         owned_names = table.new_names()
         owners, places = table.locate(codes)
         for key, names, rows in zip(keys_for(partitions), owned_names, by_owner(owners, partitions)):
-            arrays = {"places": places.take(rows)}
-            if "value" in fields:
-                arrays["values"] = values.take(rows)
+            arrays = {name: array.take(rows) for name, array in {"places": places, **numbers}.items()}
             if "text" in fields:
                 arrays["text"], arrays["lengths"], _ = fields["text"].take(rows).in_words()
             send(key, kind, words=names.words, widths=names.widths, **arrays)

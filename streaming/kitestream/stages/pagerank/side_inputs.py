@@ -11,6 +11,8 @@ from kitestream.mapreduce.units import UNITS
 
 # The Master writes a personalization under this name, as lines of: page <TAB> weight <TAB> file:line where it stood.
 PERSONAL_FILE = "kiterank-personalization"
+# It writes the groups of --personalize-each under this name, as those lines and then: <TAB> the group's number from 0.
+GROUPS_FILE = "kiterank-groups"
 # It writes the earlier result of --start under this name, as lines of: page <TAB> rank.
 START_FILE = "kiterank-start"
 # pagerank_pages_mapper.py starts each line of --pages with this mark, and each of its parts with the mark alone.
@@ -19,6 +21,10 @@ LISTED = b"\x1e"
 
 def is_personalization() -> bool:
     return task_setting("mapreduce.map.input.file").endswith(f"/{PERSONAL_FILE}")
+
+
+def is_groups() -> bool:
+    return task_setting("mapreduce.map.input.file").endswith(f"/{GROUPS_FILE}")
 
 
 def is_start() -> bool:

@@ -19,6 +19,7 @@ from kitestream.arrays.spill import ArraySpill, Stored
 from kitestream.arrays.threads import spans
 from kitestream.arrays.types import Array, Message
 from kitestream.mapreduce import EngineError, task_threads
+from kitestream.pagerank.groups import Seeds
 from kitestream.pagerank.rule import Rule
 from kitestream.pagerank.solver import Start
 from kitestream.stages.pagerank.vectors import personalization_in, start_of
@@ -122,6 +123,12 @@ class SpilledGraph:
         if "ranks" in self.vectors:
             return Start(self.vector("ranks"), personalization_in(vectors, self.pages))
         return start_of(vectors, rule, self.pages, start)
+
+    def seeds(self) -> Seeds:
+        """Remove and return the seeds of all groups."""
+        counts = [len(self.vectors["seed_pages"][partition]) for partition in self.partitions]
+        pages = self.vector("seed_pages") + np.repeat([span.start for span in self.spans], counts)
+        return Seeds(self.vector("seed_groups"), pages, self.vector("seed_weights")).in_order()
 
     def name_lists(self) -> Iterator[NameList]:
         """Yield the names in order of id, in batches. This frees nothing, so it can be called again."""

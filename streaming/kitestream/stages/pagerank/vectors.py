@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from kitestream.arrays.name_table import MISSING
@@ -15,26 +17,38 @@ from kitestream.stages.pagerank.side_inputs import count_start, unknown_page
 
 
 def initial_vectors(partition: Partition) -> Message:
-    """Return the vectors "personalization" and "start", each only if the mappers sent it."""
+    """Return the vectors "personalization" and "start", and the groups' seeds, each only if the mappers sent it."""
     vectors = {}
     if "personalization" in partition.rows:
         vectors["personalization"] = take_personalization(partition)
     if "start" in partition.rows:
         vectors["start"] = take_earlier_ranks(partition)
+    if "seeds" in partition.rows:
+        rows = [
+            (ids, message["groups"], message["values"]) for ids, message in known_rows(partition, "seeds")
+        ]
+        pages, groups, weights = map(np.concatenate, zip(*rows))
+        vectors |= {"seed_pages": pages, "seed_groups": groups.astype(np.int32), "seed_weights": weights}
     return vectors
 
 
 def take_personalization(partition: Partition) -> Array:
-    """Return each page's weight. A page that is not in the graph raises an InputError."""
+    """Return each page's weight."""
     weights = np.zeros(partition.pages)
-    for ids, message in partition.take_rows("personalization"):
+    for ids, message in known_rows(partition, "personalization"):
+        weights[ids] = message["values"]
+    return weights
+
+
+def known_rows(partition: Partition, kind: str) -> Iterator[tuple[Array, Message]]:
+    """Yield what `take_rows` does. A page that is not in the graph raises an InputError."""
+    for ids, message in partition.take_rows(kind):
         unknown_rows = np.flatnonzero(ids == MISSING)
         if len(unknown_rows):
             row = unknown_rows[0]
             places_in_file = NameList.of(message["text"], message["lengths"])
             raise unknown_page(partition.name_of(message, row), places_in_file.to_bytes()[row])
-        weights[ids] = message["values"]
-    return weights
+        yield ids, message
 
 
 def take_earlier_ranks(partition: Partition) -> Array:

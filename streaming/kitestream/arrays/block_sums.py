@@ -66,21 +66,30 @@ class BlockSums:
         from scipy.sparse import csr_array
 
         graph, shares = self.graph, np.empty(block.shape, np.int64)
+        has_share = np.empty(len(block), bool)
 
         def fill(part: slice) -> None:
             units = block[part] * (COARSE_UNITS / self.weight_factor / graph.divisors[part])[:, None]
             shares[part] = np.rint(units, out=units)
-
-        def add(pages: slice, links: SparseRows) -> None:
-            if links.weights is None:
-                weights = np.ones(len(links.sources), np.int64)
-            else:
-                weights = (links.weights[:] * self.weight_factor).astype(np.int64)
-            rows = weights, links.sources[:].view(np.int32), links.starts[:].view(np.int32)
-            matrix = csr_array(rows, (pages.stop - pages.start, len(block)))
-            np.multiply(matrix @ shares, 1 / COARSE_UNITS, out=sums[pages])
+            has_share[part] = units.any(axis=1)
 
         in_threads(fill, row_batches(block), self.threads)
+        # In the first iterations, a personalization has reached only a few pages.
+        are_most_links_idle = 2 * np.count_nonzero(has_share) < len(block)
+
+        def add(pages: slice, links: SparseRows) -> None:
+            starts, sources = links.starts[:].view(np.int32), links.sources[:].view(np.int32)
+            used: Array | slice = slice(None)
+            if are_most_links_idle:
+                used = np.flatnonzero(has_share.take(sources))
+                starts, sources = used.searchsorted(starts).astype(np.int32), sources.take(used)
+            if links.weights is None:
+                weights = np.ones(len(sources), np.int64)
+            else:
+                weights = (links.weights[:][used] * self.weight_factor).astype(np.int64)
+            matrix = csr_array((weights, sources, starts), (pages.stop - pages.start, len(block)))
+            np.multiply(matrix @ shares, 1 / COARSE_UNITS, out=sums[pages])
+
         in_threads(lambda stripe: add(*stripe), graph.stripes, self.threads)
 
     def add_each_vector(self, block: Array, sums: Array) -> None:

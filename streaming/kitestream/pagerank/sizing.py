@@ -5,9 +5,8 @@ from typing import NamedTuple
 from kitestream.arrays.sizing import BASE, MB, gathering_bytes
 
 SCIPY_BYTES = 60 * MB  # For the library, and for a stripe as it takes one.
-WIDEST_BLOCK = (
-    32  # With more groups at once, a block leaves the processor's cache, and each group takes longer.
-)
+# With more groups at once, a block leaves the processor's cache, and each group takes longer.
+WIDEST_BLOCK = 32
 
 
 class Sizing(NamedTuple):

@@ -25,6 +25,7 @@ from kiterank.options import (
     GraphOptions,
     PageRankOptions,
     ProductOptions,
+    SquareOptions,
     StreamOptions,
     ViewOptions,
 )
@@ -55,7 +56,7 @@ def explain(input: str, page: str, options: ExplainOptions) -> str | None:
 
 
 @Command
-def square(input: str, options: ProductOptions) -> str | None:
+def square(input: str, options: SquareOptions) -> str | None:
     """Multiply a matrix by itself. For a graph, that counts the walks of two steps.
 
     For example: $ kiterank square matrix.txt --output square.txt

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 import os
 import re
 
@@ -69,6 +70,13 @@ def starting_ranks(text: str) -> str:
     if not text or (MISTYPED_NUMBER.fullmatch(text) and not os.path.exists(text)):
         raise ValueError("expected a number such as 0.25, or 1/N, or a file")
     return repr(abs(number(0).parse(text))) if NUMBER.fullmatch(text) else text
+
+
+def exact_number(text: str) -> str:
+    """Keep a number as text, since a long integer would lose digits as a float."""
+    if not NUMBER.fullmatch(text) or not math.isfinite(float(text)) and not text.lstrip("+-").isdigit():
+        raise ValueError("expected a number, such as 3 or 0.25")
+    return text
 
 
 def factor_formats(text: str) -> str:

@@ -26,7 +26,14 @@ from kiterank.library.page_values import PageValues, personalization_of, start_o
 from kiterank.library.products import multiply_in_process
 from kiterank.library.ranking import RankingInProcess
 from kiterank.library.results import InOutput, PageNames, Product, Ranking, Verdict, labels_in
-from kiterank.options import DiffOptions, ExplainOptions, PageRankOptions, ProductOptions, RunOptions
+from kiterank.options import (
+    DiffOptions,
+    ExplainOptions,
+    PageRankOptions,
+    ProductOptions,
+    RunOptions,
+    SquareOptions,
+)
 from kiterank.runner.run import Summary
 from kiterank.storage.inputs import InputSpec
 from kitestream.arrays.fields import NotClean
@@ -37,7 +44,7 @@ from kitestream.pagerank.explanation import Arithmetic as Arithmetic
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from kiterank.library.keywords import DiffKeywords, PageRankKeywords, ProductKeywords
+    from kiterank.library.keywords import DiffKeywords, PageRankKeywords, ProductKeywords, SquareKeywords
 
 AnyPageRankOptions = TypeVar("AnyPageRankOptions", bound=PageRankOptions)
 
@@ -151,9 +158,9 @@ def pagerank_call(
         )
 
 
-def square(matrix: Any, /, **options: Unpack[ProductKeywords]) -> Product:
-    """Multiply a matrix by itself. See `multiply`."""
-    return product_of({"the matrix": matrix}, options)
+def square(matrix: Any, /, **options: Unpack[SquareKeywords]) -> Product:
+    """Multiply a matrix by itself, or raise it to a `power`. See `multiply`."""
+    return product_of(SquareOptions, {"the matrix": matrix}, options)
 
 
 def multiply(a: Any, b: Any, /, **options: Unpack[ProductKeywords]) -> Product:
@@ -165,7 +172,7 @@ def multiply(a: Any, b: Any, /, **options: Unpack[ProductKeywords]) -> Product:
 
     The options are those of `kiterank multiply --help`, and `progress` as for `pagerank`.
     """
-    return product_of({"the left matrix": a, "the right matrix": b}, options)
+    return product_of(ProductOptions, {"the left matrix": a, "the right matrix": b}, options)
 
 
 def diff(actual: Any, reference: Any, /, **options: Unpack[DiffKeywords]) -> Verdict:
@@ -190,8 +197,8 @@ def diff(actual: Any, reference: Any, /, **options: Unpack[DiffKeywords]) -> Ver
         return Verdict(compare_results(actual_input, reference_input, parsed), parsed)
 
 
-def product_of(matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:
-    with library_call(ProductOptions, options) as parsed:
+def product_of(kind: type[ProductOptions], matrices: dict[str, Any], options: Mapping[str, Any]) -> Product:
+    with library_call(kind, options) as parsed:
         given = [
             os.fspath(matrix) if is_path(matrix) else factor_of(matrix, name, replace(parsed, format=format))
             for (name, matrix), format in zip(matrices.items(), parsed.formats)

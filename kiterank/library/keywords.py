@@ -59,7 +59,15 @@ class RunKeywords(ReadingKeywords, total=False):
 class ProductKeywords(RunKeywords, total=False):
     format: Optional[str]
     transpose: Optional[Literal["a", "b", "ab"]]
+    normalize: Optional[Literal["rows", "cosine"]]
+    top: Optional[int]
+    min: Optional[float]
+    no_diagonal: bool
     case_sensitive: bool
+
+
+class SquareKeywords(ProductKeywords, total=False):
+    power: int
 
 
 class PageRankKeywords(GraphKeywords, RunKeywords, total=False):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from kiterank import progress
 from kiterank.engines.tasks import CORES
 from kiterank.inputs.factor import Dimension, Matrix
 from kiterank.inputs.keys import Keys
+from kiterank.jobs.matmul.diagonal import diagonal_of
 from kiterank.jobs.matmul.matching import AxisSpec, Matching, Misfit
 from kiterank.jobs.matmul.operand import Operand
 from kiterank.library.arrays import check_finite
@@ -29,7 +31,9 @@ from kitestream.arrays.spelling import integer_texts
 from kitestream.formats.matrix import LARGEST_SIDE
 from kitestream.mapreduce import InputError
 from kitestream.matmul.kernels import multiply
+from kitestream.matmul.powers import raise_to_power
 from kitestream.matmul.product import overflow
+from kitestream.matmul.selection import Selection
 from kitestream.matmul.tiles import Piece
 from kitestream.stages.matmul.axes import Axis
 from kitestream.stages.matmul.bulk_reading import places_on
@@ -79,9 +83,8 @@ class HeldFactor(Matrix):
             elif spec:  # A table's keys are its positions, from 1.
                 positions = integer_texts(np.arange(1, (dimension.size or 0) + 1)).to_names()
                 indices[side] = (places_on(Axis(spec), positions) - 1).take(indices[side])
-        rows, columns, values = *indices, self.piece.values
-        is_transposed = len(axes) > 2
-        return (Piece(columns, rows, values.T) if is_transposed else Piece(rows, columns, values)).compact()
+        piece, is_transposed = Piece(indices[0], indices[1], self.piece.values), len(axes) > 2
+        return (piece.transposed() if is_transposed else piece).compact()
 
 
 def is_finite(piece: Piece) -> bool:
@@ -116,14 +119,26 @@ def multiply_in_process(given: list[GivenFactor], options: ProductOptions) -> Pr
     if len(factors) > 1 or left_axes != right_axes:
         right = pieces_of(factors[-1].placed(right_axes))
     # BLAS has threads of its own here, so only a product of lists uses ours.
-    strips = list(multiply(left, right, threads=CORES, is_kept_whole=True))
+    diagonal = diagonal_of(matching) if options.no_diagonal else None
+    selection = Selection(options.top or 0, options.min or "", options.no_diagonal, diagonal)
+    settings: dict[str, Any] = {
+        "normalize": options.normalize or "",
+        "selection": selection,
+        "threads": CORES,
+        "is_kept_whole": True,
+    }
+    if options.exponent == 2:
+        strips = list(multiply(left, right, **settings))
+    else:
+        matching.check_for_power()
+        strips = list(raise_to_power(left, options.exponent, **settings))
     for strip in strips:
         if not is_finite(strip):
             rows, columns, _ = (entries := strip.listed()).select(~np.isfinite(entries.values))
             raise overflow(f"cell ({rows[0] + 1},{columns[0] + 1}) of the product")
 
     nonzero = sum(int(np.count_nonzero(strip.values != 0)) for strip in strips)
-    is_real = any(factor.piece.values.dtype.kind == "f" for factor in factors)
+    is_real = bool(options.normalize) or any(factor.piece.values.dtype.kind == "f" for factor in factors)
     facts = matching.facts(nonzero, is_real, {factor: factor.description for factor in factors})
     facts |= {"partitions": 1, "output_format": "mtx", "stages": "blocks"}
     summary = facts | run_facts(options, "local", steps=[], bad_lines=0)

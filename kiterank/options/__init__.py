@@ -12,7 +12,7 @@ from kiterank.options.common import (
     RunOptions,
 )
 from kiterank.options.marking import DiffOptions, GradeOptions
-from kiterank.options.products import GRID_FORMATS, ProductOptions
+from kiterank.options.products import GRID_FORMATS, ProductOptions, SquareOptions
 from kiterank.options.ranking import (
     DrawOptions,
     ExplainOptions,
@@ -38,6 +38,7 @@ __all__ = [
     "RankingOptions",
     "ReadingOptions",
     "RunOptions",
+    "SquareOptions",
     "StreamOptions",
     "ViewOptions",
     "file_of_start",

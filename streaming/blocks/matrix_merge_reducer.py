@@ -15,7 +15,16 @@ import find_kitestream  # noqa: F401
 from kitestream.mapreduce import increment, output, run, task_number
 from kitestream.matmul.product import Shape
 from kitestream.stages.matmul.result import Printer
-from kitestream.stages.matmul.runs import EMPTY_RUN, MERGED_AT_ONCE, merge, part_starts, send_run, send_runs
+from kitestream.stages.matmul.runs import (
+    EMPTY_RUN,
+    MERGED_AT_ONCE,
+    best_of_runs,
+    in_order,
+    merge,
+    part_starts,
+    send_run,
+    send_runs,
+)
 from kitestream.stages.messages import receive
 
 
@@ -26,11 +35,15 @@ def main(
     parts: int = 1,
     entries: int = 0,
     axes: str = "",
+    top: int = 0,
 ) -> None:
     printer = Printer(Shape.parse(shape), format, axes)
     starts, part = part_starts(printer.shape, parts), task_number()
     np.seterr(over="ignore", invalid="ignore")  # The printer reports an overflow, and names its cell.
     runs = merge(message for _, _, message in receive())
+    if top:  # Each tile has sent its own best cells. An overflow among those must not be dropped unseen.
+        runs = best_of_runs(map(printer.finite, runs), printer.shape, top)
+        runs = map(in_order, runs) if format == "runs" else runs
     if format == "runs":
         # The next reducer must get input.
         send_run(EMPTY_RUN, starts[part], sender=0, part=part, parts=parts)

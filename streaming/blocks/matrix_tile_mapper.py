@@ -5,20 +5,20 @@ In:  rows of numbers, Matrix Market, triples or a graph
 Out: tile product's number <TAB> message with a piece of the left matrix, the right one, or both
 
 --tiles says into how many bands the rows, the inner dimension and the columns are cut.
+--side is what the matrix is: left, right, both, the base of a power, or `transposed` for the left factor of a product
+whose right factor is its transpose.
 """
-
-from functools import cache
 
 import numpy as np
 
 import find_kitestream  # noqa: F401
-from kitestream.mapreduce import key_to, run
+from kitestream.mapreduce import run
 from kitestream.matmul.product import Shape
 from kitestream.matmul.tiles import Piece
 from kitestream.stages.matmul.bulk_reading import read_pieces
 from kitestream.stages.matmul.reading import FactorReader
 from kitestream.stages.matmul.runs import byte_order
-from kitestream.stages.messages import send
+from kitestream.stages.matmul.tile_sender import TileSender
 from kitestream.stages.task_input import task_input
 
 CHUNK = 1 << 20
@@ -43,37 +43,25 @@ def main(
         new_rows = np.argsort(byte_order(size.rows)).astype(np.int32)
         new_columns = np.argsort(byte_order(size.columns)).astype(np.int32)
 
-    @cache
-    def key(row: int, inner: int, column: int) -> bytes:
-        tile = (row * cuts.columns + column) * cuts.inner + inner
-        return key_to(b"%d" % tile, tile % partitions, partitions)
+    def as_left(piece: Piece) -> Piece:
+        return piece._replace(rows=new_rows[piece.rows]) if renumbers else piece
 
-    def send_left(piece: Piece) -> None:
-        if renumbers:
-            piece = piece._replace(rows=new_rows[piece.rows])
-        for row, inner, share in piece.cut(cuts.rows, cuts.inner):
-            for column in range(cuts.columns):
-                send(key(row, inner, column), "left", **share.pack())
+    def as_right(piece: Piece) -> Piece:
+        return piece._replace(columns=new_columns[piece.columns]) if renumbers else piece
 
-    def send_right(piece: Piece) -> None:
-        if renumbers:
-            piece = piece._replace(columns=new_columns[piece.columns])
-        for inner, column, share in piece.cut(cuts.inner, cuts.columns):
-            for row in range(cuts.rows):
-                send(key(row, inner, column), "right", **share.pack())
-
-    one_copy_serves_both_sides = side == "both" and cuts == (1, 1, 1) and not renumbers
+    sender = TileSender(cuts, partitions)
     for piece in read_pieces(factor):
-        if one_copy_serves_both_sides:
-            send(key(0, 0, 0), "both", **piece.pack())
-            continue
-        if side != "right":
-            send_left(piece)
-        if side != "left":
-            send_right(piece)
+        if side == "base":
+            sender.send_left(as_right(as_left(piece)))
+        elif side == "both" and not renumbers:
+            sender.send_both(piece)
+        else:
+            if side != "right":
+                sender.send_left(as_left(piece))
+            if side != "left":
+                sender.send_right(as_right(piece.transposed() if side == "transposed" else piece))
     factor.check_size((size.inner, size.columns) if side == "right" else (size.rows, size.inner))
-    # The first tile's reducer must run even for a matrix of zeros, and may have to say whether it is real.
-    send(key(0, 0, 0), f"read-{side}", reals=factor.has_reals)
+    sender.finish(side, factor.has_reals)
     factor.report()
 
 

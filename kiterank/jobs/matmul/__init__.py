@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import IO
 
 from kiterank import progress
+from kiterank.flags import dashed
 from kiterank.inputs.factor import Factor
 from kiterank.jobs.estimates import SECONDS_FOR_NUMPY_AND_SCIPY, Effort
 from kiterank.jobs.matmul import blocks, lines
 from kiterank.jobs.matmul.job import ProductJob
 from kiterank.jobs.matmul.matching import Matching
-from kiterank.jobs.stages import run_stages
+from kiterank.jobs.stages import run_blocks, run_stages
 from kiterank.options import ProductOptions
 from kiterank.runner.opening import open_run
 from kiterank.runner.run import Summary
@@ -52,7 +53,10 @@ def multiply_matrices(
             blocks_jobs=1,
             import_seconds=SECONDS_FOR_NUMPY_AND_SCIPY,
         )
-        stages = run_stages(run, effort, lines.pipeline(job), blocks.pipeline(job))
+        if options.for_blocks:
+            stages = run_blocks(run, blocks.pipeline(job), dashed(options.for_blocks[0]))
+        else:
+            stages = run_stages(run, effort, lines.pipeline(job), blocks.pipeline(job))
         if job.prints_a_vector and 0 < job.nonzero <= MOST_ROWS_OF_A_SMALL_GRID and not job.printed_labels:
             progress.say("as an input, so short a vector needs --format triples")
         return run.finish(job.facts() | {"stages": stages}), job.matching

@@ -7,9 +7,8 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
-from kiterank.inputs.factor import LABEL_BYTES, Factor, label_room, too_many_labels
+from kiterank.inputs.factor import LABEL_BYTES, label_room, too_many_labels
 from kiterank.jobs.matmul.matching import AxisSpec
-from kiterank.jobs.matmul.operand import Operand
 from kiterank.jobs.matmul.operands import Operands
 from kiterank.options import ProductOptions
 from kiterank.runner.run import Run, Summary
@@ -46,7 +45,7 @@ class ProductJob:
         self.values = self.left.factor.values + self.right.factor.values
         self.choose_output_format()
         self.check_format()
-        self.reals = sum(factor.is_real for factor in self.factors)
+        self.reals = sum(factor.is_real for factor in self.factors) + bool(options.normalize)
         self.nonzero = self.partitions = 0
         if self.output_format == "parquet":
             rows, columns = (
@@ -69,7 +68,7 @@ class ProductJob:
     def default_format(self) -> str:
         if any(factor.has_mtx_name for factor in self.factors):
             return "mtx"
-        if any(factor.rows.is_listed for factor in self.factors):
+        if self.options.top or any(factor.rows.is_listed for factor in self.factors):
             return "triples"
         return "cells" if self.resources.keeps_parts else "grid"
 
@@ -105,10 +104,15 @@ class ProductJob:
         index_bytes = len(f"{self.shape.rows}\t{self.shape.columns}\t")
         cell_bytes = len("0 ") + (0 if self.format == "grid" else index_bytes)
         products = self.left.factor.nonzero * self.right.factor.nonzero
-        most = min(self.cells, products) if self.is_sparse else self.cells
+        most = min(self.cells, products) if self.is_sparse and self.options.exponent == 2 else self.cells
         free = self.resources.free_disk(most * cell_bytes)
         if free is not None and not self.is_sparse and most * cell_bytes > free:
             raise too_large_for_disk(most, free // cell_bytes)
+        return None if free is None else max(free // cell_bytes, 1)
+
+    def stored_cells_that_fit(self, cell_bytes: int) -> int | None:
+        """Do the same for a product that is only stored, as a factor of the next."""
+        free = self.resources.free_disk(self.cells * cell_bytes)
         return None if free is None else max(free // cell_bytes, 1)
 
     def printed_axes(self) -> list[AxisSpec]:
@@ -139,35 +143,46 @@ class ProductJob:
             raise too_many_labels(self.left.name, self.options.memory)
         return ",".join(specs) if any(specs) else "", ship, size
 
+    @property
+    def is_one_factor(self) -> bool:
+        """True if the right factor is the left one, as it is read."""
+        return self.is_square and not self.matching.inner.order
+
+    @property
+    def is_times_its_transpose(self) -> bool:
+        """True if the right factor is the transpose of the left one, as that is read."""
+        left_axes, right_axes = (self.matching.read_axes(is_left)[:2] for is_left in (True, False))
+        is_one_turned = self.left.is_transposed != self.right.is_transposed
+        return self.left.factor is self.right.factor and is_one_turned and left_axes == right_axes
+
+    def reading(self, step: Step, mapper: str, side: str | None, **options: object) -> Step:
+        """Return the step, with `mapper` reading the right factor if that is its `side`, and otherwise the left."""
+        factor = (self.right if side == "right" else self.left).factor
+
+        def check(counters: Counters) -> None:
+            if side != "right" or not self.is_one_input:  # An input that is read twice counts once.
+                self.user_files.count_bad_lines(counters, self.options.max_bad_lines)
+            factor.check(counters)
+            self.reals += counters["reals"]
+
+        axes, ship, _ = self.axes_option(self.matching.read_axes(is_left=side != "right"))
+        script = Script(mapper, side=side, shape=self.shape, **options, **factor.mapper_options, axes=axes)
+        step = replace(step, mapper=script, ship={**step.ship, **ship}, check=check)
+        return replace(step, smallest_split=factor.smallest_split).reading(factor.input)
+
     def multiply(self, step: Step, mapper: str, **options: object) -> Generator[Step, Counters, Counters]:
         """Run a reducing step on what `mapper` makes of the factors.
 
         A task cannot safely tell A's file from B's, so unless both are read alike each gets a map-only step first.
         """
-
-        def reading(operand: Operand[Factor], side: str | None, step: Step) -> Step:
-            def check(counters: Counters) -> None:
-                if side != "right" or not self.is_one_input:  # An input that is read twice counts once.
-                    self.user_files.count_bad_lines(counters, self.options.max_bad_lines)
-                factor.check(counters)
-                self.reals += counters["reals"]
-
-            factor = operand.factor
-            axes, ship, _ = self.axes_option(self.matching.read_axes(is_left=side != "right"))
-            script = Script(
-                mapper, side=side, shape=self.shape, **options, **factor.mapper_options, axes=axes
-            )
-            step = replace(step, mapper=script, ship={**step.ship, **ship}, check=check)
-            return replace(step, smallest_split=factor.smallest_split).reading(factor.input)
-
-        if self.is_square and not self.matching.inner.order:
-            return (yield reading(self.left, None, step))
+        if self.is_one_factor:
+            return (yield self.reading(step, mapper, None, **options))
         later_jobs = 0 if step.final else step.later_jobs or 0
         read = Step("", FORWARD, size=step.size, libraries=step.libraries)
         left = replace(read, name="Left", doing="loading the left factor", later_jobs=later_jobs + 2)
         right = replace(read, name="Right", doing="loading the right factor", later_jobs=later_jobs + 1)
-        yield reading(self.left, "left", replace(left, remark=step.remark))
-        yield reading(self.right, "right", right)
+        yield self.reading(replace(left, remark=step.remark), mapper, "left", **options)
+        yield self.reading(right, mapper, "right", **options)
         return (yield replace(step, folders=("Left", "Right"), last_use=("Left", "Right"), remark=""))
 
     def facts(self) -> Summary:

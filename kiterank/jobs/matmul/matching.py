@@ -70,6 +70,7 @@ class Matching(Generic[AnyMatrix]):
     ) -> None:
         """`pages` gives each id of --pages its name."""
         self.left, self.right, self.by_position, self.pages = left, right, by_position, pages
+        self.is_square = is_square
         self.base = first_index(left, right)
         self.remark = ""
         if is_square and left.rows.size != left.columns.size:
@@ -103,6 +104,12 @@ class Matching(Generic[AnyMatrix]):
             else:
                 axes.append("")
         return [*axes[::-1], "T"] if operand.is_transposed else axes
+
+    def check_for_power(self) -> None:
+        if self.inner.order:
+            raise InputError(
+                "--power needs the rows' labels in the same order as the columns'", self.left.name
+            )
 
     def facts(self, nonzero: int, is_real: bool, descriptions: dict[Matrix, str]) -> dict[str, object]:
         """Return the part of the summary that describes the product. `descriptions` say how each factor was read."""

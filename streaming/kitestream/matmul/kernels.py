@@ -3,36 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from kitestream.arrays.links import group_starts
 from kitestream.arrays.names import runs
-from kitestream.arrays.threads import computed_ahead, spans
+from kitestream.arrays.threads import computed_ahead, in_threads, spans
 from kitestream.arrays.types import Array
+from kitestream.matmul.gathering import (
+    as_list,
+    as_table,
+    distinct,
+    original,
+    suits_blas,
+    with_few_gaps_filled,
+)
 from kitestream.matmul.product import too_large_for_disk
+from kitestream.matmul.scaling import Cosines, with_rows_normalized
+from kitestream.matmul.selection import ALL_CELLS, Selection, likely_best, may_overflow
 from kitestream.matmul.tiles import (
     INT64_LIMIT,
-    SPARSE,
     Piece,
     add_repeats,
-    as_type,
     common_type,
-    joined,
     largest,
 )
 
-STRIP = (
-    1 << 19
-)  # About how many cells of a table are computed at once. Of a list's products, a quarter as many.
+# About how many cells of a table are computed at once. Of a list's products, a quarter as many.
+STRIP = 1 << 19
 MOST_PRODUCTS_AT_ONCE = 1 << 21  # In the strips of all threads together, unless one strip has more.
-LONGEST_LOOKUP_TABLE = 1 << 23  # A table of this many indices is cheap enough, however few of them are used.
 # A double holds every integer of this many bits.
 EXACT_BITS = 53
-# Integers longer than this are multiplied one by one: each further limb costs another copy of a tile.
-LONGEST_FOR_LIMBS = 2**64
 # Importing SciPy takes as long as this many products do without it.
 WORTH_SCIPY = 1 << 20
+# If only some cells are kept, the products of lists are added up in a table, unless that has more cells than this
+# for each product.
+MOST_CELLS_PER_PRODUCT = 8
 SAMPLED_ROWS = 32
 # To sort entries, a row and a column are packed into one key, with the column in these low bits.
 COLUMN_BITS = 31
@@ -44,6 +51,8 @@ def multiply(
     right: list[Piece],
     room: int = 0,
     *,
+    normalize: str = "",
+    selection: Selection = ALL_CELLS,
     threads: int = 1,
     is_kept_whole: bool = False,
     empty_lists: bool = False,
@@ -51,6 +60,7 @@ def multiply(
     """Return the product of two matrices, each given as pieces, in strips that are in order of row and column.
 
     With `room`, a product that has more cells than that, not counting zeros, is refused before it is computed.
+    `normalize` is "rows" or "cosine", as in scaling.py. Only the cells of the `selection` are kept, in its order.
     `is_kept_whole` says that the caller will hold all strips, so that a table may as well be one.
     `empty_lists` takes the pieces out of the caller's lists as they are used, which frees their memory early.
     """
@@ -70,29 +80,37 @@ def multiply(
     if not is_dense:
         rows, inner, columns = map(with_few_gaps_filled, (rows, inner, columns))
     gather = as_table if is_dense else as_list
-    first = gather(left, rows, inner, dtype)
-    second = first if left is right else gather(right, inner, columns, dtype)
-    if 0 < room < len(rows) * len(columns):
+    sides = [(left, rows, inner)] if left is right else [(left, rows, inner), (right, inner, columns)]
+    factors = in_threads(lambda side: gather(*side, dtype), sides, threads)
+    if normalize == "rows":
+        factors = list(map(with_rows_normalized, factors))
+    first, second, cosines = factors[0], factors[-1], None
+    del factors
+    if normalize == "cosine":
+        cosines = Cosines(first, second)
+        first, second = cosines.left, cosines.right
+    if 0 < room < len(rows) * len(columns) and not selection.may_keep_few:
         cells = about_cells(first.listed(), second.listed(), room)
         if cells > room:
             raise too_large_for_disk(cells, room)
-    strips = (
-        table_strips(first, second, threads, is_kept_whole)
-        if is_dense
-        else list_strips(first, second, threads)
-    )
-    return (
-        Piece(original(strip.rows, rows), original(strip.columns, columns), strip.values) for strip in strips
-    )
+    looks_for_overflow = selection.may_keep_few and may_overflow(first, second)
 
+    def finish(strip: Piece) -> Piece:
+        """Turn a strip as it was computed into one of the result."""
+        has_overflow = looks_for_overflow and not np.isfinite(strip.values).all()
+        if selection.top and not has_overflow:
+            scores = cosines.scores(strip) if cosines else strip.values
+            strip = likely_best(strip, scores, selection.top + 1)  # One of them may be on the diagonal.
+        if cosines:
+            strip = cosines.of(strip)
+        strip = Piece(original(strip.rows, rows), original(strip.columns, columns), strip.values)
+        return (
+            strip if has_overflow else selection.kept(strip)
+        )  # The caller reports an overflow, and names its cell.
 
-def suits_blas(values: list[Array], dtype: np.dtype[np.generic], cells: int) -> bool:
-    """True if the values fill enough of the factors' `cells`, and no integer is too long to be cut into limbs."""
-    if cells > SPARSE * sum(array.size for array in values):
-        return False
-    is_full = cells <= SPARSE * sum(np.count_nonzero(array != 0) for array in values)
-    are_short = dtype.kind != "O" or max(map(largest, values)) < LONGEST_FOR_LIMBS
-    return bool(is_full and are_short)
+    if is_dense:
+        return table_strips(first, second, finish, threads, is_kept_whole and selection.keeps_all)
+    return list_strips(first, second, finish, threads, selection.may_keep_few)
 
 
 def about_cells(left: Piece, right: Piece, enough: int) -> int:
@@ -113,86 +131,9 @@ def about_cells(left: Piece, right: Piece, enough: int) -> int:
     return round(total * sum(cells_per_product) / SAMPLED_ROWS)
 
 
-def distinct(indices: list[Array]) -> Array:
-    """Return the indices that occur, in order."""
-    size = max(int(array.max(initial=0)) for array in indices) + 1
-    if size > 4 * sum(map(len, indices)):
-        ordered = np.sort(np.concatenate(indices))
-        return ordered[group_starts(ordered)[:-1]]
-    occurs = np.zeros(size, bool)
-    for array in indices:
-        occurs[array] = True
-    return np.flatnonzero(occurs)
-
-
-def with_few_gaps_filled(kept: Array) -> Array:
-    """Return all indices up to the last, if most of them are kept. To a list, empty rows cost less than renumbering."""
-    return np.arange(kept[-1] + 1) if kept[-1] < 2 * len(kept) else kept
-
-
-def original(indices: Array, kept: Array) -> Array:
-    """Undo `renumbered`."""
-    return indices if kept[-1] == len(kept) - 1 else kept.take(indices)
-
-
-def renumbered(indices: Array, kept: Array) -> Array:
-    """Return the position of each index in `kept`, which is sorted and holds them all."""
-    if kept[-1] == len(kept) - 1:  # No index was left out.
-        return indices
-    if kept[-1] > max(4 * len(indices), LONGEST_LOOKUP_TABLE):
-        return np.searchsorted(kept, indices)
-    table = np.empty(int(kept[-1]) + 1, np.int32)
-    table[kept] = np.arange(len(kept))
-    return table[indices]
-
-
-def is_in_order(entries: Piece) -> bool:
-    """True if a list is in order of row and column, and has no cell twice."""
-    rows, columns, _ = entries
-    return bool(((rows[1:] > rows[:-1]) | ((rows[1:] == rows[:-1]) & (columns[1:] > columns[:-1]))).all())
-
-
-def as_list(pieces: list[Piece], rows: Array, columns: Array, dtype: np.dtype[np.generic]) -> Piece:
-    """Join pieces into one list in order of row and column, with repeats added up and the indices renumbered.
-
-    This empties `pieces`, so that their memory is freed.
-    """
-    lists = [pieces.pop().listed() for _ in range(len(pieces))]
-    if len(lists) == 1 and is_in_order(lists[0]):
-        indices = renumbered(lists[0].rows, rows), renumbered(lists[0].columns, columns)
-        return Piece(
-            indices[0].astype(np.int32, copy=False),
-            indices[1].astype(np.int32, copy=False),
-            as_type(lists[0].values, dtype),
-        )
-    keys = renumbered(np.concatenate([piece.rows for piece in lists]), rows).astype(np.int64) << COLUMN_BITS
-    keys += renumbered(np.concatenate([piece.columns for piece in lists]), columns)
-    values = as_type(joined([piece.values for piece in lists]), dtype)
-    del lists  # The sort that follows needs their memory.
-    keys, values = add_repeats(keys, values)
-    return Piece((keys >> COLUMN_BITS).astype(np.int32), (keys & COLUMN_MASK).astype(np.int32), values)
-
-
-def as_table(pieces: list[Piece], rows: Array, columns: Array, dtype: np.dtype[np.generic]) -> Piece:
-    """Join pieces into one table, with the indices renumbered. This empties `pieces`, to free their memory."""
-    is_one_table = len(pieces) == 1 and pieces[0].is_table and pieces[0].values.flags.c_contiguous
-    if is_one_table and np.array_equal(pieces[0].rows, rows) and np.array_equal(pieces[0].columns, columns):
-        return Piece(np.arange(len(rows)), np.arange(len(columns)), as_type(pieces.pop().values, dtype))
-    lists = [piece for piece in pieces if not piece.is_table]
-    pieces[:] = [piece for piece in pieces if piece.is_table]
-    entries = as_list(lists, rows, columns, dtype) if lists else None
-    table = np.zeros((len(rows), len(columns)), entries.values.dtype if entries else dtype)
-    if entries:
-        table[entries.rows, entries.columns] = entries.values
-    while pieces:  # Only a dense file gives tables, and it has each row once.
-        piece_rows, piece_columns, values = pieces.pop()
-        table[np.ix_(renumbered(piece_rows, rows), renumbered(piece_columns, columns))] = as_type(
-            values, dtype
-        )
-    return Piece(np.arange(len(rows)), np.arange(len(columns)), table)
-
-
-def table_strips(left: Piece, right: Piece, threads: int, is_kept_whole: bool) -> Iterator[Piece]:
+def table_strips(
+    left: Piece, right: Piece, finish: Callable[[Piece], Piece], threads: int, is_kept_whole: bool
+) -> Iterator[Piece]:
     """Yield the product of two tables, a strip of rows at a time."""
     times_right: Callable[[Array], Array]
     if left.values.dtype.kind == "f":
@@ -202,10 +143,8 @@ def table_strips(left: Piece, right: Piece, threads: int, is_kept_whole: bool) -
     height = len(left.rows) if is_kept_whole else max(1, STRIP // max(right.values.shape))
 
     def strip(part: slice) -> Piece:
-        with np.errstate(
-            over="ignore", invalid="ignore"
-        ):  # The caller reports an overflow, and names its cell.
-            return Piece(left.rows[part], right.columns, times_right(left.values[part]))
+        with np.errstate(over="ignore", invalid="ignore"):
+            return finish(Piece(left.rows[part], right.columns, times_right(left.values[part])))
 
     return computed_ahead(strip, spans(len(left.rows), height), threads)
 
@@ -240,8 +179,10 @@ def limbs(values: Array, bits: int, step: int) -> list[tuple[int, Array]]:
     return [*parts, (top, (values >> top).astype(float))]
 
 
-def list_strips(left: Piece, right: Piece, threads: int) -> Iterator[Piece]:
-    """Yield the product of two sorted lists, a strip of rows at a time."""
+def list_strips(
+    left: Piece, right: Piece, finish: Callable[[Piece], Piece], threads: int, keeps_few: bool
+) -> Iterator[Piece]:
+    """Yield the product of two sorted lists, a strip of rows at a time. `keeps_few` is true if `finish` may do so."""
     inner = max(int(left.columns.max()), int(right.rows[-1])) + 1
     right_starts = np.concatenate([[0], np.cumsum(np.bincount(right.rows, minlength=inner))])
     left_starts = group_starts(left.rows)
@@ -252,18 +193,23 @@ def list_strips(left: Piece, right: Piece, threads: int) -> Iterator[Piece]:
         longest_row = int(np.diff(left_starts).max())
         if largest(left.values) * largest(right.values) * longest_row >= INT64_LIMIT:
             dtype = np.dtype(object)
-    if dtype.kind == "O" or products[-1] < WORTH_SCIPY:
-        times_right = expanding_multiplier(right, right_starts, dtype)
-    else:
-        times_right = scipy_multiplier(right, right_starts)
     # Strips end where the count of products passes a multiple of `size`, which bounds their results. For each strip
     # SciPy clears arrays as long as a row, so a strip must have enough products to be worth that.
-    size = max(STRIP // 4, min(2 * int(right.columns.max()), MOST_PRODUCTS_AT_ONCE))
+    width = int(right.columns.max()) + 1
+    size = max(STRIP // 4, min(2 * (width - 1), MOST_PRODUCTS_AT_ONCE))
+    if dtype.kind == "O" or products[-1] < WORTH_SCIPY:
+        times_right = expanding_multiplier(right, right_starts, dtype)
+    elif keeps_few and len(products) * width <= MOST_CELLS_PER_PRODUCT * products[-1]:
+        times_right = table_multiplier(right, right_starts)
+        products += width * np.arange(1, len(products) + 1)  # The cells of a table take time and memory too.
+        size = STRIP
+    else:
+        times_right = scipy_multiplier(right, right_starts)
     bounds = np.append(left_starts[group_starts(products // size)[:-1]], left_starts[-1]).tolist()
 
     def strip(part: slice) -> Piece:
         with np.errstate(over="ignore", invalid="ignore"):
-            return times_right(left.select(part))
+            return finish(times_right(left.select(part)))
 
     return computed_ahead(strip, map(slice, bounds, bounds[1:]), min(threads, MOST_PRODUCTS_AT_ONCE // size))
 
@@ -289,17 +235,39 @@ def expanding_multiplier(
 
 def scipy_multiplier(right: Piece, starts: Array) -> Callable[[Piece], Piece]:
     """Return a function that multiplies a list by `right`, whose rows begin at `starts`, with SciPy."""
-    from scipy.sparse import csr_array
-
-    shape = len(starts) - 1, int(right.columns.max()) + 1
-    matrix = csr_array((right.values, right.columns, starts.astype(np.int32)), shape)
+    matrix = as_scipy(right.values, right.columns, starts, int(right.columns.max()) + 1)
 
     def times_right(left: Piece) -> Piece:
-        row_starts = group_starts(left.rows).astype(np.int32)
-        product = csr_array((left.values, left.columns, row_starts), (len(row_starts) - 1, shape[0])) @ matrix
+        row_starts = group_starts(left.rows)
+        product = as_scipy(left.values, left.columns, row_starts, matrix.shape[0]) @ matrix
         product.sort_indices()
         return Piece(
             np.repeat(left.rows[row_starts[:-1]], np.diff(product.indptr)), product.indices, product.data
         )
 
     return times_right
+
+
+def table_multiplier(right: Piece, starts: Array) -> Callable[[Piece], Piece]:
+    """Return a function that does what that of `scipy_multiplier` does, but returns a table.
+
+    That is three times as fast where many cells are filled. The products are added in the same order.
+    """
+    columns = np.arange(int(right.columns.max()) + 1)
+    matrix = as_scipy(right.values, right.columns, starts, len(columns))
+
+    def times_right(left: Piece) -> Piece:
+        row_starts = group_starts(left.rows)
+        terms = matrix[left.columns]  # For each entry on the left, a copy of its row on the right.
+        terms.data *= np.repeat(left.values, np.diff(terms.indptr))
+        # The terms of one row on the left become one row, whose repeated columns `toarray` adds up.
+        table = as_scipy(terms.data, terms.indices, terms.indptr[row_starts], len(columns)).toarray()
+        return Piece(left.rows[row_starts[:-1]], columns, table)
+
+    return times_right
+
+
+def as_scipy(values: Array, columns: Array, row_starts: Array, width: int) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array((values, columns, row_starts.astype(np.int32)), (len(row_starts) - 1, width))

@@ -39,6 +39,18 @@ def square_shape(name: str, rows: int, columns: int) -> Shape:
     return Shape(rows, rows, rows)
 
 
+def products_for_power(exponent: int) -> list[tuple[int, int]]:
+    """Return the exponents of the two factors of each product. For 5 they are (1, 1), (2, 2) and (4, 1)."""
+    products, reached = [], 1
+    for bit in f"{exponent:b}"[1:]:
+        products.append((reached, reached))
+        reached *= 2
+        if bit == "1":
+            products.append((reached, 1))
+            reached += 1
+    return products
+
+
 def read_value(text: bytes) -> Number:
     """Parse a number that one of our own stages wrote."""
     return int(text) if text.lstrip(b"-").isdigit() else float(text)

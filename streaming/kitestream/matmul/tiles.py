@@ -47,6 +47,14 @@ class Piece(NamedTuple):
         """Return some of the entries of a list."""
         return Piece(self.rows[which], self.columns[which], self.values[which])
 
+    def transposed(self) -> Piece:
+        return Piece(self.columns, self.rows, self.values.T)
+
+    def for_cells(self, of_rows: Array, of_columns: Array) -> tuple[Array, Array]:
+        """Return, in a shape that fits `values`, the item of each cell's row and that of its column."""
+        by_row, by_column = of_rows.take(self.rows), of_columns.take(self.columns)
+        return by_row[:, None] if self.is_table else by_row, by_column
+
     def compact(self) -> Piece:
         """Return the piece as a list, unless it is a table that is full enough to be smaller as it is."""
         is_full = self.is_table and np.count_nonzero(self.values) * SPARSE >= self.values.size
@@ -133,12 +141,25 @@ def joined(arrays: Sequence[Array]) -> Array:
     return np.concatenate([as_type(array, kind) for array in arrays])
 
 
+def sorted_stably(keys: Array) -> tuple[Array, Array]:
+    """Return keys that are not negative in order, and the place that each had."""
+    place_bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + place_bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return keys.take(order), order
+    # Sorting numbers is several times faster than sorting their places, so each key is given its place as low bits.
+    packed = keys << place_bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    return packed >> place_bits, packed & (1 << place_bits) - 1
+
+
 def add_repeats(keys: Array, values: Array) -> tuple[Array, Array]:
     """Return the distinct keys in order, and the sum of the values of each."""
     if (keys[1:] > keys[:-1]).all():
         return keys, values
-    order = np.argsort(keys, kind="stable")
-    keys, values = keys[order], values[order]
+    keys, order = sorted_stably(keys)
+    values = values.take(order)
     starts = group_starts(keys)[:-1]
     if len(starts) == len(keys):
         return keys, values

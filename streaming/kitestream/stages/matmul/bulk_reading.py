@@ -45,7 +45,7 @@ def read_pieces(factor: FactorReader) -> Iterator[Piece]:
 def as_operand(factor: FactorReader, piece: Piece) -> Piece:
     """Do to a piece what `FactorReader.read` does to each entry: note any reals, and transpose it if need be."""
     factor.has_reals |= piece.values.dtype.kind == "f"
-    return Piece(piece.columns, piece.rows, piece.values.T) if factor.is_transposed else piece
+    return piece.transposed() if factor.is_transposed else piece
 
 
 def named_edges(bulk: BulkReader) -> Iterator[NamedEdges]:

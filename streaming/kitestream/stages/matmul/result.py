@@ -59,12 +59,17 @@ class Printer:
             rows, columns = self.orders[0][rows], self.orders[1][columns]
         return rows + 1, columns + 1
 
+    def finite(self, run: SortedRun) -> SortedRun:
+        """Return the run, or raise an InputError if one of its values has overflowed."""
+        positions, values = run
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            row, column = self.place(positions[~np.isfinite(values)][:1])
+            raise overflow(f"cell ({row[0]},{column[0]}) of the product")
+        return run
+
     def checked(self, runs: Iterable[SortedRun]) -> Iterator[SortedRun]:
         """Yield the runs without their zeros, and count the rest. A value that overflowed raises an InputError."""
-        for positions, values in runs:
-            if values.dtype.kind == "f" and not np.isfinite(values).all():
-                row, column = self.place(positions[~np.isfinite(values)][:1])
-                raise overflow(f"cell ({row[0]},{column[0]}) of the product")
+        for positions, values in map(self.finite, runs):
             if not values.all():
                 positions, values = positions[values != 0], values[values != 0]
             self.nonzero += len(values)

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from kitestream.arrays.types import Array, Message
-from kitestream.mapreduce import key_to
+from kitestream.mapreduce import increment, key_to
 from kitestream.matmul.product import Shape
+from kitestream.matmul.selection import best_of_rows
 from kitestream.matmul.tiles import Piece, add_repeats, joined, pack_values, unpack_values
 from kitestream.stages.messages import send
 
@@ -35,6 +36,40 @@ def as_run(strip: Piece, shape: Shape) -> SortedRun:
     starts = rows.astype(np.int64) * shape.columns
     positions = (starts[:, None] if strip.is_table else starts) + columns
     return positions.reshape(-1), values.reshape(-1)
+
+
+def in_order(cells: SortedRun) -> SortedRun:
+    """Return a run for cells that --top has put in order of value."""
+    return add_repeats(*cells)
+
+
+def best_of_runs(runs: Iterable[SortedRun], shape: Shape, top: int) -> Iterator[SortedRun]:
+    """Yield the `top` largest cells of each row, largest first, from runs that may end within a row."""
+
+    def best(positions: Array, values: Array) -> SortedRun:
+        rows, columns = np.divmod(positions, shape.columns)
+        return as_run(best_of_rows(Piece(rows, columns, values), top), shape)
+
+    last_row = EMPTY_RUN
+    for run in runs:
+        positions, values = np.concatenate([last_row[0], run[0]]), joined([last_row[1], run[1]])
+        end = positions.searchsorted(positions.max(initial=0) // shape.columns * shape.columns)
+        yield best(positions[:end], values[:end])
+        last_row = positions[end:], values[end:]
+    yield best(*last_row)
+
+
+def store_strips(strips: Iterable[Piece], name: str) -> None:
+    """Write a product as messages of this name. Counters give its cells, and the bytes of its long integers."""
+    send(b"0", "stored")  # So that the next step has input, even after a product of zeros.
+    nonzero = long_bytes = 0
+    for strip in map(Piece.compact, strips):
+        if strip.values.size:
+            packed = strip.pack()
+            send(b"0", name, **packed)
+            nonzero += strip.values.size
+            long_bytes += len(packed.get("digits", ()))
+    increment(nonzero=nonzero, long_bytes=long_bytes)
 
 
 def part_starts(shape: Shape, parts: int) -> list[int]:

@@ -26,7 +26,7 @@ from peers.polars_uses import iterate
 from report import row
 from scipy.io import mmread
 from scipy.sparse import coo_array
-from uses_inputs import graph, make_inputs, sparse
+from uses_inputs import graph, make_inputs, make_ratings, sparse
 
 import kiterank
 
@@ -52,8 +52,16 @@ COMMANDS = {
     "square-mtx": "square sparse.mtx --output ours.mtx",
     "diff": "diff ranks.tsv shuffled.tsv --any-order",
 }
+# These are not part of the geometric mean.
+RATINGS = "ratings.csv --source user --target item --top 10 --output ours.tsv"
+RECOMMENDING = {
+    "seeds": f"pagerank {RATINGS} --bipartite --personalize-each users.txt",
+    "neighbours": f"square {RATINGS} --weight rating --transpose a --normalize cosine --no-diagonal",
+}
 # The most that our time over the peer's should be, at the larger size. For the other uses that is 1.
 TARGETS = {
+    "seeds": 0.5,
+    "neighbours": 1.25,
     "library-networkx-50": 2,
     "library-networkx-50000": 0.5,
     "library-scipy": 2.5,
@@ -99,12 +107,20 @@ def files_agree(*_: object) -> bool:
     return same_ranks(*(pd.Series(it[:, 1].to_numpy(), it[:, 0].to_numpy()) for it in tables))
 
 
+def best_values_agree(*_: object) -> bool:
+    """Each group or row must have the same values in the same order. Among ties, each may keep other pages."""
+    ours, peer = (read_answer(Path(name)) for name in ("ours.tsv", "peer.tsv"))
+    groups = ours[:, 0].cast(pl.String).str.strip_prefix("user:").cast(pl.Int64)
+    values = ours[:, 2].to_numpy()[np.argsort(groups.to_numpy(), kind="stable")]
+    return len(ours) == len(peer) and np.allclose(values, peer[:, 2], RELATIVE_ERROR, 0)
+
+
 def command_use(name: str) -> Use:
     """For `diff`, both must exit with 0, which is all that they answer."""
     return Use(
-        lambda: call(sys.executable, "-m", "kiterank", *COMMANDS[name].split()),
+        lambda: call(sys.executable, "-m", "kiterank", *(COMMANDS | RECOMMENDING)[name].split()),
         lambda: call(sys.executable, PEER, name),
-        (lambda *_: True) if name == "diff" else files_agree,
+        (lambda *_: True) if name == "diff" else best_values_agree if name in RECOMMENDING else files_agree,
     )
 
 
@@ -163,6 +179,7 @@ CALLS = {
     "library-square-dense": lambda _, seed: dense_use(seed),
     "library-square-sparse": sparse_use,
 }
+USES = [*COMMANDS, *RECOMMENDING, *CALLS]
 
 
 def race(name: str, use: Use, rounds: int) -> tuple[float, float]:
@@ -188,8 +205,10 @@ def measure_at(links: int, options: argparse.Namespace) -> dict[str, tuple[float
     if not Path("made").exists():
         make_inputs(links, options.seed)
         Path("made").touch()
+    if not Path("users.txt").exists():
+        make_ratings(links, options.seed)
     results = {}
-    for name in options.uses or [*COMMANDS, *CALLS]:
+    for name in options.uses or USES:
         use = CALLS[name](links, options.seed) if name in CALLS else command_use(name)
         results[name] = ours, peer = race(name, use, options.rounds)
         print(f"{links} links, {name}: {ours:.4f} s against {peer:.4f} s", file=sys.stderr)
@@ -221,9 +240,7 @@ def table(results: dict[int, dict[str, tuple[float, float]]]) -> str:
 def main() -> None:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kiterank", "benchmark-inputs")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "uses", nargs="*", metavar="USE", help=f"default: all of {', '.join([*COMMANDS, *CALLS])}"
-    )
+    parser.add_argument("uses", nargs="*", metavar="USE", help=f"default: all of {', '.join(USES)}")
     parser.add_argument(
         "--inputs", type=lambda text: Path(text).resolve(), default=cache, help="where inputs are kept"
     )
@@ -231,7 +248,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    if unknown := set(options.uses) - {*COMMANDS, *CALLS}:
+    if unknown := set(options.uses) - set(USES):
         parser.error(f"no use {min(unknown)}")
     try:
         text = table({links: measure_at(links, options) for links in options.links or SIZES})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import shutil
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -65,3 +66,13 @@ def make_inputs(links: int, seed: int) -> None:
         "triples.tsv", separator="\t", float_precision=3
     )
     mmwrite("sparse.mtx", matrix, precision=4)
+
+
+def make_ratings(links: int, seed: int) -> None:
+    """Write ratings from 1 to 5 with heavy-tailed users and items, and a list of 500 of the users."""
+    random = np.random.default_rng(seed)
+    sides = (links // 250, 1.5), (links // 500, 2.5)
+    users, items = ((size * random.random(links // 5) ** skew).astype(np.int64) for size, skew in sides)
+    ratings = pl.DataFrame({"user": users, "item": items, "rating": random.integers(1, 6, len(users))})
+    ratings.unique(["user", "item"], maintain_order=True).write_csv("ratings.csv")
+    Path("users.txt").write_text("".join(f"user:{user}\n" for user in np.unique(users)[:500]))

@@ -28,9 +28,13 @@ def main(
             return node_key(page) + b"\1" + rank_key(b"", rank), page, rank  # Two pages may share a name.
         return rank_key(page, rank), page, rank
 
-    records = (keyed(page, rank) for page, rank in wanted_pages(only))
+    records, key = (keyed(page, rank) for page, rank in wanted_pages(only)), b""
     for key, page, rank in nsmallest(top, records) if top else records:
         emit(key, page, b"%r" % rank)
+    if (
+        not key and format == "csv"
+    ):  # Hadoop drops the output of a reducer without input, and so would lose the header.
+        emit(b"header", b"only")
 
 
 def wanted_pages(only: str) -> Iterator[tuple[bytes, bytes]]:

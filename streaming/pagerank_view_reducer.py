@@ -14,7 +14,7 @@ from kitestream.mapreduce import output, read_lines, run
 
 def main(format: str = "pairs", top: int = 0) -> None:
     lines = read_lines()
-    records = (line.split(b"\t") for line in lines)
+    records = (line.split(b"\t") for line in lines if line != b"header\tonly")
     ranking: Iterable[tuple[bytes, float]] = ((page, float(rank)) for _, page, rank in records)
     if top:
         ranking = islice(ranking, top)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -121,6 +123,58 @@ def diff():
     sys.exit(not ((both["rank"] - both["rank_right"]).abs() <= 1e-12 * both["rank"]).all(ignore_nulls=False))
 
 
+def ratings():
+    from scipy.sparse import csr_matrix
+
+    table = pl.read_csv("ratings.csv")
+    return csr_matrix(
+        (table["rating"].to_numpy().astype(float), (table["user"].to_numpy(), table["item"].to_numpy()))
+    )
+
+
+def seeds():
+    from scipy.sparse import bmat, diags
+
+    rated = ratings().sign()
+    links = bmat([[None, rated], [rated.T, None]], "csr")
+    matrix = (links.T @ diags(1 / np.maximum(links.sum(axis=1).A1, 1))).tocsr()
+    users = np.array([int(line.split(":")[1]) for line in Path("users.txt").read_text().split()])
+    ranks = jumps = np.zeros((matrix.shape[0], len(users)))
+    jumps[users, np.arange(len(users))] = 1
+    for _ in range(10):
+        ranks = 0.85 * (matrix @ ranks) + 0.15 * jumps
+    best = np.argpartition(ranks, -10, axis=0)[-10:]
+    result = pl.DataFrame(
+        {
+            "group": np.tile(users, 10),
+            "page": best.ravel(),
+            "rank": np.take_along_axis(ranks, best, 0).ravel(),
+        }
+    )
+    result.sort("group", "rank", descending=[False, True]).write_csv(
+        "peer.tsv", separator="\t", include_header=False
+    )
+
+
+def neighbours():
+    from scipy.sparse import diags
+    from sparse_dot_topn import sp_matmul_topn
+
+    rated = ratings()
+    rated = (rated @ diags(1 / np.sqrt(np.maximum(rated.multiply(rated).sum(axis=0).A1, 1)))).tocsr()
+    best = sp_matmul_topn(rated.T.tocsr(), rated, top_n=11, sort=True, n_threads=os.cpu_count()).tocoo()
+    result = pl.DataFrame({"row": best.row, "column": best.col, "value": best.data})
+    result.filter(pl.col("row") != pl.col("column")).write_csv(
+        "peer.tsv", separator="\t", include_header=False
+    )
+
+
 if __name__ == "__main__":
-    others = {"square-triples": square_triples, "square-mtx": square_mtx, "diff": diff}
+    others = {
+        "square-triples": square_triples,
+        "square-mtx": square_mtx,
+        "diff": diff,
+        "seeds": seeds,
+        "neighbours": neighbours,
+    }
     others.get(sys.argv[1], lambda: rank(sys.argv[1]))()

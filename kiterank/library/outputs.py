@@ -23,7 +23,7 @@ from kitestream.arrays.types import Array
 from kitestream.formats.dialect import Dialect
 from kitestream.formats.fields import COMMA, QUOTE, TAB
 from kitestream.formats.matrix import TRIPLES_NOTE
-from kitestream.formats.ranks import GROUP_CSV_HEADER, unguard
+from kitestream.formats.ranks import GROUP_COLUMNS, unguard
 from kitestream.formats.source import Source
 from kitestream.mapreduce import InputError
 from kitestream.matmul.product import read_value
@@ -31,9 +31,7 @@ from kitestream.matmul.tiles import Piece, as_array
 from kitestream.stages.matmul.bulk_reading import read_pieces
 from kitestream.stages.matmul.reading import FactorReader
 
-GROUPS_AS_CSV = Dialect(
-    COMMA, quote=QUOTE, comments=False, header=tuple(GROUP_CSV_HEADER.strip().split(COMMA))
-)
+GROUPS_AS_CSV = Dialect(COMMA, quote=QUOTE, comments=False, header=GROUP_COLUMNS)
 
 
 class Written:

@@ -21,8 +21,9 @@ from kitestream.arrays.types import Array
 from kitestream.formats.cells import ANY_CELLS, CellsReader
 from kitestream.formats.comments import is_spaced_comment
 from kitestream.formats.dialect import Dialect
-from kitestream.formats.fields import separator_name
+from kitestream.formats.fields import COMMA, separator_name
 from kitestream.formats.numbers import Number, read_number
+from kitestream.formats.ranks import GROUP_COLUMNS, unguard
 from kitestream.formats.rows import RowReader
 from kitestream.formats.source import BadLine, Source
 from kitestream.sniff.matrix.triples import Triples
@@ -66,6 +67,10 @@ class TriplesReader:
         self.triples, self.layout, self.rows, self.columns = triples, triples.layout, rows, columns
         assert triples.layout.columns.weight is not None
         self.value_column = triples.layout.columns.weight
+        # Our own CSV puts an apostrophe before a name that a spreadsheet would run.
+        self.may_have_guards = (
+            self.layout.dialect.header == GROUP_COLUMNS and self.layout.dialect.separator == COMMA
+        )
         self.tag: bytes | None = None  # The tag of the first line, which all others must have too.
 
     def blocks(self, source: Source) -> Iterator[tuple[Array, Values]]:
@@ -79,7 +84,8 @@ class TriplesReader:
             # A line that has only numbers is neither a footer nor another header.
             has_only_numbers = parsed and not any(has_labels) and self.layout.columns.width <= 3
             rows_only = chunk if has_only_numbers else text.non_data_lines.emptied(chunk)
-            if parsed and len(rows_only) == len(chunk) and not text.open_row:
+            is_plain = not text.open_row and not (self.may_have_guards and b"'" in chunk)
+            if parsed and len(rows_only) == len(chunk) and is_plain:
                 source.line += parsed.values.numbers.size
                 yield self.keys_of(parsed), parsed.values
             elif entries := list(text.read(rows_only, lambda fields, _: self.entry(text, fields))):
@@ -113,6 +119,8 @@ class TriplesReader:
             self.tag = self.tag or fields[tag_column]
             if fields[tag_column] != self.tag:
                 raise BadLine("its tag is not the first line's")
+        if self.may_have_guards:
+            row, column = unguard(row), unguard(column)
         number = read_number(value, layout.dialect.separator)
         key = cell_key(self.rows.position(row), 1 if layout.is_vector else self.columns.position(column))
         return key, number, value.replace(b",", b".")

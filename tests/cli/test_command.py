@@ -25,6 +25,7 @@ def test_help_has_groups_placeholders_and_an_example():
     assert headings == [
         "Usual options",
         "Ranking",
+        "Recommending",
         "The result",
         "Reading the input",
         "Running",

@@ -228,7 +228,7 @@ def test_what_is_no_matrix_of_numbers_is_refused(matrix):
         kiterank.square(matrix)
 
 
-@pytest.mark.parametrize("job", ["PageRank", "Product", "Diff"])
+@pytest.mark.parametrize("job", ["PageRank", "Product", "Square", "Diff"])
 def test_the_keywords_are_the_commands_options(job):
     names = {field.name for field in dataclasses.fields(getattr(options, f"{job}Options"))}
     assert set(typing.get_type_hints(getattr(keywords, f"{job}Keywords"))) == names | {"progress"}

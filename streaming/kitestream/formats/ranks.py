@@ -18,7 +18,8 @@ PUNCTUATION = {
 }
 CSV_HEADER = b"page,rank\n"
 GROUP_FORMATS = ("tsv", "csv", "parquet")  # For the result of --personalize-each.
-GROUP_CSV_HEADER = b"group,page,rank\n"
+GROUP_COLUMNS = b"group", b"page", b"rank"
+GROUP_CSV_HEADER = b",".join(GROUP_COLUMNS) + b"\n"
 TEN_PLACES = Decimal("1e-10")
 JAVA_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 # A name that already starts with quotes gets one more, so that readers can always take one off.

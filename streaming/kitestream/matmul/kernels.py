@@ -101,6 +101,8 @@ def multiply(
         if selection.top and not has_overflow:
             scores = cosines.scores(strip) if cosines else strip.values
             strip = likely_best(strip, scores, selection.top + 1)  # One of them may be on the diagonal.
+        if strip.values.dtype == np.float32:
+            strip = strip._replace(values=strip.values.astype(first.values.dtype))
         if cosines:
             strip = cosines.of(strip)
         strip = Piece(original(strip.rows, rows), original(strip.columns, columns), strip.values)
@@ -189,10 +191,9 @@ def list_strips(
     # An entry on the left is multiplied with a whole row on the right. This counts up to the end of each left row.
     products = np.cumsum(np.add.reduceat(np.diff(right_starts)[left.columns], left_starts[:-1]))
     dtype = common_type([left.values, right.values])
-    if left.values.dtype.kind != "f":
-        longest_row = int(np.diff(left_starts).max())
-        if largest(left.values) * largest(right.values) * longest_row >= INT64_LIMIT:
-            dtype = np.dtype(object)
+    longest_row = int(np.diff(left_starts).max())
+    if dtype.kind != "f" and largest(left.values) * largest(right.values) * longest_row >= INT64_LIMIT:
+        dtype = np.dtype(object)
     # Strips end where the count of products passes a multiple of `size`, which bounds their results. For each strip
     # SciPy clears arrays as long as a row, so a strip must have enough products to be worth that.
     width = int(right.columns.max()) + 1
@@ -200,6 +201,8 @@ def list_strips(
     if dtype.kind == "O" or products[-1] < WORTH_SCIPY:
         times_right = expanding_multiplier(right, right_starts, dtype)
     elif keeps_few and len(products) * width <= MOST_CELLS_PER_PRODUCT * products[-1]:
+        if is_exact_in_float32(left.values, right.values, longest_row):  # Then half as many bytes are moved.
+            left, right = (side._replace(values=side.values.astype(np.float32)) for side in (left, right))
         times_right = table_multiplier(right, right_starts)
         products += width * np.arange(1, len(products) + 1)  # The cells of a table take time and memory too.
         size = STRIP
@@ -212,6 +215,13 @@ def list_strips(
             return finish(times_right(left.select(part)))
 
     return computed_ahead(strip, map(slice, bounds, bounds[1:]), min(threads, MOST_PRODUCTS_AT_ONCE // size))
+
+
+def is_exact_in_float32(left: Array, right: Array, terms: int) -> bool:
+    """True for counts and for ratings such as 3.5, of whose products no sum is rounded in single precision."""
+    doubled = [2 * np.abs(values) for values in (left, right)]
+    is_small = float(doubled[0].max(initial=1)) * float(doubled[1].max(initial=1)) * terms < 2**24
+    return is_small and all((values == np.rint(values)).all() for values in doubled)
 
 
 def expanding_multiplier(

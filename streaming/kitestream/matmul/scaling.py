@@ -71,7 +71,7 @@ class Cosines:
 
     def scores(self, strip: Piece) -> Array:
         """Return numbers that are in proportion to the cosines within each row, but for rounding. They cost less."""
-        scores: Array = strip.values * self.column_factors.take(strip.columns)
+        scores: Array = strip.values * self.column_factors.take(strip.columns).astype(strip.values.dtype)
         return scores
 
     def of(self, strip: Piece) -> Piece:

@@ -14,7 +14,7 @@ from kitestream.matmul.tiles import INT64_LIMIT, Piece
 
 # To find a row's best cells, it is cut into this many segments for each that is wanted.
 SEGMENTS_PER_CELL = 4
-ROUNDING = 1e-12  # A score is off by less than this share.
+ROUNDING = 1e-6  # A score is off by less than this share, also in single precision.
 NO_COLUMN = -1
 
 
@@ -96,7 +96,7 @@ def likely_best(strip: Piece, scores: Array, count: int) -> Piece:
         return strip
     starts = np.arange(len(scores) + 1) * scores.shape[1] if strip.is_table else group_starts(strip.rows)
     lengths, segments = np.diff(starts), SEGMENTS_PER_CELL * count
-    bounds = np.zeros(len(lengths))
+    bounds = np.zeros(len(lengths), np.result_type(scores.dtype, np.float32))
     if len(long_rows := np.flatnonzero(lengths >= 2 * segments)):
         # Each row has a further cut at its end. What lies between that and the next long row is passed over.
         cuts = starts[long_rows, None] + lengths[long_rows, None] * np.arange(segments + 1) // segments

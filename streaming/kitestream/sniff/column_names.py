@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from kitestream.formats.numbers import is_number
+from kitestream.formats.ranks import GROUP_COLUMNS
 
 # Links.
 SOURCE_WORDS = b"source", b"from", b"src", b"origin", b"start", b"linksource"
@@ -64,6 +65,8 @@ def find_ends(fields: Sequence[bytes]) -> tuple[int, int] | None:
 def find_indices(fields: Sequence[bytes]) -> tuple[int, int] | None:
     """Return the columns of a matrix's row and column, if these fields have the usual names of triples."""
     fields = without_table_name(fields)
+    if tuple(fields) == GROUP_COLUMNS:  # The result of --personalize-each is a matrix of groups by pages.
+        return 0, 1
     rows, columns = columns_named(ROW, fields), columns_named(COLUMN, fields)
     if len(rows) == len(columns) == 1 and columns_named(VALUE, fields) and len(fields) <= 5:
         return rows[0], columns[0]

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from kitestream.formats.layout import Columns
+from kitestream.formats.ranks import GROUP_COLUMNS
 from kitestream.formats.where import Condition
 from kitestream.mapreduce import InputError
 from kitestream.sniff.choices import Choices
@@ -83,6 +84,8 @@ class ColumnChooser:
 
     def column_of_values(self, named_ends: tuple[int, int] | None) -> int | None:
         """Return the column of a matrix's values. Without one, each row counts as 1."""
+        if tuple(self.names) == GROUP_COLUMNS:
+            return GROUP_COLUMNS.index(b"rank")
         options = ("source", self.choices.source), ("target", self.choices.target)
         chosen_ends = [self.find(option, column) for option, column in options if column]
         named = [column for column, name in enumerate(self.names) if name and column not in self.tested]

@@ -22,6 +22,7 @@ from kitestream.matmul.product import (
     market_header,
     overflow,
 )
+from kitestream.matmul.tiles import joined
 from kitestream.stages.matmul.axes import ONLY, Axis, triples_note, with_note
 from kitestream.stages.matmul.runs import EMPTY_RUN, SortedRun, byte_order
 
@@ -137,9 +138,23 @@ def value_texts(values: Array) -> Texts:
 
 
 def batches(runs: Iterable[SortedRun]) -> Iterator[SortedRun]:
+    """Yield the same cells in runs of at most BATCH. Short runs are joined, since each costs a fixed time to print."""
+    short: list[SortedRun] = []
+    held = 0
+
+    def join_short() -> SortedRun:
+        return np.concatenate([run[0] for run in short]), joined([run[1] for run in short])
+
     for positions, values in runs:
         for first in range(0, len(positions), BATCH):
-            yield positions[first : first + BATCH], values[first : first + BATCH]
+            run = positions[first : first + BATCH], values[first : first + BATCH]
+            if held + len(run[0]) > BATCH:
+                yield join_short() if len(short) > 1 else short[0]
+                short, held = [], 0
+            short.append(run)
+            held += len(run[0])
+    if short:
+        yield join_short()
 
 
 def with_zeros(runs: Iterable[SortedRun], start: int, end: int) -> Iterator[SortedRun]:

@@ -24,10 +24,8 @@ from kitestream.arrays.threads import computed_ahead, spans
 from kitestream.mapreduce import InputError
 from kitestream.pagerank.groups import GroupRanker, Seeds, View, joined_groups
 from kitestream.pagerank.outcome import joined_outcomes
-from kitestream.pagerank.sizing import WIDEST_BLOCK
+from kitestream.pagerank.sizing import fastest_width
 from kitestream.pagerank.solver import Stop
-
-MOST_RANKS_IN_A_BLOCK = 1 << 25  # With their working copies, these take about a gigabyte.
 
 
 class GroupsInProcess(RankingInProcess):
@@ -64,9 +62,8 @@ class GroupsInProcess(RankingInProcess):
         for_blocks, for_stripes = (CORES, 1) if len(self.graph.stripes) == 1 else (1, CORES)
         stop = Stop(self.updates, options.tolerance or 0.0)
         ranker = GroupRanker(self.graph, self.rule, self.seeds, stop, view, for_stripes)
-        width = max(1, min(WIDEST_BLOCK, MOST_RANKS_IN_A_BLOCK // self.pages))
         ranked = []
-        for block in computed_ahead(ranker.rank, spans(count, width), for_blocks):
+        for block in computed_ahead(ranker.rank, spans(count, fastest_width(self.pages)), for_blocks):
             ranked += block
             progress.show("ranking the groups", len(ranked) / count)
             end_if_program_ends()

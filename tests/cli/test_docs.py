@@ -12,7 +12,7 @@ import pytest
 from support import ROOT, need
 
 PAGES = ["docs/by-hand.md", "README.md", "docs/pagerank.md", "docs/inputs.md", "docs/stream.md"]
-PAGES += ["docs/tables.md", "examples/README.md", "docs/grading.md"]
+PAGES += ["docs/tables.md", "examples/README.md", "docs/grading.md", "docs/recommending.md"]
 
 
 def transcript(page):
@@ -40,7 +40,9 @@ def test_a_page_as_printed(page, tmp_path):
     check(transcript(page), tmp_path, Path(sys.executable).parent)
 
 
-@pytest.mark.parametrize("page", ["README.md", pytest.param("docs/library.md", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/recommending.md", pytest.param("docs/library.md", marks=pytest.mark.slow)]
+)
 def test_a_pages_python_as_printed(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     text = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL))

@@ -19,7 +19,7 @@ from kiterank.runner.steps import Pipeline, Script
 from kitestream.arrays.sizing import BASE, MB
 from kitestream.mapreduce import InputError
 from kitestream.pagerank.outcome import Outcome, joined_outcomes
-from kitestream.pagerank.sizing import WIDEST_BLOCK, Sizing, group_bytes
+from kitestream.pagerank.sizing import Sizing, fastest_width, group_bytes
 
 MOST_TASKS = 100  # Unless --reducers asks for more. Each gets a copy of the graph.
 SHORTEST_LINE = len("g\tp\t0.0001234567890123\n")
@@ -40,7 +40,7 @@ class GroupPlan:
         return group_bytes(self.plan.pages, self.plan.name_bytes, self.groups.seeds, width)
 
     def widest_block(self) -> int:
-        widths = range(min(WIDEST_BLOCK, self.count), 0, -1)
+        widths = range(min(fastest_width(self.plan.pages), self.count), 0, -1)
         width = next((width for width in widths if self.bytes_for(width) <= self.plan.memory), 0)
         if not width and not self.plan.options.dry_run:
             cause = f"one group's ranks and the names take {self.bytes_for(1) // MB} MB"

@@ -112,7 +112,7 @@ def multiply(
 
     if is_dense:
         return table_strips(first, second, finish, threads, is_kept_whole and selection.keeps_all)
-    return list_strips(first, second, finish, threads, selection.may_keep_few)
+    return list_strips(first, second, finish, threads, selection)
 
 
 def about_cells(left: Piece, right: Piece, enough: int) -> int:
@@ -182,9 +182,9 @@ def limbs(values: Array, bits: int, step: int) -> list[tuple[int, Array]]:
 
 
 def list_strips(
-    left: Piece, right: Piece, finish: Callable[[Piece], Piece], threads: int, keeps_few: bool
+    left: Piece, right: Piece, finish: Callable[[Piece], Piece], threads: int, selection: Selection
 ) -> Iterator[Piece]:
-    """Yield the product of two sorted lists, a strip of rows at a time. `keeps_few` is true if `finish` may do so."""
+    """Yield the product of two sorted lists, a strip of rows at a time. `finish` applies the selection."""
     inner = max(int(left.columns.max()), int(right.rows[-1])) + 1
     right_starts = np.concatenate([[0], np.cumsum(np.bincount(right.rows, minlength=inner))])
     left_starts = group_starts(left.rows)
@@ -200,14 +200,14 @@ def list_strips(
     size = max(STRIP // 4, min(2 * (width - 1), MOST_PRODUCTS_AT_ONCE))
     if dtype.kind == "O" or products[-1] < WORTH_SCIPY:
         times_right = expanding_multiplier(right, right_starts, dtype)
-    elif keeps_few and len(products) * width <= MOST_CELLS_PER_PRODUCT * products[-1]:
+    elif selection.may_keep_few and len(products) * width <= MOST_CELLS_PER_PRODUCT * products[-1]:
         if is_exact_in_float32(left.values, right.values, longest_row):  # Then half as many bytes are moved.
             left, right = (side._replace(values=side.values.astype(np.float32)) for side in (left, right))
         times_right = table_multiplier(right, right_starts)
         products += width * np.arange(1, len(products) + 1)  # The cells of a table take time and memory too.
         size = STRIP
     else:
-        times_right = scipy_multiplier(right, right_starts)
+        times_right = scipy_multiplier(right, right_starts, sorts_columns=not selection.top)
     bounds = np.append(left_starts[group_starts(products // size)[:-1]], left_starts[-1]).tolist()
 
     def strip(part: slice) -> Piece:
@@ -243,14 +243,15 @@ def expanding_multiplier(
     return times_right
 
 
-def scipy_multiplier(right: Piece, starts: Array) -> Callable[[Piece], Piece]:
+def scipy_multiplier(right: Piece, starts: Array, sorts_columns: bool) -> Callable[[Piece], Piece]:
     """Return a function that multiplies a list by `right`, whose rows begin at `starts`, with SciPy."""
     matrix = as_scipy(right.values, right.columns, starts, int(right.columns.max()) + 1)
 
     def times_right(left: Piece) -> Piece:
         row_starts = group_starts(left.rows)
         product = as_scipy(left.values, left.columns, row_starts, matrix.shape[0]) @ matrix
-        product.sort_indices()
+        if sorts_columns:
+            product.sort_indices()
         return Piece(
             np.repeat(left.rows[row_starts[:-1]], np.diff(product.indptr)), product.indices, product.data
         )

@@ -78,9 +78,11 @@ def cells_where(strip: Piece, is_chosen: Array) -> Piece:
 
 
 def best_of_rows(cells: Piece, top: int) -> Piece:
-    """Return the `top` largest cells of each row, largest first. `cells` is in order of row and column."""
-    by_value = np.argsort(-cells.values, kind="stable")
-    order = by_value.take(np.argsort(cells.rows.take(by_value), kind="stable"))
+    """Return the `top` largest cells of each row, largest first. Ties are in order of column.
+
+    `cells` must be in order of row.
+    """
+    order = np.lexsort((cells.columns, -cells.values, cells.rows))
     starts = group_starts(cells.rows)
     place_in_row = np.arange(len(order)) - np.repeat(starts[:-1], np.diff(starts))
     return cells.select(order[place_in_row < top])

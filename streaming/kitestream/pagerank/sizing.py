@@ -5,8 +5,8 @@ from typing import NamedTuple
 from kitestream.arrays.sizing import BASE, MB, gathering_bytes
 
 SCIPY_BYTES = 60 * MB  # For the library, and for a stripe as it takes one.
-# With more groups at once, a block leaves the processor's cache, and each group takes longer.
-WIDEST_BLOCK = 32
+NARROWEST_BLOCK, WIDEST_BLOCK = 4, 32
+CACHE_BYTES = 10 * MB  # About one core's share of the processor's cache.
 
 
 class Sizing(NamedTuple):
@@ -33,6 +33,11 @@ def printing_bytes(pages: float, name_bytes: float, format: str) -> int:
     """Return the memory for sorting and printing in the worst case, which is when all ranks are equal."""
     per_page, copies = (150, 4) if format == "nodes" else (110, 2)
     return int(BASE + per_page * pages + copies * name_bytes)
+
+
+def fastest_width(pages: int) -> int:
+    """Return how many groups to rank at once. Links read a block in random order, so it should stay in the cache."""
+    return min(max(CACHE_BYTES // (8 * max(pages, 1)), NARROWEST_BLOCK), WIDEST_BLOCK)
 
 
 def group_bytes(pages: float, name_bytes: float, seeds: int, width: int) -> int:

@@ -63,7 +63,7 @@ def is_listed(matrix: Any, options: ReadingOptions) -> bool:
     ):
         return True
     if is_frame(matrix):
-        return bool(are_names_of_ends(matrix.columns) or has_ends_in_index(matrix) or options.source)
+        return bool(are_names_of_ends(matrix.columns) or has_ends_in_index(matrix) or options.choices.columns)
     return starts_with_named_link(matrix)
 
 

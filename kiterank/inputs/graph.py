@@ -10,7 +10,7 @@ from functools import partial
 from kiterank import progress
 from kiterank.inputs.page_list import PageList
 from kiterank.inputs.table import check_columns_outside_the_rows, table_layout
-from kiterank.options import GraphOptions, ReadingOptions
+from kiterank.options import ReadingOptions
 from kiterank.runner.scratch import scratch_folder
 from kiterank.runner.steps import WHOLE_FILES
 from kiterank.storage.inputs import Input
@@ -35,13 +35,6 @@ MOST_BYTES_SEARCHED = 32 << 20
 
 def head_of(source: Input) -> Head:
     return Head(source.head_file, source.head, source.whole, source.choices, in_parts=len(source.files) > 1)
-
-
-def link_changes(options: ReadingOptions, is_undirected: bool) -> LinkChanges:
-    """Return what the options do to the links of a graph, which may itself say that it is undirected."""
-    undirected = options.undirected or is_undirected
-    drop_self_links = isinstance(options, GraphOptions) and options.drop_self_links
-    return LinkChanges(undirected, options.reverse and not undirected, drop_self_links)
 
 
 def column_names(source: Input, layout: Layout) -> list[bytes]:
@@ -76,7 +69,7 @@ class Graph:
             reading = Reading(source.layout)
         elif not reading:
             reading, self.lines_as_written = choose_reading(self.head)
-        changes = link_changes(options, reading.layout.changes.undirected)
+        changes = options.link_changes(reading.layout.changes.undirected)
         # A program's objects have their prefixes already.
         if source.choices.bipartite or reading.layout.changes.prefixes:
             names, columns = column_names(source, reading.layout), reading.layout.columns

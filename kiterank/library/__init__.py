@@ -16,16 +16,17 @@ from kiterank.jobs.pagerank.job import SideObjects
 from kiterank.library import lines
 from kiterank.library.calls import asks_for_a_job, is_path, library_call
 from kiterank.library.frames import collected
-from kiterank.library.graphs import GRAPH, Links, links_of
+from kiterank.library.graphs import links_of
 from kiterank.library.group_ranking import GroupsInProcess
 from kiterank.library.groups import GivenGroups, groups_of
-from kiterank.library.labels import Labels
 from kiterank.library.matrices import factor_of
 from kiterank.library.outputs import JobOutput, Written
 from kiterank.library.page_values import PageValues, personalization_of, start_of
 from kiterank.library.products import multiply_in_process
 from kiterank.library.ranking import RankingInProcess
 from kiterank.library.results import InOutput, PageNames, Product, Ranking, Verdict, labels_in
+from kiterank.objects.labels import Labels
+from kiterank.objects.links import GRAPH, Links, graph_lines
 from kiterank.options import (
     DiffOptions,
     ExplainOptions,
@@ -123,7 +124,7 @@ class PageRankCall(Generic[AnyPageRankOptions]):
     def job_inputs(self) -> tuple[InputSpec, SideObjects]:
         """Return the graph, and the other objects, as a job takes them."""
         graph, labels = self.graph, self.labels
-        input = graph if isinstance(graph, str) else lines.graph_lines(graph, self.options, labels)
+        input = graph if isinstance(graph, str) else graph_lines(graph, self.options, labels)
         return input, SideObjects(
             self.seeds and lines.personalization_lines(self.seeds, labels),
             self.groups and lines.groups_lines(self.groups, self.group_labels, labels),

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from kiterank.library.numbers import as_number
 from kiterank.library.results import Product
+from kiterank.objects.numbers import as_number
 from kitestream.mapreduce import InputError
 from kitestream.matmul.tiles import Piece
 

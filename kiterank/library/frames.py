@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiterank.library.numbers import objects_of
-from kiterank.library.pages import Column, as_list
+from kiterank.objects.numbers import objects_of
+from kiterank.objects.pages import Column, as_list
 from kiterank.options import ReadingOptions
 from kitestream.arrays.types import Array
 from kitestream.mapreduce import InputError

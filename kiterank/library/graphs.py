@@ -5,65 +5,26 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
 from numbers import Number
-from operator import contains, itemgetter, methodcaller
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
-from kiterank.inputs.graph import link_changes
 from kiterank.library.arrays import entries_of, items_of, piece_of
 from kiterank.library.frames import LinkColumns, as_column, check_ids, index_names, is_frame, links_in_frame
-from kiterank.library.labels import Labels
-from kiterank.library.numbers import clean_numbers, objects_of
-from kiterank.library.pages import NO_PAGE, Column, Pages, as_list, number_pages
 from kiterank.library.results import Product
+from kiterank.objects.labels import Labels
+from kiterank.objects.links import GRAPH, Links, ids_in, links_of_lists, links_of_networkx
+from kiterank.objects.numbers import objects_of
+from kiterank.objects.pages import NO_PAGE, Pages
 from kiterank.options import ReadingOptions
-from kitestream.arrays.fields import require
 from kitestream.arrays.links import EdgeList
-from kitestream.arrays.types import Array
-from kitestream.formats.dialect import Dialect
-from kitestream.formats.fields import TAB
-from kitestream.formats.layout import Columns, Layout, prefixes_for
+from kitestream.formats.layout import prefixes_for
 from kitestream.mapreduce import InputError
 
-OWN_LINES = Dialect(TAB, comments=False)  # The dialect of the lines that are made from objects.
-GRAPH = "the graph"
 KINDS_OF_GRAPH = (
     "a path, pairs, a mapping, a frame or an Arrow table, a graph of NetworkX or igraph, or an array"
 )
-
-
-class Links(NamedTuple):
-    """A graph, or a list of a matrix's entries. A link whose target is NO_PAGE only says that its source exists."""
-
-    pages: Pages
-    rows: EdgeList  # The weights are whatever the program gave.
-    is_undirected: bool = False
-    are_undirected: Array | None = None  # For each row, if only some are.
-
-    def layout(self, options: ReadingOptions, matrix_values: bool) -> Layout:
-        """Return the layout of this graph as lines: the source and the target, then any weight, and then any type."""
-        weight_column, next_column = (None, 2) if self.rows.weights is None else (2, 3)
-        type_column = None if self.are_undirected is None else next_column
-        columns = Columns(weight=weight_column, type=type_column, matrix_values=matrix_values)
-        return Layout("edges", OWN_LINES, columns, link_changes(options, self.is_undirected))
-
-    def edge_list(self, options: ReadingOptions) -> EdgeList:
-        """Return the links that a job would read, with numbers for weights. Raises NotClean if a source is missing."""
-        links, are_undirected = self.rows, self.are_undirected
-        if links.targets.min(initial=0) == NO_PAGE:
-            is_link = links.targets != NO_PAGE
-            links, are_undirected = (
-                links.select(is_link),
-                None if are_undirected is None else are_undirected[is_link],
-            )
-        require(links.sources.min(initial=0) != NO_PAGE)
-        if links.weights is not None:
-            links = links._replace(weights=clean_numbers(links.weights))
-        changes = link_changes(options, self.is_undirected)
-        if are_undirected is not None and not changes.undirected:
-            links = links.with_more(links.select(are_undirected).without_self_links().reversed())
-        return links.changed(changes)
 
 
 def links_of(graph: Any, options: ReadingOptions, name: str = GRAPH) -> Links:
@@ -110,20 +71,6 @@ def links_of_other_kinds(graph: Any, options: ReadingOptions, name: str) -> Link
     return links_of_tuples(list(items_of(graph, GRAPH, KINDS_OF_GRAPH)), name)
 
 
-def ids_in(columns: Sequence[Column], name: str) -> tuple[Pages, list[Array]]:
-    """Do what `number_pages` does, and name a page that is not hashable, with its place in its column."""
-    try:
-        return number_pages(columns)
-    except TypeError:
-        for column in columns:
-            for line, page in enumerate(as_list(column), 1):
-                try:
-                    hash(page)
-                except TypeError:
-                    raise InputError(f"a page must be hashable: {page!r:.100}", name, line) from None
-        raise
-
-
 def numbered(columns: LinkColumns, name: str) -> Links:
     pages, (sources, targets) = ids_in([columns.sources, columns.targets], name)
     has_undirected = columns.are_undirected is not None and columns.are_undirected.any()
@@ -145,13 +92,6 @@ def links_of_tuples(links: list[Any], name: str) -> Links:
     )
 
 
-def links_of_lists(pages: list[Any], lists: list[Any], weights: list[Any] | None, name: str) -> Links:
-    """Return the graph in which each page links to those in its list. `weights` has one for each link."""
-    numbered_pages, (ids, targets) = ids_in([pages, list(chain.from_iterable(lists))], name)
-    sources = np.repeat(ids, np.fromiter(map(len, lists), np.intp, len(lists)))
-    return Links(numbered_pages, EdgeList(sources, targets, None if weights is None else objects_of(weights)))
-
-
 def links_of_mapping(graph: Mapping[Any, Any], name: str) -> Links:
     """Return the links of a mapping from each page to its targets, or to a mapping from target to weight."""
     lists: list[Any] = []
@@ -165,25 +105,6 @@ def links_of_mapping(graph: Mapping[Any, Any], name: str) -> Links:
         by_page = (links.values() if isinstance(links, Mapping) else repeat(1, len(links)) for links in lists)
         weights = list(chain.from_iterable(by_page))
     return links_of_lists(list(graph), lists, weights, name)
-
-
-def links_of_networkx(graph: Any, weight_attribute: str, name: str) -> Links:
-    pages, lists = [], []
-    for page, neighbours in graph.adjacency():
-        pages.append(page)
-        lists.append(neighbours)
-    attributes = list(chain.from_iterable(map(methodcaller("values"), lists)))
-    if graph.is_multigraph():  # Each neighbour then has a mapping of all its edges.
-        lists = [[page for page, edges in neighbours.items() for _ in edges] for neighbours in lists]
-        attributes = list(chain.from_iterable(map(methodcaller("values"), attributes)))
-    weights = None
-    if any(map(contains, filter(None, attributes), repeat(weight_attribute))):
-        weights = [edge.get(weight_attribute, 1) for edge in attributes]
-    links = links_of_lists(pages, lists, weights, name)
-    if graph.is_directed():
-        return links
-    # An edge is listed at both its ends.
-    return Links(links.pages, links.rows.select(links.rows.sources <= links.rows.targets), is_undirected=True)
 
 
 def links_of_igraph(graph: Any, weight_attribute: str, name: str) -> Links:

@@ -7,13 +7,13 @@ import numpy as np
 from kiterank import progress
 from kiterank.engines.tasks import CORES
 from kiterank.inputs.groups import check_total
-from kiterank.library.graphs import Links
 from kiterank.library.groups import GROUPS, GivenGroups
-from kiterank.library.labels import Labels
-from kiterank.library.numbers import clean_numbers
-from kiterank.library.pages import NO_PAGE, Pages
 from kiterank.library.ranking import RankingInProcess
 from kiterank.library.results import InOrder
+from kiterank.objects.labels import Labels
+from kiterank.objects.links import Links
+from kiterank.objects.numbers import clean_numbers
+from kiterank.objects.pages import NO_PAGE, Pages
 from kiterank.options import PageRankOptions
 from kiterank.runner.signals import end_if_program_ends
 from kitestream.arrays.csr import StripedGraph, graph_of

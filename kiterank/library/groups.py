@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kiterank.library.frames import collected, column_at, is_frame, list_of, values_in
-from kiterank.library.numbers import objects_of
 from kiterank.library.page_values import PageValues, personalization_of
 from kiterank.library.results import Ranking
+from kiterank.objects.numbers import objects_of
 from kitestream.mapreduce import InputError
 from kitestream.sniff.groups import columns_by_name
 

@@ -10,20 +10,18 @@ import numpy as np
 
 from kiterank.library.arrays import check_finite, entries_of, labels_of, piece_of
 from kiterank.library.frames import is_frame, list_of
-from kiterank.library.graphs import GRAPH, OWN_LINES, Links
 from kiterank.library.groups import GROUPS, GivenGroups
-from kiterank.library.labels import Labels
 from kiterank.library.matrices import GivenFactor, Listed
-from kiterank.library.numbers import number_text, number_texts, numbers_of
 from kiterank.library.page_values import PERSONALIZATION, START, PageValues
-from kiterank.library.pages import NO_PAGE
 from kiterank.library.results import Product, Ranking
+from kiterank.objects.labels import Labels
+from kiterank.objects.links import OWN_LINES, graph_lines
+from kiterank.objects.numbers import number_text, number_texts, numbers_of
 from kiterank.options import ReadingOptions
 from kiterank.storage.inputs import InMemory
 from kitestream.arrays.joining import join_columns
 from kitestream.arrays.names import BATCH
 from kitestream.arrays.spelling import integer_texts
-from kitestream.arrays.texts import Texts
 from kitestream.arrays.threads import spans
 from kitestream.formats.dialect import Dialect
 from kitestream.formats.layout import Layout
@@ -31,34 +29,8 @@ from kitestream.formats.ranks import format_ranking
 from kitestream.matmul.product import Shape, market_header
 from kitestream.matmul.tiles import Piece
 
-LINE_ENDS = Texts.of([b"\n", b"\tundirected\n"])
 TRIPLES_HEADER = ["row", "column", "value"]
 GROUPS_HEADER = ["group", "page", "rank"]
-
-
-def graph_lines(links: Links, options: ReadingOptions, labels: Labels, name: str = GRAPH) -> InMemory:
-    """Return a line for each link, and then for each other page. With any `name` but the default, it is a factor."""
-    # The last name is the one that NO_PAGE, as an index, takes.
-    names = Texts.of([*map(labels.__getitem__, links.pages.to_list()), b""])
-
-    def lines() -> Iterator[bytes]:
-        is_named = np.zeros(len(names.starts), bool)
-        is_named[NO_PAGE] = True
-        for part in spans(len(links.rows.sources), BATCH):
-            sources, targets, weights = links.rows.select(part)
-            is_named[sources] = is_named[targets] = True
-            columns: list[Texts | bytes] = [names.take(sources), b"\t", names.take(targets)]
-            if weights is not None:  # A line without a target only names a page, and has no weight.
-                texts = number_texts(weights)
-                columns += [b"\t", texts._replace(lengths=texts.lengths * (targets != NO_PAGE))]
-            types = links.are_undirected
-            ends = b"\n" if types is None else LINE_ENDS.take(types[part].astype(int))
-            yield join_columns([*columns, ends]).tobytes()
-        if not is_named.all():
-            empty_fields = b"\t\n" if links.rows.weights is None else b"\t\t\n"
-            yield join_columns([names.take(~is_named), empty_fields]).tobytes()
-
-    return InMemory(name, lines(), links.layout(options, matrix_values=name != GRAPH))
 
 
 def page_lines(given: PageValues, labels: Labels) -> Iterator[bytes]:

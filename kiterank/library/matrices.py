@@ -10,8 +10,9 @@ import numpy as np
 
 from kiterank.library.arrays import labels_of, piece_of
 from kiterank.library.frames import are_names_of_ends, collected, has_ends_in_index, index_names, is_frame
-from kiterank.library.graphs import Links, is_igraph, is_networkx, links_of
+from kiterank.library.graphs import is_igraph, is_networkx, links_of
 from kiterank.library.results import Product
+from kiterank.objects.links import Links
 from kiterank.options import ReadingOptions
 from kitestream.matmul.tiles import Piece
 from kitestream.sniff.column_names import find_indices

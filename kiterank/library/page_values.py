@@ -8,8 +8,8 @@ import numpy as np
 
 from kiterank.library.arrays import items_of
 from kiterank.library.frames import collected, is_frame, pages_and_values
-from kiterank.library.numbers import objects_of
 from kiterank.library.results import Ranking
+from kiterank.objects.numbers import objects_of
 from kitestream.arrays.types import Array
 from kitestream.mapreduce import InputError
 

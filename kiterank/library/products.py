@@ -19,10 +19,10 @@ from kiterank.jobs.matmul.diagonal import diagonal_of
 from kiterank.jobs.matmul.matching import AxisSpec, Matching, Misfit
 from kiterank.jobs.matmul.operand import Operand
 from kiterank.library.arrays import check_finite
-from kiterank.library.labels import Labels
 from kiterank.library.matrices import GivenFactor, Listed, Table
-from kiterank.library.numbers import numbers_of
 from kiterank.library.results import Product, labels_in
+from kiterank.objects.labels import Labels
+from kiterank.objects.numbers import numbers_of
 from kiterank.options import ProductOptions
 from kiterank.runner.run import run_facts
 from kitestream.arrays.fields import require

@@ -14,12 +14,12 @@ from kiterank import progress
 from kiterank.engines.tasks import CORES
 from kiterank.inputs.personalization import total_weight
 from kiterank.jobs.pagerank.state import RankingState, describe_input
-from kiterank.library.graphs import GRAPH, Links
-from kiterank.library.labels import Labels
-from kiterank.library.numbers import clean_numbers
 from kiterank.library.page_values import PERSONALIZATION, PageValues
-from kiterank.library.pages import NO_PAGE, Pages
 from kiterank.library.results import InOrder
+from kiterank.objects.labels import Labels
+from kiterank.objects.links import GRAPH, Links
+from kiterank.objects.numbers import clean_numbers
+from kiterank.objects.pages import NO_PAGE, Pages
 from kiterank.options import PageRankOptions
 from kiterank.progress import counted
 from kiterank.runner.run import Summary, run_facts

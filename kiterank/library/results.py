@@ -16,9 +16,9 @@ from kiterank.compare.report import render
 from kiterank.engines.tasks import CORES
 from kiterank.inputs.factor import Matrix
 from kiterank.jobs.matmul.matching import Matching
-from kiterank.library.labels import Labels
 from kiterank.library.outputs import JobOutput
-from kiterank.library.pages import Column, Pages
+from kiterank.objects.labels import Labels
+from kiterank.objects.pages import Column, Pages
 from kiterank.options import DiffOptions
 from kiterank.progress import counted
 from kiterank.runner.run import Summary

@@ -18,6 +18,7 @@ from kiterank.values import (
     setting,
 )
 from kitestream.formats.fields import SEPARATORS
+from kitestream.formats.layout import LinkChanges
 from kitestream.formats.pattern import unescaped
 from kitestream.formats.where import Condition
 from kitestream.mapreduce import InputError
@@ -83,6 +84,11 @@ class ReadingOptions(Options):
                 "--pattern describes the whole line; write {weight} in it, and leave out --weight"
             )
 
+    def link_changes(self, is_undirected: bool) -> LinkChanges:
+        """Return what the options do to the links of a graph, which may itself say that it is undirected."""
+        undirected = self.undirected or is_undirected
+        return LinkChanges(undirected, self.reverse and not undirected)
+
     @property
     def choices(self) -> Choices:
         weight = "none" if (self.weight or "").lower() == "none" else self.weight
@@ -116,6 +122,9 @@ class GraphOptions(ReadingOptions):
         False,
         "Sources and targets are different things: prefix each with its column's name, and link both ways.",
     )
+
+    def link_changes(self, is_undirected: bool) -> LinkChanges:
+        return super().link_changes(is_undirected)._replace(drop_self_links=self.drop_self_links)
 
     @property
     def choices(self) -> Choices:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from kiterank.engines.tasks import CORES
-from kiterank.library.labels import Labels, is_missing
+from kiterank.objects.labels import Labels, is_missing
 from kitestream.arrays.name_table import HashTable
 from kitestream.arrays.names import BATCH, WORD, NameList
 from kitestream.arrays.spelling import integer_texts

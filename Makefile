@@ -14,7 +14,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/test: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[spark,neo4j,draw,test]'
+	$(BIN)/python -m pip install --quiet --editable '.[spark,neo4j,draw,formats,test]'
 	touch $@ .venv/base
 
 .venv/bench: pyproject.toml | $(BIN)/python

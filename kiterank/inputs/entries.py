@@ -91,7 +91,7 @@ class Entries(Factor):
                 self.check_for_words_among_indices()
             if triples.has_tags:
                 evidence.rows_left_out = 0  # Those are the other matrix's.
-        if self.graph.reading.checks.first_line:
+        if self.graph.reading.checks.first_line or self.graph.reading.checks.counts:
             evidence.pages = len(self.rows.held | self.columns.held)
         self.graph.check(evidence)
 

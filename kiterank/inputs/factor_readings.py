@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from kiterank.inputs.factor import Factor, has_mtx_name
-from kiterank.inputs.graph import Graph, head_of
+from kiterank.inputs.graph import Graph, convert_standard_format, head_of
 from kiterank.inputs.grid import Grid, find_banner
 from kiterank.options import GRID_FORMATS, ProductOptions
 from kiterank.storage.inputs import Input
@@ -54,6 +54,7 @@ class FactorReadings:
 
     def __init__(self, source: Input, options: ProductOptions, pages: Input | None, role: Role) -> None:
         self.source, self.options, self.pages, self.role = source, options, pages, role
+        convert_standard_format(source, options)
         self.head = head_of(source)
         self.words = FactorWords(self.head)
         self.found: list[Candidate] = []

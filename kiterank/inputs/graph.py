@@ -21,6 +21,8 @@ from kitestream.formats.market import check_entries
 from kitestream.mapreduce import InputError, quoted
 from kitestream.sniff.column_names import without_table_name
 from kitestream.sniff.graph.choosing import choose_reading, judge_first_line
+from kitestream.sniff.graph.count_lines import judge_counts
+from kitestream.sniff.graph.named_formats import named_format
 from kitestream.sniff.head import Head
 from kitestream.sniff.lines import ParsedLine, show_links
 from kitestream.sniff.opening import open_graph_reader
@@ -34,7 +36,19 @@ MOST_BYTES_SEARCHED = 32 << 20
 
 
 def head_of(source: Input) -> Head:
-    return Head(source.head_file, source.head, source.whole, source.choices, in_parts=len(source.files) > 1)
+    in_parts = len(source.files) > 1
+    return Head(
+        source.head_file, source.head, source.whole, source.choices, in_parts, source.lines_after_head
+    )
+
+
+def convert_standard_format(source: Input, options: ReadingOptions) -> None:
+    """If the input is GraphML or the like, read it whole, and give it the lines of its links in place of its own."""
+    if source.table or source.is_object or not (format := named_format(head_of(source))) or format.advice:
+        return
+    from kiterank.inputs.standard import convert  # Its imports take longer than many a run does.
+
+    convert(source, format.name, options)
 
 
 def column_names(source: Input, layout: Layout) -> list[bytes]:
@@ -60,6 +74,8 @@ class Graph:
     ) -> None:
         """`pages` is the file of --pages. Without a `reading`, one is chosen from the source's head."""
         self.input, self.options = source, options
+        if not reading:
+            convert_standard_format(source, options)
         self.lines_as_written: list[ParsedLine] = []  # The head, if its reading was guessed.
         self.head = head_of(source)
         if source.table:
@@ -116,6 +132,10 @@ class Graph:
     @property
     def description(self) -> str:
         description = self.layout.describe()
+        if self.input.converted_from:
+            return self.input.converted_from + (
+                ", undirected" if self.layout.changes.undirected else ", directed"
+            )
         if self.reading.checks.guessed_format and b"," not in b"".join(self.input.head):
             # So far there is one link a line, which both formats read alike.
             return description.replace("link lists", "an edge list or link lists")
@@ -157,6 +177,8 @@ class Graph:
             )
         if self.reading.checks.first_line:
             judge_first_line(self.head, self.lines_as_written, evidence)
+        if self.reading.checks.counts:
+            judge_counts(self.head, evidence)
         # With --no-header, the user has said that the first line's words are pages.
         is_first_line_meant = self.input.choices.header is False and self.lines_as_written
         if not self.input.is_object:

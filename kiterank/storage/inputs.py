@@ -42,6 +42,7 @@ from kitestream.sniff.choices import Choices
 MAX_BYTES_TO_COUNT_LINES = 4 << 30
 # The head is looked for in this many files, and then in the largest.
 MAX_FILES_TO_SAMPLE = 10
+BYTES_AFTER_HEAD = 4 << 20
 UTF8_ENCODINGS = ("utf-8", "utf-8-sig", "ascii")
 Labelling = tuple[Optional[list[bytes]], Optional[list[bytes]]]
 
@@ -87,6 +88,7 @@ class Input:
         self.layout: Layout | None = None
         self.labels: Labelling = None, None
         self.first_index: int | None = None
+        self.converted_from = ""  # The format of a file that `replace_contents` has turned into lines.
         self.keys: dict[str, set[bytes]] = {}  # The values of each partition key.
         self.origins: dict[
             str, list[Origin]
@@ -122,6 +124,21 @@ class Input:
             self.read_head()
         self.snapshot = snapshot.result()
         self.refuse_empty_parquet_files()
+
+    def replace_contents(self, lines: InMemory, description: str) -> None:
+        """From now on, read these lines, which the Master has made of the file. `description` says what that was."""
+        self.is_object, self.choices, self.layout = True, Choices(comments=False), lines.layout
+        self.converted_from, self.skip = description, 0
+        self.files = [self.copy("input", [(self.name, lines.lines)])]
+        self.read_head()
+
+    def lines_after_head(self) -> list[bytes]:
+        """Return some of the lines that follow the head in its file."""
+        file = next(file for file in self.files if self.origin(file) == self.head_file)
+        with self.open(file) as stream:
+            source = Source(stream, self.head_file, size=BYTES_AFTER_HEAD)
+            source.skip(self.skip + len(self.head))
+            return next(source.read_fragments(), b"").split(b"\n")[:-1]
 
     def copy_pipe(self, path: str) -> File:
         """Save standard input or a named pipe in a file, since a pipe can be read only once."""

@@ -96,11 +96,18 @@ class LineParser:
         elif layout.format == "adjacency":
             self.parse = self.adjacency_list
 
+    @property
+    def missing_source(self) -> str:
+        if self.layout.format != "edges" or self.dialect.pattern:
+            return "the source is missing"
+        name = field_at(self.dialect.header, self.columns.source)
+        return f"the source is missing in column {quoted(name) if name else self.columns.source + 1}"
+
     def parse_without_nulls(self, fields: list[bytes], line: bytes) -> Row:
         """Parse a line that may have missing values, and leave out the links whose target is missing."""
         page, links, weights = self.parse(fields, line)
         if page in self.nulls:
-            raise BadLine(f"the source is missing; if {page.decode()} is a name, give --no-null")
+            raise BadLine(f"{self.missing_source}; if {page.decode()} is a name, give --no-null")
         kept = [index for index, link in enumerate(links) if link not in self.nulls]
         return page, [links[index] for index in kept], weights and [weights[index] for index in kept]
 
@@ -153,7 +160,7 @@ class LineParser:
             fields = self.padded(fields, line)
         page, link = fields[source], fields[target]
         if not page:
-            raise BadLine("a name is empty")
+            raise BadLine(self.missing_source)
         if self.may_hold_tabs and (b"\t" in line or b"\n" in line):
             check_names([page, link])
         if type_column is not None:

@@ -62,8 +62,18 @@ def read_market_header(lines: list[bytes], name: str) -> Market | None:
     try:
         rows, columns, entries = read_size_line(line, storage, symmetry)
     except BadLine as cause:
-        raise InputError(f"{cause}: {quoted(line)}", name, number) from None
+        advice = (
+            "; if the comment above is the size, take its % off"
+            if is_size_in_a_comment(lines[number - 2])
+            else ""
+        )
+        raise InputError(f"{cause}{advice}: {quoted(line)}", name, number) from None
     return Market(storage, field, symmetry, rows, columns, entries, number)
+
+
+def is_size_in_a_comment(line: bytes) -> bool:
+    words = line.lstrip(b"%").split()
+    return len(words) == 3 and all(map(bytes.isdigit, words))
 
 
 def read_banner(line: bytes, name: str, number: int) -> tuple[str, str, str]:

@@ -121,9 +121,10 @@ class Source:
         stream: BufferedIOBase,
         name: str,
         start: int = 0,
-        max_bad_lines: int = 0,
+        max_bad_lines: int | None = None,
         size: int = HEAD_BYTES,
     ) -> None:
+        """`max_bad_lines` is None for a file to which that option does not apply."""
         self.name = name
         self.start = start  # The byte of the file at which the split starts.
         self.max_bad_lines = max_bad_lines
@@ -198,7 +199,7 @@ class Source:
     def reject(self, text: bytes, cause: object, line: int = 0) -> None:
         """Skip the current line as bad, if the user allows that many."""
         self.bad_lines += 1
-        if self.bad_lines > self.max_bad_lines:
+        if self.bad_lines > (self.max_bad_lines or 0):
             raise too_many(self.error_at(text, cause, line), self.max_bad_lines)
         if self.bad_lines <= REPORTED_LINES:
             self.skipped.append(self.error_at(text, cause, line))
@@ -210,6 +211,13 @@ class Source:
             tell_master("skipped", *error.args)
 
 
-def too_many(error: KiterankError, allowed: int) -> InputError:
-    limit = f" (more bad lines than --max-bad-lines {allowed})" if allowed else ""
+def too_many(error: KiterankError, allowed: int | None) -> InputError:
+    if allowed:
+        limit = f" (more bad lines than --max-bad-lines {allowed})"
+    else:  # Skipping is no remedy for another encoding.
+        limit = (
+            ""
+            if allowed is None or NOT_TEXT in error.cause
+            else " (--max-bad-lines N skips up to N bad lines)"
+        )
     return InputError(error.cause + limit, error.file, error.line, error.start)

@@ -44,7 +44,7 @@ class FilePiece(NamedTuple):
 class TableSource(Source):
     """A table's rows, as text in `chunks` or as columns in `batches`. Line numbers count from row group `start`."""
 
-    def __init__(self, opened: Iterable[tuple[FilePiece, BufferedIOBase]], max_bad_lines: int) -> None:
+    def __init__(self, opened: Iterable[tuple[FilePiece, BufferedIOBase]], max_bad_lines: int | None) -> None:
         super().__init__(BytesIO(), "", 0, max_bad_lines)
         self.batches = (batch for piece, stream in opened for batch in self.read_piece(piece, stream))
         self.chunks = (batch.text() for batch in self.batches)
@@ -78,7 +78,7 @@ def archive_chunks(pieces: Iterable[FilePiece], size: int) -> Iterator[bytes]:
             yield from map(without_invisibles, fragments(text.read, size))
 
 
-def source_of_list(max_bad_lines: int, size: int) -> Source:
+def source_of_list(max_bad_lines: int | None, size: int) -> Source:
     """The source for the list on standard input, which has pieces of one table or has one archive."""
     pieces = [FilePiece.parse(line) for line in sys.stdin.buffer]
     if not pieces or pieces[0].query:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,16 +22,22 @@ from kitestream.sniff.reading import Reading
 def split_rows(
     lines: tuple[bytes, ...], skip: int, comments: bool, separator: bytes, quote: bytes, header_number: int
 ) -> list[Line]:
+    return list(each_row(lines, skip, comments, separator, quote, header_number))
+
+
+def each_row(
+    lines: Sequence[bytes], skip: int, comments: bool, separator: bytes, quote: bytes, header_number: int
+) -> Iterator[Line]:
     def is_row(line: bytes) -> bool:
         is_frame_of_a_table = header_number and (RULE.fullmatch(line) or FOOTER.fullmatch(line))
         is_blank_or_comment = not line.strip(b" \t,;") or comments and is_comment(line)
         return not (is_blank_or_comment or SEPARATOR_HINT.fullmatch(line) or is_frame_of_a_table)
 
-    return [
+    return (
         Line(number, line, split_loosely(line, separator, quote) or [b""])
         for number, line in non_empty_lines(lines, skip + 1)
         if number > header_number and is_row(line)
-    ]
+    )
 
 
 class Head(NamedTuple):
@@ -39,6 +46,14 @@ class Head(NamedTuple):
     whole: bool  # Whether the input has no other lines.
     choices: Choices
     in_parts: bool = False  # Whether the input has several files.
+    # Returns some of the lines that follow these, if the caller can read those. Only advice asks for them.
+    longer: Callable[[], list[bytes]] | None = None
+
+    @property
+    def first_row(self) -> Line:
+        """The first of `rows`, without the cost of the others. It is empty if there is none."""
+        rows = each_row(self.lines, self.choices.skip, self.choices.comments, TAB, b"", 0)
+        return next(rows, Line(self.choices.skip + 1, b"", [b""]))
 
     def line(self, number: int) -> bytes:
         """Return a line by its number in the file."""
@@ -73,5 +88,10 @@ class Head(NamedTuple):
         ):
             head = self._replace(lines=self.lines[:-1])
         source = head.source(max_bad_lines)
-        reader = open_graph_reader(source, reading.with_dialect(skip=0, comments=self.choices.comments))
+        further_lines = max(
+            reading.layout.dialect.skip - self.choices.skip, 0
+        )  # Counts, which no option skips.
+        reader = open_graph_reader(
+            source, reading.with_dialect(skip=further_lines, comments=self.choices.comments)
+        )
         return [ParsedLine(source.line, *row) for chunk in reader.chunks() for row in reader.read(chunk)]

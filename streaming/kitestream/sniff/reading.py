@@ -18,16 +18,14 @@ class Checks(NamedTuple):
     # Edges, link lists or adjacency lists were chosen by the shape of the lines or by a template, and not by a header
     # or an option. A line that suggests another format then stops the run.
     guessed_format: bool = False
-    header_above_ids: bool = (
-        False  # The header was known only by the whole numbers below it, so all ids must be such.
-    )
+    # The header was known only by the whole numbers below it, so all ids must be such.
+    header_above_ids: bool = False
     one_link_per_line: bool = False  # The first lines had one plain link each, but later ones may have lists.
-    first_line: tuple[
-        bytes, ...
-    ] = ()  # The names on a first line that may yet prove to be a header or a count.
-    later_headers: bool = (
-        False  # A later line that looks like another header, or like a total, stops the run.
-    )
+    # The names on a first line that may yet prove to be a header or a count.
+    first_line: tuple[bytes, ...] = ()
+    counts: bool = False  # Two lines above the links were taken for the numbers of pages and of links.
+    # A later line that looks like another header, or like a total, stops the run.
+    later_headers: bool = False
     integer_ids: bool = False  # Pages are whole numbers, so the few other names are reported.
     float_targets: bool = False  # All the first targets ended in .0, so such ids are no surprise.
     appearance: str = ""  # What the first rows of each file must look like: see whole_input/file_start.py.

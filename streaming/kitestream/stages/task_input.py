@@ -1,5 +1,7 @@
 """The split that a mapper is to read."""
 
+from __future__ import annotations
+
 import sys
 from io import BufferedIOBase
 
@@ -7,7 +9,7 @@ from kitestream.formats.source import HEAD_BYTES, PIECES_FILE, Source
 from kitestream.mapreduce import task_setting
 
 
-def task_input(max_bad_lines: int = 0, chunk_size: int = HEAD_BYTES) -> Source:
+def task_input(max_bad_lines: int | None = None, chunk_size: int = HEAD_BYTES) -> Source:
     """Return the lines on standard input or, if that is a list of pieces, those of the files that it names."""
     name = task_setting("mapreduce.map.input.file", "standard input")
     if name.endswith(PIECES_FILE):

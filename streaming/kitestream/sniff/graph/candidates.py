@@ -12,12 +12,12 @@ from kitestream.formats.layout import THIRD, Columns, Layout
 from kitestream.formats.pattern import compiled
 from kitestream.mapreduce import InputError
 from kitestream.sniff.columns import ColumnChooser
+from kitestream.sniff.graph.konect import konect_network
 from kitestream.sniff.graph.matrix_or_links import declared_matrix, matrix_by_its_numbers
 from kitestream.sniff.graph.tables import table_under_usual_names, table_without_usual_names
 from kitestream.sniff.graph.templates import known_layout
 from kitestream.sniff.head import Head
 from kitestream.sniff.reading import Reading
-from kitestream.sniff.refusals import refuse_other_text_formats
 
 
 def users_pattern(head: Head) -> Reading | None:
@@ -41,19 +41,22 @@ def known_layout_without_header(head: Head) -> Reading | None:
     return None if head.choices.header else known_layout(head, head.rows())
 
 
-CANDIDATES = [users_pattern, table_under_usual_names, known_layout_without_header, matrix_by_its_numbers]
+CANDIDATES = [
+    users_pattern,
+    konect_network,
+    table_under_usual_names,
+    known_layout_without_header,
+    matrix_by_its_numbers,
+]
 
 
 def first_candidate(head: Head) -> Reading:
     """Return the first reading that the head's lines suggest. It has not been checked yet."""
-    choices, rows = head.choices, head.rows()
-    if not choices.pattern and (matrix := declared_matrix(head)):
+    if not head.choices.pattern and (matrix := declared_matrix(head)):
         return matrix
-    if not rows:
+    if not head.first_row.text:
         only_comments = " but for comments; give --no-comments if names start with # or %"
         raise InputError("the input is empty" + (only_comments if any(map(is_comment, head.lines)) else ""))
-    if not choices.format and not choices.pattern:
-        refuse_other_text_formats(rows[0])
     for candidate in CANDIDATES:
         if reading := candidate(head):
             return reading

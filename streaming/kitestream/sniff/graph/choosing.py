@@ -1,5 +1,6 @@
 """Choosing how to read a graph.
 
+0. named_formats.py refuses what is no table, and count_lines.py passes over two lines of counts.
 1. candidates.py proposes the first reading that the head's lines look like.
 2. trial.py parses the head with the real reader, and applies the checks of checks.py.
 3. first_line.py checks that the first line is no header, title or count.
@@ -16,15 +17,18 @@ from kitestream.formats.source import HEAD_BYTES, BadLine, check_text
 from kitestream.mapreduce import InputError, quoted
 from kitestream.sniff.graph.advice import with_advice
 from kitestream.sniff.graph.candidates import first_candidate
+from kitestream.sniff.graph.count_lines import stated_counts
 from kitestream.sniff.graph.doubt import Doubt
 from kitestream.sniff.graph.first_line import MOST_LINES_ABOVE, FirstLine, Totals, count_lines_above
+from kitestream.sniff.graph.named_formats import refuse_named_format
 from kitestream.sniff.graph.trial import Trial, try_first_candidate
 from kitestream.sniff.head import Head
-from kitestream.sniff.lines import Line, ParsedLine, are_all_digits, show_links, words_of
+from kitestream.sniff.lines import Line, ParsedLine, are_all_digits, names_in, show_links, words_of
 from kitestream.sniff.reading import Reading
 from kitestream.sniff.refusals import refuse_binary
 from kitestream.sniff.whole_input import planning
 from kitestream.sniff.whole_input.evidence import Evidence
+from kitestream.sniff.whole_input.file_start import konect_direction
 
 # Each suggested --skip is tried, and may meet another suspect line. That goes no further than this line.
 FARTHEST_SKIP = 4 * MOST_LINES_ABOVE
@@ -33,6 +37,27 @@ FARTHEST_SKIP = 4 * MOST_LINES_ABOVE
 def choose_reading(head: Head) -> Trial:
     """Return the reading, and the head as it reads. Raises an InputError that names the options to settle a doubt."""
     refuse_binary(head)
+    refuse_named_format(head)
+    return below_count_lines(head) or choose_for_lines(head)
+
+
+def below_count_lines(head: Head) -> Trial | None:
+    """Return the reading of an edge list below two lines that rightly count its pages and its links."""
+    if not (counts := stated_counts(head)):
+        return None
+    pages, _, last_line = counts
+    below = head.with_choices(skip=last_line, header=False)
+    if any(len(words_of(row.text)) < 2 for row in below.rows()):
+        return None  # These are lists, of which the first two may be those of dead ends.
+    reading, lines = choose_for_lines(below)
+    named_pages = len(names_in(lines))
+    are_right = pages == named_pages if head.whole else pages >= named_pages
+    if not are_right or not reading.layout.is_list or any(len(line.links) != 1 for line in lines):
+        return None
+    return Trial(reading.with_checks(counts=not head.whole), lines)
+
+
+def choose_for_lines(head: Head) -> Trial:
     try:
         reading, lines = try_first_candidate(head, head.choices.max_bad_lines)
     except InputError as error:
@@ -50,7 +75,8 @@ def is_first_line_open(head: Head, reading: Reading) -> bool:
     """True if neither the user nor the look of the lines says what the first line is."""
     dialect = reading.layout.dialect
     has_brackets = dialect.networkx_attributes or dialect.pattern and dialect.quote
-    return head.choices.header is None and not (dialect.header or has_brackets or head.choices.pattern)
+    is_stated = dialect.header or head.choices.pattern or konect_direction(head.lines)
+    return head.choices.header is None and not (is_stated or has_brackets)
 
 
 def with_first_line_checked(head: Head, reading: Reading, lines: list[ParsedLine]) -> Reading:

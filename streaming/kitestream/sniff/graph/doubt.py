@@ -6,7 +6,8 @@ from kitestream.mapreduce import InputError
 
 Option = dict[str, Any]  # Some fields of `Choices`, as the user might give them.
 LIST_FORMATS: list[Option] = [{"format": name} for name in ("edges", "links", "adjacency")]
-WAYS_TO_READ_MORE_COLUMNS: list[Option] = [{"weight": "3"}, {"weight": "none"}, *LIST_FORMATS]
+OTHER_COLUMNS: Option = {"columns": "other"}  # It stands for the ways to choose a link's ends and its weight.
+WAYS_TO_READ_MORE_COLUMNS: list[Option] = [OTHER_COLUMNS, *LIST_FORMATS]
 
 
 class Doubt(InputError):

@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 from kitestream.formats.numbers import is_number
 from kitestream.sniff.head import Head
-from kitestream.sniff.lines import Line, are_all_digits, is_most, small_integer
+from kitestream.sniff.lines import Line, are_all_digits, is_most, small_integer, words_of
 
 MOST_LINES_ABOVE = 6
 LONGEST_TITLE = 1000
+ROWS_FOR_A_WIDTH = 100
 TABLE_FILE_NAME = re.compile(r"\.[ct]sv(\.\w+)?$", re.I)
 AROUND_THE_FIRST_NUMBER = re.compile(rb"^\s*(\D*)\d+(\D?).*", re.S)
 
@@ -97,10 +98,26 @@ class FirstLine:
         is_repeated = len(self.other_lines) < len(self.below)
         if not are_all_digits(self.names) or is_repeated or len(self.below) < 2:
             return False
-        numbers = set(map(small_integer, self.names))
         page_counts = range(self.totals.fewest_pages, self.totals.most_pages + 1)
-        unexplained = numbers - {self.totals.lines, self.totals.links, *page_counts}
-        return not unexplained or self.may_count_unnamed_pages(unexplained, numbers)
+        counts = {self.totals.lines, self.totals.links, *page_counts}
+        # A further column, such as that of the weights, may hold one of the counts.
+        for numbers in set(map(small_integer, self.names)), set(self.numbers_on_line):
+            unexplained = numbers - counts
+            if numbers and (not unexplained or self.may_count_unnamed_pages(unexplained, numbers)):
+                return True
+        return self.has_width_of_its_own and not counts.isdisjoint(self.numbers_on_line)
+
+    @property
+    def numbers_on_line(self) -> list[int]:
+        """All the numbers on the line, or none if it has anything else."""
+        words = words_of(self.line.text)
+        return list(map(small_integer, words)) if are_all_digits(words) else []
+
+    @property
+    def has_width_of_its_own(self) -> bool:
+        """True for `3 4 0 0` above lines that all have two words, or all three."""
+        widths = {len(words_of(line.text)) for line in self.below[:ROWS_FOR_A_WIDTH]}
+        return len(self.below) > 2 and len(widths) == 1 and len(words_of(self.line.text)) not in widths
 
     def may_count_unnamed_pages(self, unexplained: set[int], numbers: set[int]) -> bool:
         """True for `9 3` above three links among five pages: the 9 may include pages that no line names.
@@ -128,6 +145,11 @@ class FirstLine:
             marks_at_first_number, self.below
         )
 
+    def seems_to_stand_above(self) -> bool:
+        """Like `is_suspect`, for a graph that could not be read, and so has no totals beyond its head."""
+        may_count_the_rest = not self.head.whole and self.numbers_on_line and self.has_width_of_its_own
+        return self.is_suspect() or bool(may_count_the_rest and max(self.numbers_on_line) >= len(self.below))
+
     def may_prove_suspect(self) -> bool:
         """True if the totals of the whole input could make the line suspect.
 
@@ -137,7 +159,10 @@ class FirstLine:
             return False
         if are_all_digits([*self.names, *self.other_names]):
             # The whole input has at least as many lines and pages as its head.
-            return min(map(small_integer, self.names)) >= min(len(self.below), len(self.other_names))
+            least = min(len(self.below), len(self.other_names))
+            if self.has_width_of_its_own:
+                return max(self.numbers_on_line, default=0) >= least
+            return min(map(small_integer, self.names)) >= least
         return self.other_names.isdisjoint(self.names)
 
 
@@ -155,7 +180,7 @@ def count_lines_above(head: Head, lines: list[Line]) -> int:
     for count, line in enumerate(lines[:MOST_LINES_ABOVE]):
         if not (
             is_size_above_longer_lines(line, lines[count + 1 :])
-            or FirstLine(head, lines[count:]).is_suspect()
+            or FirstLine(head, lines[count:]).seems_to_stand_above()
         ):
             return count
     return 1  # If all seem so, the signs mean little.

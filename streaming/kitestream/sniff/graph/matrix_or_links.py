@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import Enum, auto
+from itertools import chain
 
 from kitestream.formats.archives import plain_name
 from kitestream.formats.comments import data_lines
@@ -17,7 +18,7 @@ from kitestream.formats.source import is_shortened
 from kitestream.mapreduce import InputError
 from kitestream.sniff.graph.doubt import WAYS_TO_READ_MORE_COLUMNS, Doubt
 from kitestream.sniff.head import Head
-from kitestream.sniff.lines import are_distinct, holds_for_most
+from kitestream.sniff.lines import are_all_digits, are_distinct, holds_for_most, small_integer
 from kitestream.sniff.matrix.factor import grid_dialect
 from kitestream.sniff.matrix.grid import guess_grid
 from kitestream.sniff.reading import Reading
@@ -42,8 +43,27 @@ def declared_matrix(head: Head) -> Reading | None:
         columns = entries_as_weights(head, has_values=market.field != "pattern")
         return Reading(Layout("mtx", columns=columns, changes=changes_of(head), market=market))
     if format == "mtx" or not format and plain_name(head.name).lower().endswith(".mtx"):
-        raise InputError("no %%MatrixMarket banner; add it, or give another --format", head.name, 1)
+        raise InputError(f"no %%MatrixMarket banner; {advice_for_banner(head)}", head.name, 1)
     return as_grid(head) if format == "matrix" else None
+
+
+def advice_for_banner(head: Head) -> str:
+    """Spell out the banner. It is not just assumed, since only that could say whether the matrix is symmetric."""
+    size, *entries = [row.text.split() for row in head.rows()] or [[]]
+    indices = [entry[:2] for entry in entries if len(entry) > 1]
+    if len(size) != 3 or not are_all_digits([*size, *chain.from_iterable(indices)]):
+        return "give --format edges if its lines are links"
+    rows, columns, count = map(small_integer, size)
+    cells = [(small_integer(row), small_integer(column)) for row, column in indices]
+    has_all = len(cells) == count if head.whole else len(cells) <= count
+    if not has_all or not all(1 <= row <= rows and 1 <= column <= columns for row, column in cells):
+        return "give --format edges if its lines are links, and --skip for any line above them"
+    field = "real" if any(len(entry) > 2 for entry in entries) else "pattern"
+    banner = f"%%MatrixMarket matrix coordinate {field}"
+    if rows == columns and all(row >= column for row, column in cells):
+        why = "as its entries lie in one triangle; end it in `general` if links go only one way"
+        return f"add `{banner} symmetric` as its first line, {why}"
+    return f"add `{banner} general` as its first line"
 
 
 def matrix_by_its_numbers(head: Head) -> Reading | None:

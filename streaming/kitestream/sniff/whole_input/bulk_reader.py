@@ -40,7 +40,7 @@ class CheckedBulkReader(BulkReader):
         line_before = reader.source.line
         self.odd_in_chunk.clear()
         edges = super().read_text(chunk)
-        if reader.first_line_names:
+        if reader.counts_links:
             self.count_links_to_first_line(edges, reader.source.line - line_before)
         return edges if reader.keeps_line_starts else edges.without_line_starts()
 

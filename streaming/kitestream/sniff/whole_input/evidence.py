@@ -24,7 +24,7 @@ class Evidence(ReadCounts):
     # For `Checks.one_link_per_line`: the lines whose source, or a target, has a blank, a semicolon or a bar.
     sources_with_list_marks: int = 0
     targets_with_list_marks: int = 0
-    # These three are counted only under `Checks.first_line`: all lines, all links, and some of those.
+    # These three are counted only under `Checks.first_line` or `counts`: all lines, all links, and some of those.
     lines_for_first_line: int = 0
     links_for_first_line: int = 0
     links_to_first_line: int = 0  # Those between a page of the first line and another page.

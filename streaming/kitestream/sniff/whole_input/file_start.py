@@ -15,7 +15,7 @@ from kitestream.sniff.header import LINKS, header_sign
 
 ROWS_LOOKED_AT, BYTES_LOOKED_AT = 20, 1000
 # The first line of a file from KONECT: undirected, directed or bipartite, and then the kind of weights.
-KONECT = re.compile(rb"%\s*(sym|asym|bip)(?:\s+(?:\w*weighted|\w*signed|positive|dynamic)\b.*)?\s*")
+KONECT = re.compile(rb"%\s*(sym|asym|bip)(?:\s+(\w*weighted|\w*signed|positive|dynamic)\b.*)?\s*")
 TWO_QUOTED_NAMES = rb"\s*Q(?:[^Q]|QQ)*Q[\s,;|]*(?:Q(?:[^Q]|QQ)*Q|NA\b)"  # Q stands for the quote.
 IN_BRACKETS = re.compile(rb"[^[{]+[\s,;:](?:\[.*\]|\{.*\})\s*|\([^()]*,[^()]*\)\s*")
 COLON_AFTER_THE_PAGE = re.compile(rb"[^\s:]+:(?: .*)?")
@@ -32,10 +32,15 @@ APPEARANCES = {
 }
 
 
-def konect_direction(lines: Iterable[bytes]) -> str:
-    """Return what a KONECT header says: "sym", "asym" or "bip". It is empty if these lines start with none."""
+def konect_header(lines: Iterable[bytes]) -> tuple[str, str]:
+    """Return the two words of a KONECT header. Each is empty if these lines do not start with it."""
     found = KONECT.fullmatch(next(filter(None, lines), b""))
-    return found[1].decode() if found else ""
+    return (found[1].decode(), (found[2] or b"").decode()) if found else ("", "")
+
+
+def konect_direction(lines: Iterable[bytes]) -> str:
+    """Return "sym", "asym" or "bip", or nothing."""
+    return konect_header(lines)[0]
 
 
 def are_quoted(rows: list[bytes], quote: bytes) -> bool:

@@ -1,9 +1,9 @@
 """Choosing what the mappers are to check, from what was guessed."""
 
+from kitestream.formats.layout import prefixes_for
 from kitestream.formats.numbers import without_point_zero
 from kitestream.formats.rows import RowReader
-from kitestream.formats.source import holds_any, non_empty_lines
-from kitestream.mapreduce import InputError
+from kitestream.formats.source import holds_any
 from kitestream.sniff.head import Head
 from kitestream.sniff.lines import ParsedLine, names_in
 from kitestream.sniff.reading import Reading
@@ -56,11 +56,9 @@ def with_konect_direction(head: Head, reading: Reading) -> Reading:
         return reading
     direction = konect_direction(head.lines)
     # In a product, the rows and the columns are two sets of ids anyway.
-    if direction == "bip" and not layout.columns.matrix_values:
-        number = next(non_empty_lines(head.lines, head.choices.skip + 1))[0]
-        cause = "KONECT's `% bip` marks a bipartite network, whose source 1 and target 1 are different things"
-        advice = f"give each side's ids a prefix of its own, and then --skip {number} and --undirected"
-        raise InputError(f"{cause}, and would be one page; {advice}", head.name, number)
-    layout = layout._replace(changes=layout.changes._replace(undirected=direction == "sym"))
+    prefixes = prefixes_for() if direction == "bip" and not layout.columns.matrix_values else ()
+    layout = layout._replace(
+        changes=layout.changes._replace(undirected=direction == "sym", prefixes=prefixes)
+    )
     reading = reading._replace(layout=layout)
     return reading.with_checks(konect_direction=direction or "asym") if head.in_parts else reading

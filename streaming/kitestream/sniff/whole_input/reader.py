@@ -50,6 +50,7 @@ class CheckedGraphReader(ListGraphReader):
         if self.checks.guessed_format or self.checks.header_above_ids:
             self.parser = StrictLineParser(source, reading, evidence)
         self.first_line_names = set(self.checks.first_line)
+        self.counts_links = bool(self.first_line_names) or self.checks.counts
         self.null_like_words = reading.null_like_words
         dialect = self.layout.dialect
         # With --null or --no-null, the user has said that the other such words are names.
@@ -76,7 +77,7 @@ class CheckedGraphReader(ListGraphReader):
             self.count_comment_like_targets: dialect.comments and holds_any(chunk, b"#%"),
             self.keep_line_start: self.keeps_line_starts,
             self.count_list_marks: self.may_have_lists(chunk),
-            self.count_links_to_first_line: self.first_line_names,
+            self.count_links_to_first_line: self.counts_links,
         }
         return [observer for observer, is_wanted in wanted.items() if is_wanted]
 

@@ -1,0 +1,141 @@
+"""Knowing a text format that is no table by its first lines. The Master reads some, and the rest are refused."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kitestream.formats.archives import plain_name
+from kitestream.formats.numbers import is_number
+from kitestream.mapreduce import InputError, quoted
+from kitestream.sniff.head import Head
+from kitestream.sniff.lines import small_integer
+
+SAVE_AS = "save the graph as GraphML or as an edge list"
+DOT_COMMENTS = rb"(?:\s|//[^\n]*\n|#[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
+XML_PROLOGUE = rb"(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|<!DOCTYPE[^>[]*(?:\[[^]]*\]\s*)?>)*"
+METIS_SIZES = re.compile(rb"\s*(\d{1,12})\s+(\d{1,12})(?:\s+([01]{1,3})(?:\s+(\d{1,3}))?)?\s*")
+
+
+def starts(expression: bytes) -> Callable[[Head], object]:
+    """Return a test of a head's text, from its first byte on."""
+    return lambda head: re.match(expression, b"\n".join([*head.lines, b""]))
+
+
+def first_row(expression: bytes) -> Callable[[Head], object]:
+    """Return a test of the first line that is not empty or a comment."""
+    return lambda head: re.match(expression, head.first_row.text.strip())
+
+
+def has_ending(head: Head, *endings: str) -> bool:
+    return plain_name(head.name).lower().endswith(endings)
+
+
+def is_metis(head: Head) -> bool:
+    """True for `3 2` above `2`, `1 3`, `2`: the numbers of nodes and edges, and then each node's neighbours in turn.
+
+    Every edge is listed at both its ends, which hardly any other file of numbers does by chance.
+    """
+    if not (sizes := METIS_SIZES.fullmatch(head.first_row.text)):
+        return False
+    nodes, edges = int(sizes[1]), int(sizes[2])
+    has_size, has_weights, has_edge_weights = (digit == ord("1") for digit in (sizes[3] or b"").zfill(3))
+    first = has_size + has_weights * int(sizes[4] or 1)
+    below = head.lines[head.first_row.number - head.choices.skip : None if head.whole else -1]
+    lists = [line.split()[first :: 1 + has_edge_weights] for line in below if not line.startswith(b"%")]
+    if not all(word.isdigit() for words in lists for word in words):
+        return False
+    links = {(node, small_integer(word)) for node, words in enumerate(lists, 1) for word in words}
+    within_head = {link for link in links if link[1] <= len(lists)}
+    fit = all(1 <= other <= nodes for _, other in links) and all(link[::-1] in links for link in within_head)
+    if head.whole:
+        return fit and len(links) == 2 * edges > 0
+    # The head of a large graph may hold no edge at both its ends. An edge list's lines would then be of one length.
+    is_no_list = len(set(map(len, lists))) > 2 and not is_sorted([words[:1] for words in lists if words])
+    return (
+        fit
+        and len(links) <= 2 * edges
+        and (bool(within_head) or is_no_list or has_ending(head, ".graph", ".metis"))
+    )
+
+
+def is_sorted(first_words: list[list[bytes]]) -> bool:
+    numbers = [small_integer(word) for (word,) in first_words]
+    return sorted(numbers) in (numbers, numbers[::-1])
+
+
+def is_lgl(head: Head) -> bool:
+    """True for `# a`, `b 0.5`, `# b`, `c 2`: each source stands in a comment, above its targets and their weights."""
+    lines = list(filter(None, map(bytes.split, head.lines)))
+    sources, targets, source = set(), set(), b""
+    for first, *rest in lines:
+        if first == b"#" and len(rest) == 1:
+            source = rest[0]
+            sources.add(source)
+        elif source and first != source and len(rest) <= 1 and all(map(is_number, rest)):
+            targets.add(first)
+        else:
+            return bool(source) and has_ending(head, ".lgl")
+    return bool(targets) and (
+        has_ending(head, ".lgl") or len(sources) > 1 and not sources.isdisjoint(targets)
+    )
+
+
+class NamedFormat(NamedTuple):
+    name: str
+    fits: Callable[[Head], object]
+    advice: str = ""  # For a format that is refused.
+
+
+FORMATS = [
+    NamedFormat("GraphML", starts(XML_PROLOGUE + rb"<(?:\w+:)?graphml\b")),
+    NamedFormat("GEXF", starts(XML_PROLOGUE + rb"<(?:\w+:)?gexf\b")),
+    NamedFormat(
+        "GML",
+        starts(
+            rb'(?:\s|#[^\n]*\n|(?:Creator|Version|comment)\s+(?:"[^"]*"|[\d.]+\s))*graph\s*\[\s*(?:#|\w+\s)'
+        ),
+    ),
+    NamedFormat("Pajek", first_row(rb"(?i)\*(?:vertices|network|partition|vector)\b")),
+    NamedFormat(
+        "DOT",
+        starts(
+            rb'(?i)%b(?:strict\s+)?(?:di)?graph\b *(?:"[^"]*"|[^\s{"]*)%b\{' % (DOT_COMMENTS, DOT_COMMENTS)
+        ),
+    ),
+    NamedFormat("node-link JSON", starts(rb'(?s)\s*\{\s*(?=").*"(?:nodes|links|edges)"\s*:\s*\[\s*[{\]]')),
+    NamedFormat(
+        "DIMACS",
+        starts(rb"(?:\s|c(?:[ \t][^\n]*)?\n)*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*\n"),
+        f"{SAVE_AS}, as igraph can",
+    ),
+    NamedFormat("METIS", is_metis, f"{SAVE_AS}, as NetworKit can"),
+    NamedFormat("LGL", is_lgl, f"{SAVE_AS}, as igraph can"),
+    NamedFormat(
+        "XML",
+        first_row(rb"<[?!]\w|<mediawiki\b|<(\w+)[^<>]*>(?:$|.*</\1>)"),
+        f"{SAVE_AS}, or describe its lines with --pattern",
+    ),
+    NamedFormat(
+        "JSON",
+        first_row(rb'[\[{]\s*(?:$|[\[{]?\s*"[^"]*"\s*:)|\[\s*\[.*,'),
+        f'{SAVE_AS}, or as JSON with the lists "nodes" and "links"; or describe its lines with --pattern',
+    ),
+    NamedFormat("RTF", first_row(rb"\{\\rtf"), "save it as plain text"),
+]
+
+
+def named_format(head: Head) -> NamedFormat | None:
+    """Return the format that the head shows, unless the user has said how to read the lines."""
+    if head.choices.format or head.choices.pattern or head.choices.header is False:
+        return None
+    return next((format for format in FORMATS if format.fits(head)), None)
+
+
+def refuse_named_format(head: Head) -> None:
+    """A format that the Master can read comes here only in a pipe typed by hand."""
+    if format := named_format(head):
+        advice = format.advice or "a mapper cannot read that by itself"
+        cause = f"this looks like {format.name}; {advice}. If it is none, give --format: {quoted(head.first_row.text)}"
+        raise InputError(cause, head.name, head.first_row.number)

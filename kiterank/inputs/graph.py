@@ -38,7 +38,7 @@ MOST_BYTES_SEARCHED = 32 << 20
 def head_of(source: Input) -> Head:
     in_parts = len(source.files) > 1
     return Head(
-        source.head_file, source.head, source.whole, source.choices, in_parts, source.lines_after_head
+        source.head_file, source.head, source.whole, source.choices, in_parts, longer=source.lines_after_head
     )
 
 

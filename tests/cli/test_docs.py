@@ -12,7 +12,13 @@ import pytest
 from support import ROOT, need
 
 PAGES = ["docs/by-hand.md", "README.md", "docs/pagerank.md", "docs/inputs.md", "docs/stream.md"]
-PAGES += ["docs/tables.md", "examples/README.md", "docs/grading.md", "docs/recommending.md"]
+PAGES += [
+    "docs/tables.md",
+    "examples/README.md",
+    "docs/grading.md",
+    "docs/recommending.md",
+    "docs/graph-formats.md",
+]
 
 
 def transcript(page):

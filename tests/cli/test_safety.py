@@ -62,7 +62,8 @@ def test_closed_streams(tmp_path):
 
 def test_a_link_without_a_source_names_its_line():
     assert (
-        "standard input:2: a name is empty" in kiterank("pagerank", "-", input="a,b\n,c\n", status=2).stderr
+        "standard input:2: the source is missing"
+        in kiterank("pagerank", "-", input="a,b\n,c\n", status=2).stderr
     )
 
 

@@ -34,7 +34,9 @@ def folder(tmp_path):
 
 @pytest.mark.parametrize("name", COMMANDS)
 @pytest.mark.parametrize("engine", ["hadoop", "spark"])
-def test_the_local_result(engine, name, folder, request):
+def test_the_local_result(engine, name, folder, request, monkeypatch):
+    # The last digits of a dense product of reals depend on BLAS's choice of code, and YARN's tasks lack this variable.
+    monkeypatch.delenv("OPENBLAS_CORETYPE", raising=False)
     need_java()
     need(engine == "hadoop" or find_spec("pyspark"), "pyspark")
     env = request.getfixturevalue("hadoop").env if engine == "hadoop" else None

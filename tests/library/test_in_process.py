@@ -133,7 +133,7 @@ def test_a_graph_of_several_stripes_has_a_jobs_bits_in_any_thread():
         ([("a", "b", 1), ("b", "c", 10**400)], {}, "the graph:2: a weight must be"),
         ([("a", "b", 1.5), ("b", "c", 10**400)], {}, "the graph:2: a weight must be"),
         (pd.DataFrame(COLUMNS | {"weight": [1, 1, None, 1, 1]}), {}, "the graph:3: 'nan' is not a number"),
-        (pl.DataFrame({"src": ["a", None], "dst": ["b", "a"]}), {}, "the graph:2: a name is empty"),
+        (pl.DataFrame({"src": ["a", None], "dst": ["b", "a"]}), {}, "the graph:2: the source is missing"),
         ([], {}, "is empty"),
         (pa.table({"src": ["a"], "dst": ["b"]}).slice(0, 0), {}, "is empty"),
         (PAIRS, {"personalize": ["a", "z"]}, "the personalization:2: the graph has no page 'z'"),

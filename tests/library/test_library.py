@@ -190,7 +190,7 @@ def test_diff_takes_objects():
         ([("a", "b"), "cd"], {}, "the graph", 2, "expected (source, target)"),
         ([("a", "b", 1), ("b", "c", -1)], {}, "the graph", 2, "is negative"),
         ([("a", "b", 1), ("b", "c", math.nan)], {}, "the graph", 2, "'nan' is not a number"),
-        ([("a", "b"), (None, "c")], {}, "the graph", 2, "a name is empty"),
+        ([("a", "b"), (None, "c")], {}, "the graph", 2, "the source is missing"),
         ([], {}, "the graph", 0, "no pages"),
         (np.ones((5, 2)), {}, "the graph", 0, 'give format="edges"'),
         (pd.DataFrame(LINKS), {}, "the graph", 0, "Give --source and --target"),

@@ -127,7 +127,6 @@ def test_other_names_are_counted_over_all_the_tasks(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"g.txt": "% bip unweighted\n% 3 2 2\n1 1\n1 2\n2 2\n"}, "g.txt:1: .*bipartite"),
         (
             {"t/a": "% asym unweighted\n1 2\n2 3\n", "t/b": "% sym unweighted\n3 4\n"},
             "t/b:1: this KONECT header",

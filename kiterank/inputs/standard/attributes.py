@@ -28,7 +28,9 @@ def node_names(graph: Any, ids: list[Any]) -> tuple[list[Any], str]:
         names = [as_name(attributes.get(attribute)) for attributes in by_name]
         if all(names) and len(set(names)) == len(names):
             return names, f"names from {attribute!r}"
-    has_some = any(attribute in attributes for attribute in NAME_ATTRIBUTES for attributes in by_name)
+    has_some = any(
+        as_name(attributes.get(attribute)) for attribute in NAME_ATTRIBUTES for attributes in by_name
+    )
     return ids, "ids as names, since the labels repeat or are not all there" if has_some else ""
 
 

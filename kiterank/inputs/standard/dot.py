@@ -15,17 +15,29 @@ from pyparsing import ParseBaseException
 from kiterank.inputs.standard.document import Document, Unreadable, refuse_several
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
-# pydot passes attributes on as keywords, among which these are taken. In capitals they are not.
-QUOTED_OR_TAKEN = re.compile(rf"{QUOTED}|(?P<taken>\b(?:name|src|dst|self|obj_dict))(?=\s*=)", re.S)
+COMMENT = r"//[^\n]*|/\*.*?\*/|^#[^\n]*"
+# Strings and comments come first, so that nothing inside them is changed.
+ATTRIBUTE_LIST = re.compile(rf'{QUOTED}|{COMMENT}|(?P<list>\[(?:{QUOTED}|[^]"[])*\])', re.S | re.M)
+# pydot takes no semicolon between attributes. It passes them on as keywords, of which these are taken but for capitals.
+UNFIT_FOR_PYDOT = re.compile(rf"{QUOTED}|(?P<word>;|\b(?:name|src|dst|self|obj_dict)(?=\s*=))", re.S)
 ID_BEFORE_PORT = re.compile(rf"{QUOTED}|<.*>|[^:]*", re.S)
 DEEPEST = 12  # pydot takes twice as long for each level of subgraphs.
 PARSER_LOCK = threading.Lock()  # pydot has one parser for all threads.
 Statement = Mapping[str, Any]  # As pydot describes a graph, a node or an edge.
 
 
+def fit_for_pydot(text: str) -> str:
+    def word(found: re.Match[str]) -> str:
+        return found[0].upper().replace(";", ",") if found["word"] else found[0]
+
+    return ATTRIBUTE_LIST.sub(
+        lambda found: UNFIT_FOR_PYDOT.sub(word, found[0]) if found["list"] else found[0], text
+    )
+
+
 def read(document: Document) -> Any:
-    text = QUOTED_OR_TAKEN.sub(lambda found: found[0].upper() if found["taken"] else found[0], document.text)
-    braces = re.findall("[{}]", re.sub(QUOTED, "", text, flags=re.S))
+    text = fit_for_pydot(document.text)
+    braces = re.findall("[{}]", re.sub(f"{QUOTED}|{COMMENT}", "", text, flags=re.S | re.M))
     if max(accumulate(1 if brace == "{" else -1 for brace in braces), default=0) > DEEPEST:
         raise Unreadable(f"its subgraphs are nested deeper than the limit of {DEEPEST}")
     try:

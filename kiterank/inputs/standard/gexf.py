@@ -25,9 +25,6 @@ def read(document: Document) -> Any:
     SubElement(flat, "nodes").extend([only(node, "id", "label") for node in graph.iter("node")])
     SubElement(flat, "edges").extend([only(edge, "id", "source", "target") for edge in edges])
     network = nx.read_gexf(BytesIO(tostring(plain)))
-    for node, label in list(network.nodes(data="label")):
-        if label is None:
-            del network.nodes[node]["label"]
 
     declared = graph.findall("attributes[@class='edge']/attribute")
     titles = {attribute.get("id"): attribute.get("title") for attribute in declared}

@@ -46,6 +46,7 @@ class Head(NamedTuple):
     whole: bool  # Whether the input has no other lines.
     choices: Choices
     in_parts: bool = False  # Whether the input has several files.
+    has_counts_above: bool = False  # The skipped lines were found to be counts, and no option skips them.
     # Returns some of the lines that follow these, if the caller can read those. Only advice asks for them.
     longer: Callable[[], list[bytes]] | None = None
 

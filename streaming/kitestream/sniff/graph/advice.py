@@ -100,7 +100,7 @@ def offers_of_columns(head: Head, table: NumberedColumns) -> list[Offer]:
             for option in table.options(pair, not head.choices.weight)
         )
         if found := sorted(filter(None, tried), key=lambda offer: bool(offer.bad_line)):
-            offers += found
+            offers += found[:1] if pairs else found
             pairs += 1
         if pairs == PAIRS_OFFERED:
             break
@@ -114,6 +114,11 @@ def is_left_open(option: Option, choices: Choices) -> bool:
 
 def try_option(head: Head, option: Option, may_be_suspect: bool) -> Offer | None:
     """Return the offer, if the option gives a link between two pages, of a weight above 0."""
+    if head.has_counts_above and option.keys() & {
+        "format",
+        "pattern",
+    }:  # With those, nobody looks for counts.
+        option = {"skip": head.choices.skip, **option}
     chosen = head.with_choices(**option)
     try:
         reading, lines = try_first_candidate(

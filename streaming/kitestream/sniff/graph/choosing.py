@@ -46,7 +46,7 @@ def below_count_lines(head: Head) -> Trial | None:
     if not (counts := stated_counts(head)):
         return None
     pages, _, last_line = counts
-    below = head.with_choices(skip=last_line, header=False)
+    below = head.with_choices(skip=last_line, header=False)._replace(has_counts_above=True)
     if any(len(words_of(row.text)) < 2 for row in below.rows()):
         return None  # These are lists, of which the first two may be those of dead ends.
     reading, lines = choose_for_lines(below)

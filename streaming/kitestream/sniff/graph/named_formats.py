@@ -108,10 +108,10 @@ FORMATS = [
     NamedFormat(
         "DIMACS",
         starts(rb"(?:\s|c(?:[ \t][^\n]*)?\n)*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*\n"),
-        f"{SAVE_AS}, as igraph can",
+        SAVE_AS,
     ),
-    NamedFormat("METIS", is_metis, f"{SAVE_AS}, as NetworKit can"),
-    NamedFormat("LGL", is_lgl, f"{SAVE_AS}, as igraph can"),
+    NamedFormat("METIS", is_metis, SAVE_AS),
+    NamedFormat("LGL", is_lgl, SAVE_AS),
     NamedFormat(
         "XML",
         first_row(rb"<[?!]\w|<mediawiki\b|<(\w+)[^<>]*>(?:$|.*</\1>)"),
@@ -137,5 +137,5 @@ def refuse_named_format(head: Head) -> None:
     """A format that the Master can read comes here only in a pipe typed by hand."""
     if format := named_format(head):
         advice = format.advice or "a mapper cannot read that by itself"
-        cause = f"this looks like {format.name}; {advice}. If it is none, give --format: {quoted(head.first_row.text)}"
+        cause = f"this looks like {format.name}; {advice}. If it is not, give --format: {quoted(head.first_row.text)}"
         raise InputError(cause, head.name, head.first_row.number)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from itertools import combinations
 
 from kitestream.formats.fields import split_loosely
-from kitestream.formats.numbers import are_row_numbers, is_number, read_number
+from kitestream.formats.numbers import SIGN, UNSIGNED_NUMBER, are_row_numbers, is_number
 from kitestream.mapreduce import InputError
 from kitestream.sniff.graph.candidates import first_candidate
 from kitestream.sniff.graph.doubt import Option
 from kitestream.sniff.head import Head
 from kitestream.sniff.lines import holds_for_most, show_name
 
+FLOAT = re.compile(SIGN + UNSIGNED_NUMBER)
 MOST_COLUMNS = 20  # Only so many are compared and shown.
 ROWS_SHOWN = 3
 ROWS_OF_A_KEY = 20  # So many rows must be numbered in turn before that is taken for a key, and not for ids.
@@ -77,16 +79,24 @@ class NumberedColumns:
         return sorted(combinations(range(len(self.columns)), 2), key=unlikeliness)
 
     def options(self, pair: tuple[int, int], chooses_weight: bool) -> list[Option]:
-        """Return the options that read a pair, with and without the next column as weights, the likelier first."""
+        """Return the options that read a pair, with and without weights, the likelier first.
+
+        Weights may stand in the last column, but are likely only right after two neighbouring ends.
+        """
         source, target = pair
         ends: Option = {"source": str(source + 1), "target": str(target + 1)}
-        values = self.columns[target + 1][:1000] if target == source + 1 < len(self.columns) - 1 else ()
-        if not chooses_weight or not values or not holds_for_most(is_number, values):
+        later = range(target + 1, len(self.columns)) if chooses_weight else range(0)
+        numbered = [
+            at for at in (*later[:1], *later[-1:]) if holds_for_most(is_number, self.columns[at][:1000])
+        ]
+        column = next((at for at in numbered if at in (source + 2, len(self.columns) - 1)), None)
+        if column is None:
             return [ends]
-        weighted = ends | {"weight": str(target + 2)}
-        numbers = [read_number(value) for value in values if is_number(value)]
-        are_ids_from_0 = min(numbers) == 0 and all(isinstance(number, int) for number in numbers)
-        return [ends, weighted] if are_ids_from_0 or min(numbers) >= EARLIEST_TIME else [weighted, ends]
+        weighted = ends | {"weight": str(column + 1)}
+        numbers = [float(value) for value in self.columns[column][:1000] if FLOAT.fullmatch(value)]
+        are_ids_from_0 = min(numbers, default=1) == 0 and all(map(float.is_integer, numbers))
+        is_likely = column == source + 2 and not are_ids_from_0 and min(numbers, default=1) < EARLIEST_TIME
+        return [weighted, ends] if is_likely else [ends, weighted]
 
     def shares_names(self, pair: tuple[int, int]) -> bool:
         return not self.names[pair[0]].isdisjoint(self.names[pair[1]]) and not any(

@@ -120,11 +120,8 @@ def test_two_lines_of_counts_need_no_question_if_both_are_right(size, stages, tm
 
 
 def test_below_two_lines_of_counts_only_the_weights_are_asked_about(tmp_path):
-    path = write(tmp_path, {"graph": "3\n3\n1 2 0.5\n2 3 0.25\n3 1 2\n"})
-    assert follow(path) == (
-        {"source": "1", "target": "2", "weight": "3"},
-        ([("1", "2"), ("2", "3"), ("3", "1")], set()),
-    )
+    options, (links, _) = follow(write(tmp_path, {"graph": "3\n2\n1 2 0.5\n2 3 0.25\n"}))
+    assert options == {"source": "1", "target": "2", "weight": "3"} and links == [("1", "2"), ("2", "3")]
 
 
 BIPARTITE = [("source:1", "target:1", 4), ("source:1", "target:2", 1), ("source:2", "target:2", 3)]

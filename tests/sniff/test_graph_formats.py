@@ -183,7 +183,7 @@ REFUSED = {
     "lists under a usual header": ("from,to\na,b;c\nb,c\nc,a\n", {}, ":2: .*--header --pattern '{page},{links:;}'"),
     "weights after colons": ("a\tb:0.5,c:0.5\nb\tc:1\nc\ta:1\n", {}, ":1: .*targets have a colon"),
     "weights after commas": ("a\tb,0.5;c,0.5\nb\tc,1\n", {}, ":1: .*a number in the last place"),
-    "an iteration's records": ("a\t1.0\tb,c\nb\t1.0\tc\nc\t1.0\ta\n", {}, r":1: .*give --pattern '{page}\\t{_}\\t{links:,}' for a -> b, a -> c. Its columns"),
+    "an iteration's records": ("a\t1.0\tb,c\nb\t1.0\tc\nc\t1.0\ta\n", {}, r":1: .*give --pattern '{page}\\t{_}\\t{links:,}' for a -> b, a -> c$"),
     "the same without weights": ("a\t1.0\tb\nb\t1.0\ta\n", {"weight": "none"}, "a fraction or a negative number in the second place"),
     "-1 for no link": ("1 2\n2 3\n2 1\n3 -1\n", {}, ":4: .*'-1' seems to be no page"),
     "-1 among words": ("a\tb,c\nb\tc\nc\t-1\n", {}, ":3: .*'-1' seems to be no page"),

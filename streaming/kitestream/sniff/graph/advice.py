@@ -70,7 +70,7 @@ def with_advice(head: Head, doubt: Doubt) -> InputError:
     sound = [offer.describe(doubt.line) for offer in offers if not offer.is_suspect]
     suspect = [offer.describe(doubt.line) for offer in offers if offer.is_suspect]
     advice = "; or ".join((sound or ["--pattern to describe the lines"]) + suspect)
-    columns = f". Its columns are:\n{table}" if table else ""
+    columns = f". Its columns are:\n{table}" if any("source" in offer.option for offer in offers) else ""
     cause = f"{quoted(head.line(doubt.line))} {doubt.cause}; give {advice}{columns}"
     return InputError(cause, head.name, doubt.line)
 

@@ -1,6 +1,7 @@
 """Choosing how to read a graph.
 
-0. named_formats.py refuses what is no table, and count_lines.py passes over two lines of counts.
+named_formats.py first refuses what is no table, and count_lines.py passes over two lines of counts. Then:
+
 1. candidates.py proposes the first reading that the head's lines look like.
 2. trial.py parses the head with the real reader, and applies the checks of checks.py.
 3. first_line.py checks that the first line is no header, title or count.

@@ -6,10 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 from clusters import java8_env, running_cluster
-from oracle import assert_kite, assert_same_lines, ranked
+from oracle import as_dict, assert_kite, assert_same_lines, ranked
 from support import BARE_PYTHON, DATA, IMPORTS, ROUNDING, ROUNDING_RANKS, environment, launch, need, shared
 
 pytestmark = pytest.mark.cluster
@@ -46,6 +47,16 @@ def test_a_nightly_run_over_many_small_files_in_hdfs_with_its_work_kept(plan, ha
     launch(*words, "--start", f"{place}/ranks", "--overwrite", "--work", f"{place}/work", env=hadoop.env)
     ranks = launch("cat", f"{place}/ranks", env=hadoop.env).stdout
     assert ranks.encode() == ranked(IMPORTS, tmp_path, iterations=4, output_format="tsv")
+
+
+def test_packed_graphml_in_hdfs_is_ranked_on_yarn(hadoop, place, tmp_path):
+    graph = nx.karate_club_graph()
+    nx.write_graphml(graph, tmp_path / "karate.graphml.gz")
+    launch("put", tmp_path / "karate.graphml.gz", f"{place}/karate.graphml.gz", env=hadoop.env)
+    words = "pagerank", f"{place}/karate.graphml.gz", "--convention", "probability", "--tolerance", 1e-13
+    done = launch(*words, env=hadoop.env)
+    expected = {str(page): rank for page, rank in nx.pagerank(graph, tol=1e-15, max_iter=1000).items()}
+    assert "as job_" in done.stderr and as_dict(done.stdout) == pytest.approx(expected, abs=1e-11)
 
 
 def test_a_graph_that_hdfs_plainly_has_no_room_for_is_refused_before_any_job(hadoop, tmp_path):

@@ -166,7 +166,7 @@ REFUSED = {
     "GML in another encoding": ('graph [\n node [ id 0 label "é" ] ]'.encode("cp1252"), {}, "graph:2: not UTF-8"),
     "an unknown vertex": ("*Vertices 2\n*Arcs\n1 2\n1 3\n", {}, "graph:4: expected a vertex's number from 1 to 2"),
     "half an arc": ("*Vertices 2\n*Arcs\n1\n", {}, "graph:3: expected a vertex's number"),
-    "a decimal comma": ("*Vertices 2\n*Arcs\n1 2 0,5\n", {}, "graph:3: the weight '0,5' is no number"),
+    "a weight in words": ("*Vertices 2\n*Arcs\n1 2 many\n", {}, "graph:3: the weight 'many' is no number"),
     "a matrix cut short": ("*Vertices 2\n*Matrix\n0 1\n", {}, "graph:2: expected a matrix of 2 by 2"),
     "two networks": (2 * "*Network n\n*Vertices 1\n", {}, "the file has 2 graphs"),
     "Pajek's events": ("*Vertices 2\n*Events\nTI 1\n", {}, "graph:2: Pajek's section .events"),

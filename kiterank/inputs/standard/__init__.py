@@ -6,6 +6,7 @@ NetworkX's reader would misread. Nodes are the file's ids, and all attributes ar
 
 from __future__ import annotations
 
+import gc
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from kitestream.mapreduce import InputError
 
 class Reader(NamedTuple):
     module: str
-    most_megabytes: int = 256  # NetworkX needs about ten times as much memory.
+    most_megabytes: int = 256  # NetworkX needs about thirty times as much memory.
     needs: tuple[str, ...] = ("networkx",)
 
 
@@ -31,7 +32,7 @@ READERS = {
     "GraphML": Reader("graphml"),
     "GEXF": Reader("gexf"),
     "GML": Reader("gml"),
-    "Pajek": Reader("pajek", most_megabytes=64),  # It has ten times as many links in a megabyte.
+    "Pajek": Reader("pajek", most_megabytes=64),  # It has four times as many links in a megabyte.
     "DOT": Reader(
         "dot", most_megabytes=8, needs=("networkx", "pydot")
     ),  # pydot takes seconds for each 100 KB.
@@ -42,6 +43,16 @@ WEIGHT = "kiterank weight"  # The attribute in which each edge's weight is put, 
 
 def convert(source: Input, format: str, options: ReadingOptions) -> None:
     """Give the input the lines of its graph in place of its own."""
+    was_collecting = gc.isenabled()
+    gc.disable()  # Searching millions of new objects for garbage would take as long as making them.
+    try:
+        replace_with_lines(source, format, options)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def replace_with_lines(source: Input, format: str, options: ReadingOptions) -> None:
     try:
         graph = read_graph(source, format, options)
         weights = take_weights(graph, WEIGHT, source.choices)

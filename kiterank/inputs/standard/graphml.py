@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from typing import Any
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
-import networkx as nx
+from networkx import GraphMLReader
 
 from kiterank.inputs.standard.document import Document, Unreadable
 from kiterank.inputs.standard.xml_tree import parse_xml, with_one_direction
 
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+WITH_NAMESPACE = {tag: f"{{{NAMESPACE}}}{tag}" for tag in ("key", "default", "node", "edge", "data")}
 
 
 def read(document: Document) -> Any:
@@ -27,9 +28,13 @@ def read(document: Document) -> Any:
     keys = [*keys_for(root, "node", nodes), *keys_for(root, "edge", edges)]
     flat = Element("graph", edgedefault="directed" if is_directed else "undirected")
     flat.extend([*nodes, *edges])
-    plain = Element("graphml", xmlns=NAMESPACE)
+    plain = Element("graphml")
     plain.extend([*keys, flat])
-    return nx.parse_graphml(tostring(plain, "unicode"), force_multigraph=True)
+    for element in plain.iter():
+        element.tag = WITH_NAMESPACE.get(element.tag, element.tag)
+    # Unlike `parse_graphml`, this takes a tree that is parsed already.
+    reader: Any = GraphMLReader(force_multigraph=True)
+    return reader.make_graph(flat, *reader.find_graphml_keys(plain))
 
 
 def keys_for(root: Element, kind: str, elements: list[Element]) -> list[Element]:

@@ -1,6 +1,7 @@
-"""Pajek. NetworkX reads only one section of plain links rightly, and merges vertices whose labels are alike.
+"""Pajek, whose lines are read here.
 
-So it is given each section by itself, with lists and matrices as plain links, and with vertices by their numbers.
+NetworkX's reader takes only one section of plain links rightly, needs a line for every vertex, and merges vertices
+whose labels are alike. Whatever could mend those lines for it has already read them.
 """
 
 from __future__ import annotations
@@ -12,12 +13,13 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from kiterank.inputs.standard.document import Document, Unreadable, refuse_several
-from kitestream.formats.numbers import is_number
+from kitestream.formats.numbers import is_number, read_number
 
 MOST_VERTICES = 2_000_000  # A few bytes could declare any number.
 VERTEX = re.compile(r'(\d+)(?:\s+(?:"([^"]*)"|([^\s"]\S*)).*)?')
 LINK_SECTIONS = "*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix"
 OTHER_SECTIONS = "*partition", "*vector", "*permutation", "*cluster", "*hierarchy"  # Of a project file.
+Link = tuple[str, str, str]
 
 
 class Section(NamedTuple):
@@ -68,16 +70,16 @@ def read(document: Document) -> Any:
             raise Unreadable(f"expected a vertex's number from 1 to {sizes[0]}, and its label", number)
         graph.nodes[found[1].lstrip("0")]["label"] = found[2] or found[3]
     for section, is_undirected in zip(sections, are_edges):
-        lines = [" ".join(link) for link in plain_links(section, sizes[0], first_mode)]
-        for source, target, attributes in nx.parse_pajek(["*Vertices 0", "*Arcs", *lines]).edges(data=True):
+        for source, target, weight in plain_links(section, sizes[0], first_mode):
+            attributes = {"weight": weight} if weight else {}
             graph.add_edge(source, target, **attributes)
             if is_undirected and graph.is_directed() and source != target:
                 graph.add_edge(target, source, **attributes)
     return graph
 
 
-def plain_links(section: Section, vertices: int, first_mode: int) -> Iterator[list[str]]:
-    """Yield each link's source, its target and any weight."""
+def plain_links(section: Section, vertices: int, first_mode: int) -> Iterator[Link]:
+    """Yield each link's source, its target and its weight, which may be empty."""
 
     def vertex(word: str, line: int) -> str:
         if not word.isdecimal() or not 1 <= int(word[:20]) <= vertices:
@@ -92,24 +94,20 @@ def plain_links(section: Section, vertices: int, first_mode: int) -> Iterator[li
     for line, text in section.rows:
         source, *rest = text.split()
         if section.words[0].endswith("list"):
-            yield from ([vertex(source, line), vertex(target, line)] for target in rest)
+            yield from ((vertex(source, line), vertex(target, line), "") for target in rest)
         else:
             target, weight, *_ = [*rest, "", ""]
             # A word after the ends is the name of a setting for drawing, such as `c` in `1 2 c Blue`.
             is_setting = weight[:1].isalpha() and len(rest) > 2 or weight.startswith("[")
-            if weight and not is_setting and not is_plain_number(weight):
+            if weight and not is_setting and not is_number(weight.encode()):
                 raise Unreadable(f"the weight {weight[:100]!r} is no number", line)
-            yield [vertex(source, line), vertex(target, line), *([] if is_setting else [weight])]
+            yield vertex(source, line), vertex(target, line), "" if is_setting else weight
 
 
-def is_plain_number(word: str) -> bool:
-    return is_number(word.encode()) and "," not in word
-
-
-def links_of_matrix(section: Section, rows: int, columns: int, first_column: int) -> Iterator[list[str]]:
+def links_of_matrix(section: Section, rows: int, columns: int, first_column: int) -> Iterator[Link]:
     values = [word for _, text in section.rows for word in text.split()]
-    if len(values) != rows * columns or not all(map(is_plain_number, values)):
+    if len(values) != rows * columns or not all(is_number(value.encode()) for value in values):
         raise Unreadable(f"expected a matrix of {rows} by {columns} numbers", section.line)
     for place, value in enumerate(values):
-        if float(value):
-            yield [str(place // columns + 1), str(first_column + place % columns + 1), value]
+        if read_number(value.encode()):
+            yield str(place // columns + 1), str(first_column + place % columns + 1), value

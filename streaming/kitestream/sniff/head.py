@@ -66,6 +66,11 @@ class Head(NamedTuple):
         skip, comments = self.choices.skip, self.choices.comments
         return list(split_rows(tuple(self.lines), skip, comments, separator, quote, below_header))
 
+    def rows_through(self, number: int, separator: bytes, quote: bytes) -> list[Line]:
+        """Return those of `rows` up to the line of this number, without the cost of the others."""
+        lines = self.lines[: number - self.choices.skip]
+        return list(each_row(lines, self.choices.skip, self.choices.comments, separator, quote, 0))
+
     def with_choices(self, **changes: Any) -> Head:
         """Return the head as it would be if the user had also given these options."""
         choices = self.choices._replace(**changes)

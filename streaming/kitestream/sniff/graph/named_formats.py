@@ -43,16 +43,22 @@ def is_metis(head: Head) -> bool:
     has_size, has_weights, has_edge_weights = (digit == ord("1") for digit in (sizes[3] or b"").zfill(3))
     first = has_size + has_weights * int(sizes[4] or 1)
     below = head.lines[head.first_row.number - head.choices.skip : None if head.whole else -1]
-    lists = [line.split()[first :: 1 + has_edge_weights] for line in below if not line.startswith(b"%")]
-    if not all(word.isdigit() for words in lists for word in words):
-        return False
-    links = {(node, small_integer(word)) for node, words in enumerate(lists, 1) for word in words}
+    lists: list[list[int]] = []
+    links = set()
+    for node, line in enumerate((line for line in below if not line.startswith(b"%")), 1):
+        words = line.split()[first :: 1 + has_edge_weights]
+        lists.append([small_integer(word) if word.isdigit() else 0 for word in words])
+        # Most other files are known here, after a few lines.
+        if not all(1 <= other <= nodes and (other >= node or (other, node) in links) for other in lists[-1]):
+            return False
+        links.update((node, other) for other in lists[-1])
     within_head = {link for link in links if link[1] <= len(lists)}
-    fit = all(1 <= other <= nodes for _, other in links) and all(link[::-1] in links for link in within_head)
+    fit = all(link[::-1] in links for link in within_head)
     if head.whole:
         return fit and len(links) == 2 * edges > 0
     # The head of a large graph may hold no edge at both its ends. An edge list's lines would then be of one length.
-    is_no_list = len(set(map(len, lists))) > 2 and not is_sorted([words[:1] for words in lists if words])
+    firsts = [others[0] for others in lists if others]
+    is_no_list = len(set(map(len, lists))) > 2 and sorted(firsts) not in (firsts, firsts[::-1])
     return (
         fit
         and len(links) <= 2 * edges
@@ -60,16 +66,10 @@ def is_metis(head: Head) -> bool:
     )
 
 
-def is_sorted(first_words: list[list[bytes]]) -> bool:
-    numbers = [small_integer(word) for (word,) in first_words]
-    return sorted(numbers) in (numbers, numbers[::-1])
-
-
 def is_lgl(head: Head) -> bool:
     """True for `# a`, `b 0.5`, `# b`, `c 2`: each source stands in a comment, above its targets and their weights."""
-    lines = list(filter(None, map(bytes.split, head.lines)))
     sources, targets, source = set(), set(), b""
-    for first, *rest in lines:
+    for first, *rest in filter(None, map(bytes.split, head.lines)):
         if first == b"#" and len(rest) == 1:
             source = rest[0]
             sources.add(source)

@@ -62,9 +62,7 @@ def find_usual_header(head: Head) -> tuple[Dialect, Line] | None:
         found = locate_header(head.lines, dialect, is_header)
         if not found or len(found.fields) < 2 or len(found.fields) > 2 and choices.says_lists:
             continue
-        *titles, header = (
-            row for row in head.rows(separator, quote) if row.number <= choices.skip + found.number
-        )
+        *titles, header = head.rows_through(choices.skip + found.number, separator, quote)
         if holds_any(header.text, STRONGER_SEPARATORS.get(separator, b"")):
             continue
         if is_header_and_no_link(head, header, titles, head.rows(separator, quote, header.number)):

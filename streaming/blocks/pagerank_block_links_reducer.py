@@ -36,9 +36,8 @@ def main(
     for target_partition, message in enumerate(side):
         # The arrays are popped and deleted, so that only one block at a time is in memory twice.
         links = EdgeList(message.pop("sources"), targets.pop(target_partition), message.pop("weights", None))
-        if (
-            personalized
-        ):  # Whether or not this run asks for --unseen, a later one from the same work folder may.
+        # Whether or not this run asks for --unseen, a later one from the same work folder may.
+        if personalized:
             seen.append(np.unique(links.targets[vectors["personalization"].take(links.sources) > 0]))
         blocks.append(block_of(in_order(links, merge, task_threads())))
         del links

@@ -226,6 +226,14 @@ def test_lists_of_numbers_are_not_taken_for_metis_or_lgl(seed, tmp_path):
             assert Counter(found) == Counter((str(page), str(link)) for page in lists for link in lists[page])
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["graph\t{'p': 1}\np\t{'graph': 1}\n", "graph p {'weight': 2}\np graph {}\n", "graph [p]\np [graph]\n"],
+)
+def test_a_page_may_be_called_graph(text, tmp_path):
+    assert read(write(tmp_path, {"g": text}))[0] == [("graph", "p"), ("p", "graph")]
+
+
 def test_a_bad_line_of_a_personalization_does_not_offer_to_skip_it(tmp_path):
     write(tmp_path, {"graph": rows("{} {}"), "seeds": "elm\t-1\n"})
     with pytest.raises(InputError) as stop:

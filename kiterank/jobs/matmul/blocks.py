@@ -55,9 +55,8 @@ def pipeline(job: ProductJob) -> Pipeline:
         yield from stages.finish(feed, cuts, left.nonzero, cells, power=exponent, normalize=normalize)
     elif exponent > 2:
         yield from stages.power_in_steps(left)
-    elif (
-        normalize == "rows" and stages.cut(left, right).columns > 1
-    ):  # No task would have the right one's rows whole.
+    elif normalize == "rows" and stages.cut(left, right).columns > 1:
+        # No task would have the right factor's rows whole, to add them up.
         factors = yield from stages.store_factors(left, right)
         yield from stages.finish_stored(*factors)
     else:
@@ -189,9 +188,8 @@ def selection_options(job: ProductJob) -> tuple[dict[str, object], dict[str, str
     """Return the reducer's options for --top, --min and --no-diagonal, and any file to ship with them."""
     options, ship = job.options, {}
     if options.no_diagonal:
-        from kiterank.jobs.matmul.diagonal import (
-            write_diagonal,
-        )  # It imports NumPy, which the Master seldom needs.
+        # It imports NumPy, which the Master seldom needs.
+        from kiterank.jobs.matmul.diagonal import write_diagonal
 
         ship = write_diagonal(job.matching, job.format, job.resources.scratch)
     selecting = {"top": options.top, "least": options.min, "no_diagonal": options.no_diagonal}

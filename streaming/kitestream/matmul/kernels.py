@@ -106,9 +106,8 @@ def multiply(
         if cosines:
             strip = cosines.of(strip)
         strip = Piece(original(strip.rows, rows), original(strip.columns, columns), strip.values)
-        return (
-            strip if has_overflow else selection.kept(strip)
-        )  # The caller reports an overflow, and names its cell.
+        # The caller reports an overflow and names its cell, so that cell must not be dropped.
+        return strip if has_overflow else selection.kept(strip)
 
     if is_dense:
         return table_strips(first, second, finish, threads, is_kept_whole and selection.keeps_all)

@@ -94,9 +94,8 @@ class Head(NamedTuple):
         ):
             head = self._replace(lines=self.lines[:-1])
         source = head.source(max_bad_lines)
-        further_lines = max(
-            reading.layout.dialect.skip - self.choices.skip, 0
-        )  # Counts, which no option skips.
+        # The reading may pass over lines of counts, beyond those that the option has skipped.
+        further_lines = max(reading.layout.dialect.skip - self.choices.skip, 0)
         reader = open_graph_reader(
             source, reading.with_dialect(skip=further_lines, comments=self.choices.comments)
         )

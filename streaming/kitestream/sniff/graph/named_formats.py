@@ -14,6 +14,14 @@ from kitestream.sniff.lines import small_integer
 
 SAVE_AS = "save the graph as GraphML or as an edge list"
 DOT_COMMENTS = rb"(?:\s|//[^\n]*\n|#[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*"
+# A page may be called graph, and have a tab or a dictionary after it.
+DOT_START = rb"""(?i)%b(?:strict\s+)?(?:di)?graph\b(?!\t) *(?:"[^"]*"|[^\s{"]*)%b\{(?!')""" % (
+    2 * (DOT_COMMENTS,)
+)
+GML_PROLOGUE = rb'(?:\s|#[^\n]*\n|(?:Creator|Version|comment)\s+(?:"[^"]*"|[\d.]+\s))*'
+DIMACS_START = (
+    rb"(?:\s|c(?:[ \t][^\n]*)?\n)*p[ \t]+(?:sp|edges?|col|clq|max|min|asn|tw|ds)[ \t]+\d+[ \t]+\d+\s"
+)
 XML_PROLOGUE = rb"(?:\s|<\?[^>]*>|<!--(?:[^-]|-(?!->))*-->|<!DOCTYPE[^>[]*(?:\[[^]]*\]\s*)?>)*"
 METIS_SIZES = re.compile(rb"\s*(\d{1,12})\s+(\d{1,12})(?:\s+([01]{1,3})(?:\s+(\d{1,3}))?)?\s*")
 
@@ -44,7 +52,7 @@ def is_metis(head: Head) -> bool:
     first = has_size + has_weights * int(sizes[4] or 1)
     below = head.lines[head.first_row.number - head.choices.skip : None if head.whole else -1]
     lists: list[list[int]] = []
-    links = set()
+    links: set[tuple[int, int]] = set()
     for node, line in enumerate((line for line in below if not line.startswith(b"%")), 1):
         words = line.split()[first :: 1 + has_edge_weights]
         lists.append([small_integer(word) if word.isdigit() else 0 for word in words])
@@ -91,25 +99,11 @@ class NamedFormat(NamedTuple):
 FORMATS = [
     NamedFormat("GraphML", starts(XML_PROLOGUE + rb"<(?:\w+:)?graphml\b")),
     NamedFormat("GEXF", starts(XML_PROLOGUE + rb"<(?:\w+:)?gexf\b")),
-    NamedFormat(
-        "GML",
-        starts(
-            rb'(?:\s|#[^\n]*\n|(?:Creator|Version|comment)\s+(?:"[^"]*"|[\d.]+\s))*graph\s*\[\s*(?:#|\w+\s)'
-        ),
-    ),
+    NamedFormat("GML", starts(GML_PROLOGUE + rb"graph\s*\[\s*(?:#|[A-Za-z]\w*\s)")),
     NamedFormat("Pajek", first_row(rb"(?i)\*(?:vertices|network|partition|vector)\b")),
-    NamedFormat(
-        "DOT",
-        starts(
-            rb'(?i)%b(?:strict\s+)?(?:di)?graph\b *(?:"[^"]*"|[^\s{"]*)%b\{' % (DOT_COMMENTS, DOT_COMMENTS)
-        ),
-    ),
+    NamedFormat("DOT", starts(DOT_START)),
     NamedFormat("node-link JSON", starts(rb'(?s)\s*\{\s*(?=").*"(?:nodes|links|edges)"\s*:\s*\[\s*[{\]]')),
-    NamedFormat(
-        "DIMACS",
-        starts(rb"(?:\s|c(?:[ \t][^\n]*)?\n)*p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*\n"),
-        SAVE_AS,
-    ),
+    NamedFormat("DIMACS", starts(DIMACS_START), SAVE_AS),
     NamedFormat("METIS", is_metis, SAVE_AS),
     NamedFormat("LGL", is_lgl, SAVE_AS),
     NamedFormat(
@@ -128,7 +122,7 @@ FORMATS = [
 
 def named_format(head: Head) -> NamedFormat | None:
     """Return the format that the head shows, unless the user has said how to read the lines."""
-    if head.choices.format or head.choices.pattern or head.choices.header is False:
+    if head.choices.format or head.choices.pattern:
         return None
     return next((format for format in FORMATS if format.fits(head)), None)
 

@@ -31,9 +31,8 @@ def main(
     records, key = (keyed(page, rank) for page, rank in wanted_pages(only)), b""
     for key, page, rank in nsmallest(top, records) if top else records:
         emit(key, page, b"%r" % rank)
-    if (
-        not key and format == "csv"
-    ):  # Hadoop drops the output of a reducer without input, and so would lose the header.
+    # Hadoop drops the output of a reducer without input, and so would lose the header.
+    if not key and format == "csv":
         emit(b"header", b"only")
 
 

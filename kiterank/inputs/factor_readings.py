@@ -94,7 +94,16 @@ class FactorReadings:
             self.attempt(self.as_grid)
         elif konect_direction(self.head.lines) and not choices.pattern and not format:
             self.attempt(partial(self.as_konect_network, triples))
-        elif triples and (triples.is_sure or format == "triples" or choices.where and not format):
+        elif (
+            triples
+            and (triples.is_sure or format == "triples" or choices.where and not format)
+            or (
+                triples
+                and triples.layout.columns.width == 3
+                and self.words.has_header_of_ratings()
+                and not format
+            )
+        ):
             self.attempt(partial(self.as_triples, triples))
         elif choices.pattern or self.words.has_header_of_links():
             self.attempt(self.as_graph)

@@ -14,7 +14,7 @@ from kiterank.options import ReadingOptions
 from kitestream.arrays.types import Array
 from kitestream.mapreduce import InputError
 from kitestream.sniff.choices import Choices
-from kitestream.sniff.column_names import find_ends, find_indices
+from kitestream.sniff.column_names import find_ends, find_indices, find_user_and_item
 from kitestream.sniff.columns import ColumnChooser
 
 # How pandas, Polars and Arrow name their types of strings.
@@ -132,9 +132,9 @@ def pages_in(column: Any, name: str) -> Column:
 
 
 def are_names_of_ends(names: Any) -> bool:
-    """True if these are the usual names of a link's ends, or of a row and a column."""
+    """True if these are the usual names of a link's ends, of a row and a column, or of a user and an item."""
     header = [str(name).encode() for name in names]
-    return bool(find_ends(header) or find_indices(header))
+    return bool(find_ends(header) or find_indices(header) or find_user_and_item(header))
 
 
 def index_names(value: Any) -> list[Any]:

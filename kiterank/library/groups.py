@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiterank.library.frames import collected, column_at, is_frame, list_of, values_in
+from kiterank.library.frames import collected, column_at, is_frame, library_of, list_of, values_in
 from kiterank.library.page_values import PageValues, personalization_of
 from kiterank.library.results import Ranking
 from kiterank.objects.numbers import objects_of
@@ -27,6 +27,8 @@ def groups_of(given: Any) -> GivenGroups:
     given = collected(given, GROUPS)
     if isinstance(given, Ranking):
         given = given.ranks if given.summary["groups"] else list(given.ranks)
+    if library_of(given) == "networkx":  # Its view of the nodes is a mapping to their attributes.
+        given = list(given)
     if is_frame(given):
         return groups_in_frame(given)
     if not isinstance(given, Mapping):

@@ -121,7 +121,7 @@ class RankingInProcess(RankingState):
             return None
         is_match = matching_pages(self.all_pages.names(np.arange(self.pages)), self.options.only)
         if not is_match.any():
-            raise self.no_page_matches()
+            raise self.no_page_matches(self.input["first_links"])
         return is_match
 
     def ranks(self) -> InOrder:

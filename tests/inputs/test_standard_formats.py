@@ -44,7 +44,9 @@ def meaning(text):
 def random_edges(seed):
     """With repeats and self-links. The last name has no edge."""
     chance = random.Random(seed)
-    return [(*chance.choices(NAMES[:-1], k=2), chance.choice([1, 2, 0.25, 1.5e-7])) for _ in range(25)]
+    return [
+        (*chance.choices(NAMES[:-1], k=2), chance.choice([1, 2, 0.25, 1.5e-7, 1e-5, 1e22])) for _ in range(25)
+    ]
 
 
 def as_links(edges, is_directed):
@@ -132,6 +134,7 @@ READ = {
     "Pajek's matrix of two modes": ("*Vertices 3 1\n*Matrix\n0 2\n", {}, "1-3*2|2"),
     "DOT's subgraphs and chains": ('/* a "note */ digraph "my graph"\n{ rankdir=LR; subgraph cluster_a { a -> b:n -> "c":p:s [weight=2; color=red] } {d e} -> {"a"} ; f }', {}, "a>b*2|b>c*2|d>a|e>a|f"),
     "DOT's defaults": ('graph { node [shape=box]; a -- b; { edge [weight=3]; b -- c } c -- "node"; edge [weight=4] a -- c }', {}, "a-b|b-c*3|c-node|a-c*4"),
+    "DOT's exponents": ("digraph { a -> b [weight=1e3]; a -> c [weight = 25E-2] }", {}, "a>b*1000|a>c*0.25"),
     "strict DOT": ('strict graph { a -- b; b -- a [weight=2]; "say \\"x\\": y" }', {}, 'a-b*2|say "x": y'),
     "DOT's labels": ('digraph { n0 [label="Old\\nOak"]; n1 [label=elm]; n0 -> n1 }', {}, "Old Oak>elm"),
     "DOT's markup": ('digraph { n0 [label="<p> a|b"]; n1 [label=<<b>x</b>>]; n0:p -> n1 }', {}, "n0>n1"),

@@ -18,8 +18,12 @@ QUOTED = r'"(?:[^"\\]|\\.)*"'
 COMMENT = r"//[^\n]*|/\*.*?\*/|^#[^\n]*"
 # Strings and comments come first, so that nothing inside them is changed.
 ATTRIBUTE_LIST = re.compile(rf'{QUOTED}|{COMMENT}|(?P<list>\[(?:{QUOTED}|[^]"[])*\])', re.S | re.M)
-# pydot takes no semicolon between attributes. It passes them on as keywords, of which these are taken but for capitals.
-UNFIT_FOR_PYDOT = re.compile(rf"{QUOTED}|(?P<word>;|\b(?:name|src|dst|self|obj_dict)(?=\s*=))", re.S)
+# pydot takes no semicolon between attributes, and would read 1e3 as 1. It passes attributes on as keywords, of which
+# these are taken but for capitals.
+UNFIT_FOR_PYDOT = re.compile(
+    rf"{QUOTED}|(?P<word>;|\b(?:name|src|dst|self|obj_dict)(?=\s*=))|=\s*(?P<real>-?[\d.]+[eE][-+]?\d+\b)",
+    re.S,
+)
 ID_BEFORE_PORT = re.compile(rf"{QUOTED}|<.*>|[^:]*", re.S)
 DEEPEST = 12  # pydot takes twice as long for each level of subgraphs.
 PARSER_LOCK = threading.Lock()  # pydot has one parser for all threads.
@@ -28,6 +32,8 @@ Statement = Mapping[str, Any]  # As pydot describes a graph, a node or an edge.
 
 def fit_for_pydot(text: str) -> str:
     def word(found: re.Match[str]) -> str:
+        if found["real"]:
+            return f'="{found["real"]}"'
         return found[0].upper().replace(";", ",") if found["word"] else found[0]
 
     return ATTRIBUTE_LIST.sub(
@@ -41,9 +47,8 @@ def read(document: Document) -> Any:
     if max(accumulate(1 if brace == "{" else -1 for brace in braces), default=0) > DEEPEST:
         raise Unreadable(f"its subgraphs are nested deeper than the limit of {DEEPEST}")
     try:
-        with (
-            PARSER_LOCK
-        ):  # pydot's own function would print its errors, and pass over text that follows a graph.
+        # pydot's own function would print its errors, and pass over text that follows a graph.
+        with PARSER_LOCK:
             parsed = list(GraphParser.parser.parse_string(text, parse_all=True))
     except ParseBaseException as error:
         raise Unreadable(

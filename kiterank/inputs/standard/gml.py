@@ -1,4 +1,4 @@
-"""GML. NetworkX takes only ASCII, and refuses a repeated edge unless the file says `multigraph`."""
+"""GML. NetworkX takes only ASCII, misreads some exponents, and refuses a repeated edge unless the file says `multigraph`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ import networkx as nx
 from kiterank.inputs.standard.document import Document
 
 # Strings and comments come first, so that nothing inside them is changed.
-TO_REWRITE = re.compile(r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?P<not_finite>\b(?:NaN|Inf)\b)')
+TO_REWRITE = re.compile(
+    r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?P<not_finite>\b(?:NaN|Inf)\b)|(?P<mantissa>(?<![\w.])\d+(?=[eE][-+]?\d))'
+)
 
 
 def rewritten(found: re.Match[str]) -> str:
@@ -18,6 +20,8 @@ def rewritten(found: re.Match[str]) -> str:
         return f"{found[0]} multigraph 1 "
     if found["not_finite"]:  # As igraph spells them.
         return found[0].upper()
+    if found["mantissa"]:  # Without a point, NetworkX would read 1e-05 as 1.
+        return f"{found[0]}.0"
     return found[0].replace("\n", " ")
 
 

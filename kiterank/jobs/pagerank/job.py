@@ -197,7 +197,7 @@ class PageRankJob(RankingState):
 
     def check_only(self, counters: Counters) -> None:
         if self.only and not self.options.dry_run and not counters["matching_pages"]:
-            raise self.no_page_matches()
+            raise self.no_page_matches(self.graph.first_links)
 
     def take_graph(self, counters: Counters) -> None:
         self.links, self.dead_ends = counters["links"], counters["dead_ends"]

@@ -89,8 +89,12 @@ class RankingState:
         if outcome.updates:
             self.take_change(outcome.change, outcome.total, outcome.updates, f" of the group {quoted(group)}")
 
-    def no_page_matches(self) -> InputError:
-        return InputError(f"--only {shlex.quote(self.options.only or '')} matches no page's whole name")
+    def no_page_matches(self, first_links: str) -> InputError:
+        cause = f"--only {shlex.quote(self.options.only or '')} matches no page's whole name"
+        names = (
+            "it goes by the names of --pages" if self.options.pages else f"the first links are {first_links}"
+        )
+        return InputError(f"{cause}; {names}")
 
     @property
     def rule(self) -> Rule:

@@ -17,6 +17,11 @@ END_OF_A_LINK = rb":?(?:%%b)%b|(?:%b)[ _]?%%d" % (SUFFIX, b"|".join(NUMBERED_WOR
 SOURCE = re.compile(END_OF_A_LINK % (b"|".join(SOURCE_WORDS), 1), re.I)
 TARGET = re.compile(END_OF_A_LINK % (b"|".join(TARGET_WORDS), 2), re.I)
 WEIGHT_NAMES = b"weight", b"weights"
+# Ratings, whose two ends are different things.
+USER = re.compile(rb"(?:user|customer|member|reviewer)(?:[ _.-]?id)?", re.I)
+ITEM = re.compile(rb"(?:item|movie|film|product|book|song|track|artist|game|business)(?:[ _.-]?id)?", re.I)
+WIDEST_RATINGS = 6  # A wider table with such labels may be a matrix of words.
+ROW_NUMBER = re.compile(rb"id|index|row", re.I)
 # Link lists.
 PAGE = re.compile(rb"page|node|source|title|url", re.I)
 LINKS = re.compile(rb"(?:out[ _-]?)?links(?: to)?|targets|neighbou?rs", re.I)
@@ -60,6 +65,12 @@ def find_ends(fields: Sequence[bytes]) -> tuple[int, int] | None:
         return fields[column].lower() not in (b"source", b"from", b"target", b"destination", b"to")
 
     return min(sources, key=is_less_plain), min(targets, key=is_less_plain)
+
+
+def find_user_and_item(fields: Sequence[bytes]) -> tuple[int, int] | None:
+    """Return the columns of the user and the item, if these fields have the usual names of a table of ratings."""
+    users, items = columns_named(USER, fields), columns_named(ITEM, fields)
+    return (users[0], items[0]) if len(users) == len(items) == 1 and len(fields) <= WIDEST_RATINGS else None
 
 
 def find_indices(fields: Sequence[bytes]) -> tuple[int, int] | None:

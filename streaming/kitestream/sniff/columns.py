@@ -10,7 +10,15 @@ from kitestream.formats.ranks import GROUP_COLUMNS
 from kitestream.formats.where import Condition
 from kitestream.mapreduce import InputError
 from kitestream.sniff.choices import Choices
-from kitestream.sniff.column_names import VALUE, WEIGHT_NAMES, find_ends, find_indices, without_table_name
+from kitestream.sniff.column_names import (
+    ROW_NUMBER,
+    VALUE,
+    WEIGHT_NAMES,
+    find_ends,
+    find_indices,
+    find_user_and_item,
+    without_table_name,
+)
 
 
 class ColumnChooser:
@@ -63,9 +71,15 @@ class ColumnChooser:
         choices = self.choices
         free = [column for column, name in enumerate(self.names) if name and column not in taken]
         free = free[:2] + [column for column in free[2:] if column not in self.tested]
-        come_before_the_weight = choices.weight and free[:2] == [0, 1]
+        sides = find_user_and_item(self.names)
+        may_be_others = ROW_NUMBER.fullmatch(self.names[0]) or sides and set(sides) != {0, 1}
+        come_before_the_weight = choices.weight and free[:2] == [0, 1] and not may_be_others
         if not (len(free) == 2 or come_before_the_weight or choices.source and choices.target):
             advice = "Give --source and --target" + (", or --skip if that is a title" if self.is_text else "")
+            if sides:
+                user, item = (shlex.quote(self.names[column].decode()) for column in sides)
+                advice = f"For ratings, give {'' if choices.matrix_values else '--bipartite '}--source {user} --target {item}"
+                advice += "" if choices.weight else ", and --weight for any column of values"
             raise InputError(f"which of {self.listed} hold a link's ends? {advice}", self.file)
         source, target, *_ = [*free, 0, 1]
         return source, target

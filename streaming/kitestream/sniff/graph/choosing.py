@@ -18,7 +18,7 @@ from kitestream.formats.source import HEAD_BYTES, BadLine, check_text
 from kitestream.mapreduce import InputError, quoted
 from kitestream.sniff.graph.advice import with_advice
 from kitestream.sniff.graph.candidates import first_candidate
-from kitestream.sniff.graph.count_lines import stated_counts
+from kitestream.sniff.graph.count_lines import stated_counts, wrong_counts
 from kitestream.sniff.graph.doubt import Doubt
 from kitestream.sniff.graph.first_line import MOST_LINES_ABOVE, FirstLine, Totals, count_lines_above
 from kitestream.sniff.graph.named_formats import refuse_named_format
@@ -52,9 +52,10 @@ def below_count_lines(head: Head) -> Trial | None:
         return None  # These are lists, of which the first two may be those of dead ends.
     reading, lines = choose_for_lines(below)
     named_pages = len(names_in(lines))
-    are_right = pages == named_pages if head.whole else pages >= named_pages
-    if not are_right or not reading.layout.is_list or any(len(line.links) != 1 for line in lines):
+    if pages < named_pages or not reading.layout.is_list or any(len(line.links) != 1 for line in lines):
         return None
+    if head.whole and pages > named_pages:
+        raise wrong_counts(head, counts, named_pages, len(lines))
     return Trial(reading.with_checks(counts=not head.whole), lines)
 
 

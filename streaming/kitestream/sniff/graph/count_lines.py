@@ -40,11 +40,15 @@ def stated_counts(head: Head) -> tuple[int, int, int] | None:
 
 def judge_counts(head: Head, evidence: Evidence) -> None:
     """Raise an InputError unless the counts are those of the whole input."""
-    pages, links, last_line = stated_counts(head) or (0, 0, 0)
-    found_links = evidence.links_for_first_line + evidence.bad_lines
-    if (pages, links) != (evidence.pages, found_links):
-        cause = f"it starts with counts of {pages} pages and {links} links, and has {evidence.pages} and {found_links}"
-        advice = (
-            f"if no link is missing, give --skip {last_line}, and list any pages without links in --pages"
-        )
-        raise InputError(f"{cause}; {advice}", head.name, head.first_row.number)
+    found = evidence.pages, evidence.links_for_first_line + evidence.bad_lines
+    if (counts := stated_counts(head)) and counts[:2] != found:
+        raise wrong_counts(head, counts, *found)
+
+
+def wrong_counts(head: Head, counts: tuple[int, int, int], found_pages: int, found_links: int) -> InputError:
+    pages, links, last_line = counts
+    cause = f"it starts with counts of {pages} pages and {links} links, and its lines have {found_pages} and {found_links}"
+    advice = f"if nothing is missing, give --skip {last_line}"
+    if found_links == links and found_pages < pages:
+        advice = f"to keep the pages without links, list all pages in a file, and give --pages FILE --skip {last_line}"
+    return InputError(f"{cause}; {advice}", head.name, head.first_row.number)

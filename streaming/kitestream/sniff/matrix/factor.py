@@ -15,6 +15,7 @@ from kitestream.formats.dialect import Dialect
 from kitestream.formats.fields import COMMA, SPACE
 from kitestream.formats.numbers import are_row_numbers, is_value
 from kitestream.mapreduce import InputError, quoted
+from kitestream.sniff.column_names import find_user_and_item
 from kitestream.sniff.head import Head
 from kitestream.sniff.header import LINKS, header_sign
 from kitestream.sniff.lines import are_all_digits, holds_for_most, is_most, small_integer, words_of
@@ -51,7 +52,11 @@ class FactorWords:
         self.rows = list(map(words_of, self.lines))
 
     def has_header_of_links(self) -> bool:
-        return any(header_sign(words, LINKS) for words in self.rows[:5])
+        return any(header_sign(words, LINKS) for words in self.rows[:5]) or self.has_header_of_ratings()
+
+    def has_header_of_ratings(self) -> bool:
+        """True for `userId,movieId,rating`. Those label the fields of a list, and not the columns of a grid."""
+        return bool(self.rows and find_user_and_item(self.rows[0]))
 
     def are_mostly_numbers(self) -> bool:
         """True if most words are numbers, or most of those outside the first row and column, which may be labels."""

@@ -83,7 +83,7 @@ def test_converged_groups_agree_with_networkx(seed):
 @pytest.mark.parametrize("tolerance", [1e-2, 1e-5, 1e-11])
 def test_each_group_stops_where_its_own_run_would(tolerance):
     graph = nx.gnm_random_graph(50, 70, 4, directed=True)
-    result = pagerank(graph, personalize_each=list(graph), tolerance=tolerance)
+    result = pagerank(graph, personalize_each=graph.nodes, tolerance=tolerance)
     alone = {page: pagerank(graph, personalize=[page], tolerance=tolerance) for page in graph}
     assert len({own.summary["iterations"] for own in alone.values()}) > 3
     assert result.summary["iterations"] == max(own.summary["iterations"] for own in alone.values())

@@ -7,6 +7,7 @@ from collections import Counter
 
 import igraph
 import networkx as nx
+import pandas as pd
 import pytest
 
 from graph_files import LINKS, as_parquet, assert_ranks, both_kinds_of_stage, read, rows, write
@@ -239,3 +240,37 @@ def test_a_bad_line_of_a_personalization_does_not_offer_to_skip_it(tmp_path):
     with pytest.raises(InputError) as stop:
         pagerank(tmp_path / "graph", personalize=tmp_path / "seeds")
     assert "seeds:1" in str(stop.value) and "--max-bad-lines" not in str(stop.value)
+
+
+RATINGS = [(1, 1, 5), (1, 2, 3), (7, 2, 4)]
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "advice"),
+    [
+        ("id,userId,movieId,rating", "9{0}{1},{0},{1},{2}", "--bipartite --source userid --target movieid"),
+        ("userId,time,movieId,rating", "{0},9{0}{1},{1},{2}", "--bipartite --source userid --target movieid"),
+        ("index,a,b,rating", "9{0}{1},{0},{1},{2}", "--source and --target"),
+    ],
+)
+def test_a_weight_does_not_make_the_first_two_columns_the_ends(header, line, advice, tmp_path):
+    text = header + "\n" + "".join(line.format(*rating) + "\n" for rating in RATINGS)
+    with pytest.raises(InputError, match=advice):
+        read(write(tmp_path, {"ratings.csv": text}), weight="rating")
+
+
+def test_a_table_of_ratings_is_not_a_dense_matrix(tmp_path):
+    frame, path = pd.DataFrame(RATINGS, columns=["userId", "movieId", "rating"]), tmp_path / "ratings.csv"
+    frame.to_csv(path, index=False)
+    for ratings in path, frame:
+        assert square(ratings, transpose="a").triples() == [(1, 1, 25), (1, 2, 15), (2, 1, 15), (2, 2, 25)]
+    frame.assign(timestamp=964982703).to_csv(path, index=False)
+    with pytest.raises(InputError, match="give --source userid --target movieid, and --weight"):
+        square(path, transpose="a")
+
+
+def test_the_advice_for_a_count_of_more_pages_keeps_those_without_links(tmp_path):
+    write(tmp_path, {"graph": "4\n3\n0 1\n1 2\n2 0\n", "pages": "0\n1\n2\n3\n"})
+    with pytest.raises(InputError, match="give --pages FILE --skip 2"):
+        pagerank(tmp_path / "graph")
+    assert set(pagerank(tmp_path / "graph", pages=tmp_path / "pages", skip=2).ranks) == set("0123")

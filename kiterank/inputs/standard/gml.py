@@ -1,4 +1,4 @@
-"""GML. NetworkX takes only ASCII, misreads some exponents, and refuses a repeated edge unless the file says `multigraph`."""
+"""GML. NetworkX alone takes only ASCII, misreads some exponents, and refuses repeated edges."""
 
 from __future__ import annotations
 

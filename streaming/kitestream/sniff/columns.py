@@ -78,7 +78,8 @@ class ColumnChooser:
             advice = "Give --source and --target" + (", or --skip if that is a title" if self.is_text else "")
             if sides:
                 user, item = (shlex.quote(self.names[column].decode()) for column in sides)
-                advice = f"For ratings, give {'' if choices.matrix_values else '--bipartite '}--source {user} --target {item}"
+                two_sides = "" if choices.matrix_values else "--bipartite "
+                advice = f"For ratings, give {two_sides}--source {user} --target {item}"
                 advice += "" if choices.weight else ", and --weight for any column of values"
             raise InputError(f"which of {self.listed} hold a link's ends? {advice}", self.file)
         source, target, *_ = [*free, 0, 1]

@@ -47,7 +47,8 @@ def judge_counts(head: Head, evidence: Evidence) -> None:
 
 def wrong_counts(head: Head, counts: tuple[int, int, int], found_pages: int, found_links: int) -> InputError:
     pages, links, last_line = counts
-    cause = f"it starts with counts of {pages} pages and {links} links, and its lines have {found_pages} and {found_links}"
+    cause = f"it starts with counts of {pages} pages and {links} links"
+    cause += f", and its lines have {found_pages} and {found_links}"
     advice = f"if nothing is missing, give --skip {last_line}"
     if found_links == links and found_pages < pages:
         advice = f"to keep the pages without links, list all pages in a file, and give --pages FILE --skip {last_line}"

@@ -89,7 +89,7 @@ def test_networkx(stages, tmp_path):
         ("Wiki-Vote.txt", [], "7115 pages, 103689 links, 1005 dead ends"),
         ("soc-Slashdot0902.txt.gz", [], "82168 pages, 948464 links"),
         ("wikispeedia-links.tsv", ["--format", "edges", "--max-bad-lines", "1"], "4592 pages, 119872 links"),
-        ("out.opsahl-usairport", ["--weight", "3"], "1574 pages, 28236 links"),
+        ("out.opsahl-usairport", [], "1574 pages, 28236 links"),
         ("asoiaf-book1-edges.csv", [], "187 pages, 1368 links"),
         ("soc-sign-bitcoinotc.csv", ["--weight", "none"], "5881 pages, 35592 links"),
     ],
@@ -101,6 +101,11 @@ def test_downloaded_edge_lists(name, options, counts):
     assert lines.stdout == blocks.stdout
 
 
+def test_konects_first_line_makes_the_third_column_a_weight():
+    path = shared("datasets/edgelists/out.opsahl-usairport")
+    assert pagerank(path).ranks == pagerank(path, weight=3).ranks != pagerank(path, weight="none").ranks
+
+
 @both_kinds_of_stage
 @pytest.mark.parametrize(
     ("name", "options", "message"),
@@ -108,7 +113,6 @@ def test_downloaded_edge_lists(name, options, counts):
         ("soc-Epinions1.TRUNCATED.txt.gz", {}, "truncated or damaged"),
         ("wikispeedia-links.tsv", {"format": "edges", "mappers": 50}, "wikispeedia-links.tsv:2077: "),
         ("wikispeedia-links.tsv", {}, "--format"),
-        ("out.opsahl-usairport", {}, "--weight 3"),
         ("soc-sign-bitcoinotc.csv", {"weight": "3"}, "is negative"),
     ],
 )

@@ -53,8 +53,8 @@ TABLES = {
     "flights": ("XA,17,{0},\\N,{1},{4},,0,jet", NAMED, "3 5"),
     "weights": ("{0} {1} {4}", numbered_links(200, 50), "1 2 3"),
     "weights that look like the first sources": ("{0} {1} {3}", LARGE, "1 2 3"),
-    "a time after each link": ("{0} {1} 124151{3:04}", numbered_links(200, 50), "1 2"),
-    "weights of 0": ("{0} {1} 0", LINKS, "1 2"),
+    "a time after each link": ("{0} {1} 124151{3:04}", numbered_links(200, 50), "1 2 none"),
+    "weights of 0": ("{0} {1} 0", LINKS, "1 2 none"),
     "ratings of numbered films": ("u{0};{1};{4}", numbered_links(400, 100), "1 2 3"),
     "a tree with lengths": ("{2} {0} 0.{3}", [(str(n // 2), str(n)) for n in range(1, 60)], "1 2 3"),
     "the same name twice": ("{0}\t{0}\t{1}", NAMED, "2 3"),
@@ -83,7 +83,8 @@ def test_the_columns_are_shown_with_their_numbers(tmp_path):
 def test_advice_that_would_meet_a_bad_line_says_so(tmp_path):
     text = with_values("{0} {1} {4}", NAMED) + "p1 p2 -1\n"
     with pytest.raises(
-        InputError, match=r"give --source 1 --target 2 for .*--weight 3 for .*once line 301 is corrected"
+        InputError,
+        match=r"give --source 1 --target 2 --weight none for .*--weight 3 for .*once line 301 is corrected",
     ):
         read(write(tmp_path, {"graph": text}))
 

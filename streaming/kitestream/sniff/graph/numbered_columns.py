@@ -82,21 +82,23 @@ class NumberedColumns:
         """Return the options that read a pair, with and without weights, the likelier first.
 
         Weights may stand in the last column, but are likely only right after two neighbouring ends.
+        An option that passes over a column in that place says so.
         """
         source, target = pair
         ends: Option = {"source": str(source + 1), "target": str(target + 1)}
         later = range(target + 1, len(self.columns)) if chooses_weight else range(0)
+        unweighted = ends | {"weight": "none"} if source + 2 in later else ends
         numbered = [
             at for at in (*later[:1], *later[-1:]) if holds_for_most(is_number, self.columns[at][:1000])
         ]
         column = next((at for at in numbered if at in (source + 2, len(self.columns) - 1)), None)
         if column is None:
-            return [ends]
+            return [unweighted]
         weighted = ends | {"weight": str(column + 1)}
         numbers = [float(value) for value in self.columns[column][:1000] if FLOAT.fullmatch(value)]
         are_ids_from_0 = min(numbers, default=1) == 0 and all(map(float.is_integer, numbers))
         is_likely = column == source + 2 and not are_ids_from_0 and min(numbers, default=1) < EARLIEST_TIME
-        return [weighted, ends] if is_likely else [ends, weighted]
+        return [weighted, unweighted] if is_likely else [unweighted, weighted]
 
     def shares_names(self, pair: tuple[int, int]) -> bool:
         return not self.names[pair[0]].isdisjoint(self.names[pair[1]]) and not any(

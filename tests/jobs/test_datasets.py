@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from kiterank import pagerank
 from kitestream.mapreduce import InputError
 from oracle import as_dict, ranked
 from support import kiterank, shared

@@ -131,6 +131,8 @@ def refuse_named_format(head: Head) -> None:
     """A format that the Master can read comes here only in a pipe typed by hand."""
     if format := named_format(head):
         advice = format.advice or "a mapper cannot read that by itself"
-        otherwise = "For plain lines of names, give --format edges or --format adjacency"
+        otherwise = (
+            "Only if it is not that, but plain lines of names, give --format edges or --format adjacency"
+        )
         cause = f"this looks like {format.name}: {quoted(head.first_row.text)}; {advice}. {otherwise}"
         raise InputError(cause, head.name, head.first_row.number)

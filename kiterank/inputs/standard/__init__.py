@@ -26,6 +26,7 @@ class Reader(NamedTuple):
     module: str
     most_megabytes: int = 256  # NetworkX needs about thirty times as much memory.
     needs: tuple[str, ...] = ("networkx",)
+    has_named_ends: bool = False  # If so, --source and --target may choose the keys that hold a link's ends.
 
 
 READERS = {
@@ -33,16 +34,15 @@ READERS = {
     "GEXF": Reader("gexf"),
     "GML": Reader("gml"),
     "Pajek": Reader("pajek", most_megabytes=64),  # It has four times as many links in a megabyte.
-    "DOT": Reader(
-        "dot", most_megabytes=8, needs=("networkx", "pydot")
-    ),  # pydot takes seconds for each 100 KB.
-    "node-link JSON": Reader("node_link"),
+    # pydot takes seconds for each 100 KB.
+    "DOT": Reader("dot", most_megabytes=8, needs=("networkx", "pydot")),
+    "node-link JSON": Reader("node_link", has_named_ends=True),
 }
 WEIGHT = "kiterank weight"  # The attribute in which each edge's weight is put, as a number.
 
 
 def convert(source: Input, format: str, options: ReadingOptions) -> None:
-    """Give the input the lines of its graph in place of its own."""
+    """Read the input's graph, and replace the input's contents with plain lines that list that graph."""
     was_collecting = gc.isenabled()
     gc.disable()  # Searching millions of new objects for garbage would take as long as making them.
     try:
@@ -72,7 +72,7 @@ def read_graph(source: Input, format: str, options: ReadingOptions) -> Any:
     reader, choices = READERS[format], source.choices
     if len(source.files) > 1:
         raise Unreadable(f"this is {format}, and a graph in that is one file; give only one")
-    chooses_ends = (choices.source or choices.target) and reader.module != "node_link"
+    chooses_ends = (choices.source or choices.target) and not reader.has_named_ends
     if chooses_ends or choices.where or choices.bipartite or choices.skip or choices.separator:
         options_for_tables = "--source, --target, --where, --bipartite, --skip and --separator"
         raise Unreadable(

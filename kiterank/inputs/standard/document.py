@@ -1,4 +1,4 @@
-"""What the readers of the standard formats are given, and how they refuse it."""
+"""The file that a reader of a standard format is given, and the error that it raises for a bad one."""
 
 from __future__ import annotations
 

@@ -18,8 +18,8 @@ QUOTED = r'"(?:[^"\\]|\\.)*"'
 COMMENT = r"//[^\n]*|/\*.*?\*/|^#[^\n]*"
 # Strings and comments come first, so that nothing inside them is changed.
 ATTRIBUTE_LIST = re.compile(rf'{QUOTED}|{COMMENT}|(?P<list>\[(?:{QUOTED}|[^]"[])*\])', re.S | re.M)
-# pydot takes no semicolon between attributes, and would read 1e3 as 1. It passes attributes on as keywords, of which
-# these are taken but for capitals.
+# pydot takes no semicolon between attributes, and would read 1e3 as 1. It passes attributes on as keyword arguments,
+# so those whose names clash with its own parameters are put in capitals.
 UNFIT_FOR_PYDOT = re.compile(
     rf"{QUOTED}|(?P<word>;|\b(?:name|src|dst|self|obj_dict)(?=\s*=))|=\s*(?P<real>-?[\d.]+[eE][-+]?\d+\b)",
     re.S,

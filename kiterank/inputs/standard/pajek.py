@@ -1,7 +1,7 @@
 """Pajek, whose lines are read here.
 
 NetworkX's reader takes only one section of plain links rightly, needs a line for every vertex, and merges vertices
-whose labels are alike. Whatever could mend those lines for it has already read them.
+whose labels are alike. Rewriting a file to suit that reader would take as much code as reading it here.
 """
 
 from __future__ import annotations

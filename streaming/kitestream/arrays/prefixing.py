@@ -30,7 +30,7 @@ class Prefixer:
         return self.written.words > MOST_WORDS
 
     def prefixed(self, edges: Edges) -> Edges:
-        """Return edges between ids of `pages`, for some between ids of `written`."""
+        """Return the same edges, with their ends changed from ids of `written` to ids of `pages`."""
         if new := self.written.count - len(self.names.widths):
             self.names = NameList.join([self.names, self.written.since(len(self.names.widths))])
             self.page_ids = [np.append(ids, np.full(new, MISSING, np.uint32)) for ids in self.page_ids]

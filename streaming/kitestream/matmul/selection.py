@@ -23,8 +23,8 @@ class Selection:
     top: int = 0
     least: str = ""  # As text, since it may be a real, or an integer of any size.
     no_diagonal: bool = False
-    # The cells of the diagonal, unless those are the cells of equal row and column: their sorted rows, above their
-    # columns.
+    # None if the diagonal is the cells whose row equals their column. Otherwise two arrays that list its cells: their
+    # rows, in order, and their columns.
     diagonal: Array | None = None
 
     @property

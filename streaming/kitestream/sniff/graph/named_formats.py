@@ -128,7 +128,7 @@ def named_format(head: Head) -> NamedFormat | None:
 
 
 def refuse_named_format(head: Head) -> None:
-    """A format that the Master can read comes here only in a pipe typed by hand."""
+    """Stop if the head is in one of FORMATS. One that the Master reads comes here only in a pipe typed by hand."""
     if format := named_format(head):
         advice = format.advice or "a mapper cannot read that by itself"
         otherwise = (
